@@ -1,0 +1,7 @@
+"""RNA-seq differential expression by limma-voom."""
+
+from voomkit.errors import InputError
+from voomkit.stats.counts import Counts
+
+__version__ = "0.1.0"
+__all__ = ["Counts", "InputError"]

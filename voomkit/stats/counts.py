@@ -1,0 +1,110 @@
+"""A count matrix with what is known about its samples and genes."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing, suggestion
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Counts:
+    """Counts (genes by samples), aligned by label with a sample sheet and gene annotation. R: `DGEList`.
+
+    `notes` says, in sentences, what was set aside or decided while reading.
+    """
+
+    counts: pd.DataFrame
+    samples: pd.DataFrame
+    genes: pd.DataFrame
+    lib_size: pd.Series
+    norm_factors: pd.Series
+    notes: tuple[str, ...]
+
+    def __init__(
+        self,
+        counts: pd.DataFrame,
+        samples: pd.DataFrame | None = None,
+        genes: pd.DataFrame | None = None,
+        *,
+        assume_counts: bool = False,
+        notes: tuple[str, ...] = (),
+    ) -> None:
+        samples = pd.DataFrame(index=counts.columns) if samples is None else samples.loc[counts.columns]
+        genes = pd.DataFrame(index=counts.index) if genes is None else genes.reindex(counts.index)
+        counts = counts.astype(float)
+        vars(self).update(
+            counts=counts,
+            samples=samples,
+            genes=genes,
+            lib_size=counts.sum().rename("lib_size"),
+            norm_factors=pd.Series(1.0, counts.columns, name="norm_factors"),
+            notes=notes,
+        )
+
+    @property
+    def effective_lib_size(self) -> pd.Series:
+        """Library size times normalisation factor."""
+        return (self.lib_size * self.norm_factors).rename("effective_lib_size")
+
+    def replace(self, **fields: Any) -> Self:
+        """A copy with other `samples`, `genes`, `lib_size`, `norm_factors` or `notes`, aligned by label."""
+        labels = {"samples": self.counts.columns, "lib_size": self.counts.columns}
+        labels |= {"norm_factors": self.counts.columns, "genes": self.counts.index}
+        return self._with(**{k: v.reindex(labels[k]) if k in labels else v for k, v in fields.items()})
+
+    def subset(self, genes: Any = None, samples: Any = None) -> Self:
+        """Keep some genes or samples, given as names or as a boolean mask. Library sizes are kept."""
+        rows = _positions(self.counts.index, genes, "gene")
+        columns = _positions(self.counts.columns, samples, "sample")
+        return self._with(
+            counts=self.counts.iloc[rows, columns],
+            samples=self.samples.iloc[columns],
+            genes=self.genes.iloc[rows],
+            lib_size=self.lib_size.iloc[columns],
+            norm_factors=self.norm_factors.iloc[columns],
+        )
+
+    def _with(self, **fields: Any) -> Self:
+        changed = copy(self)
+        vars(changed).update(fields)
+        return changed
+
+    def __repr__(self) -> str:
+        n_genes, n_samples = self.counts.shape
+        millions = self.lib_size / 1e6
+        return "\n".join(
+            [
+                f"Counts: {n_genes:,} genes x {n_samples:,} samples",
+                f"  library sizes: {millions.min():.1f} to {millions.max():.1f} million",
+                f"  sample columns: {', '.join(map(str, self.samples.columns)) or 'none'}",
+                *(f"  note: {note}" for note in self.notes),
+            ]
+        )
+
+
+def _positions(labels: pd.Index, chosen: Any, what: str) -> np.ndarray | slice:
+    if chosen is None:
+        return slice(None)
+    values = np.atleast_1d(chosen if isinstance(chosen, pd.Series | str) else list(chosen))
+    if values.dtype == bool:
+        if isinstance(chosen, pd.Series) and not chosen.index.equals(labels):
+            values = values[_positions(chosen.index, labels, what)]
+        if len(values) != len(labels):
+            raise InputError(
+                f"The mask has {len(values):,} values for {len(labels):,} {what}s; give one each."
+            )
+        return np.flatnonzero(values)
+    positions = labels.get_indexer(values)
+    if len(unknown := values[positions < 0]):
+        raise InputError(
+            f"Unknown {what} {listing(unknown)}{suggestion(unknown[0], labels)}; check the names."
+        )
+    if len(set(positions)) < len(positions):
+        raise InputError(
+            f"The {what} {listing(values[pd.Index(values).duplicated()])} is chosen twice; list it once."
+        )
+    return positions
