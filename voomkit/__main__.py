@@ -1,0 +1,3 @@
+from voomkit.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,65 @@
+"""The `voomkit` command."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from voomkit import __version__
+from voomkit.errors import InputError, require_choice
+
+# name: (module, summary). The module has `add_arguments(parser)` and `run(args)`, and its docstring is the
+# command's description. It is imported only when its command is chosen.
+COMMANDS = {
+    "report": ("voomkit.report.command", "analyse counts and write a report to send to a collaborator"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The exit status is 0 for success, 2 for bad input and 130 after Ctrl-C."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up after `kill` as after Ctrl-C
+    try:
+        if not words or words[0].startswith("-"):
+            overview = _overview()
+            overview.parse_args(words)
+            overview.print_help()
+            return 0
+        name, *arguments = words
+        require_choice("command", name, COMMANDS)
+        command = import_module(COMMANDS[name][0])
+        parser = _Parser(
+            f"voomkit {name}",
+            description=command.__doc__,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        command.add_arguments(parser)
+        command.run(parser.parse_intermixed_args(arguments))
+    except InputError as error:
+        print(f"voomkit: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("voomkit: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = _Parser(
+        "voomkit",
+        description="RNA-seq differential expression by limma-voom: lessons and reports.",
+        epilog="`voomkit COMMAND --help` describes a command.",
+    )
+    parser.add_argument("--version", action="version", version=f"voomkit {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
