@@ -1,8 +1,60 @@
 """RNA-seq differential expression by limma-voom."""
 
 from voomkit import datasets
+from voomkit.analysis.options import Options
+from voomkit.analysis.pipeline import Analysis, analyze
 from voomkit.errors import InputError
+from voomkit.stats.blocks import duplicate_correlation
+from voomkit.stats.contrasts import Contrast
 from voomkit.stats.counts import Counts
+from voomkit.stats.design import Design, model_matrix
+from voomkit.stats.ebayes import ModeratedFit, ebayes, squeeze_var
+from voomkit.stats.expression import cpm, log_cpm, rpkm
+from voomkit.stats.fdr import p_adjust, pi0
+from voomkit.stats.filtering import filter_by_expr
+from voomkit.stats.linear_model import Fit, lm_fit
+from voomkit.stats.lowess import lowess
+from voomkit.stats.mds import MDS, mds
+from voomkit.stats.norm_factors import norm_lib_sizes
+from voomkit.stats.normalize import normalize_between_samples
+from voomkit.stats.sample_weights import sample_weights
+from voomkit.stats.tables import top_table, treat
+from voomkit.stats.voom import Voom, voom
+from voomkit.stats.voom_fit import voom_lm_fit, voom_with_quality_weights
 
 __version__ = "0.1.0"
-__all__ = ["Counts", "InputError", "datasets"]
+__all__ = [
+    "MDS",
+    "Analysis",
+    "Contrast",
+    "Counts",
+    "Design",
+    "Fit",
+    "InputError",
+    "ModeratedFit",
+    "Options",
+    "Voom",
+    "analyze",
+    "cpm",
+    "datasets",
+    "duplicate_correlation",
+    "ebayes",
+    "filter_by_expr",
+    "lm_fit",
+    "log_cpm",
+    "lowess",
+    "mds",
+    "model_matrix",
+    "norm_lib_sizes",
+    "normalize_between_samples",
+    "p_adjust",
+    "pi0",
+    "rpkm",
+    "sample_weights",
+    "squeeze_var",
+    "top_table",
+    "treat",
+    "voom",
+    "voom_lm_fit",
+    "voom_with_quality_weights",
+]

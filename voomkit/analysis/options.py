@@ -1,0 +1,67 @@
+"""The choices that `analyze` offers."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from numbers import Real
+
+from voomkit.errors import InputError, require_choice
+from voomkit.stats.norm_factors import NORM_METHODS
+from voomkit.stats.normalize import NORMALIZE_METHODS
+from voomkit.stats.sample_weights import WEIGHT_METHODS
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each is a keyword of `analyze`.
+
+    method: "voom", or "trend" for log-CPM with a prior variance that follows expression.
+    sample_weights: weigh down noisy samples; True means "reml", the other method is "genebygene".
+    var_group: the sample column, or a formula, by which samples share a weight. It turns sample weights on.
+    prior_n: how many genes' worth of prior pulls the sample weights to 1.
+    block: the sample column of subjects measured repeatedly, as a random effect.
+    robust: keep very variable genes from loosening the prior, and from being shrunk.
+    lfc: above 0, t-contrasts test for a log2 fold change beyond it (TREAT).
+    filter, min_count: leave out genes without about `min_count` reads in a group's worth of samples.
+    norm: the library size factors, "TMM", "upperquartile", "RLE" or "none".
+    normalize: "quantile" or "cyclicloess", on the log-CPM.
+    span: the LOWESS span of the voom trend.
+    gene_sets: name -> gene ids or symbols, tested by CAMERA for each t-contrast.
+    """
+
+    method: str = "voom"
+    sample_weights: bool | str = False
+    var_group: str | None = None
+    prior_n: float | None = None
+    block: str | None = None
+    robust: bool = False
+    lfc: float = 0
+    filter: bool = True
+    min_count: float = 10
+    norm: str = "TMM"
+    normalize: str | None = None
+    span: float | None = None
+    gene_sets: Mapping[str, Collection[str]] | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, ("voom", "trend"))
+        require_choice("sample_weights", self.sample_weights, (False, True, *WEIGHT_METHODS))
+        require_choice("norm", self.norm, NORM_METHODS)
+        require_choice("normalize", self.normalize, (None, *NORMALIZE_METHODS))
+        for name in ("robust", "filter"):
+            require_choice(name, getattr(self, name), (False, True))
+        for name in ("lfc", "min_count", "prior_n", "span"):
+            value = getattr(self, name)
+            unset = value is None and name in ("prior_n", "span")
+            if not (unset or isinstance(value, Real) and 0 <= float(value) < float("inf")):
+                raise InputError(f"{name} must be a number, 0 or more, not {value!r}.")
+        if self.prior_n is not None and not self.weight_method:
+            raise InputError("prior_n is an option of the sample weights; turn those on, or leave it out.")
+        if self.span is not None and self.method != "voom":
+            raise InputError("span is an option of the voom method; use that, or leave it out.")
+
+    @property
+    def weight_method(self) -> str | None:
+        """How sample weights are estimated, if they are."""
+        if isinstance(self.sample_weights, str):
+            return self.sample_weights
+        return "reml" if self.sample_weights or self.var_group is not None else None

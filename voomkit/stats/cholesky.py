@@ -1,0 +1,54 @@
+"""Many small symmetric systems at once. Genes are the last axis, so each step is one long vector operation."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+_ZERO_PIVOT = 1e-11
+_ZERO_REMAINDER = 1e-6
+_LAPACK_WINS_ABOVE = 24  # columns
+
+
+@dataclass(frozen=True, eq=False)
+class Cholesky:
+    """Lower triangles L (row x column x gene) with LL' = A. Where A is singular, a column of L is zero."""
+
+    lower: np.ndarray
+    inverse_diagonal: np.ndarray
+
+    @classmethod
+    def of(cls, a: np.ndarray, singular: bool = False) -> Self:
+        """Factorise the matrices whose lower triangles are in `a`. Say if some may be `singular`."""
+        if len(a) > _LAPACK_WINS_ABOVE and not singular:
+            lower = np.linalg.cholesky(a.transpose(2, 0, 1)).transpose(1, 2, 0)
+            return cls(lower, 1 / np.einsum("iig->ig", lower))
+        negligible = _ZERO_PIVOT * np.einsum("iig->g", a) if singular else 0
+        lower, inverse_diagonal = np.zeros(a.shape), np.empty(a.shape[1:])
+        for j in range(len(a)):
+            column = a[j:, j] - np.einsum("ikg,kg->ig", lower[j:, :j], lower[j, :j])
+            inverse_diagonal[j] = 1 / np.sqrt(np.where(column[0] > negligible, column[0], np.inf))
+            lower[j:, j] = column * inverse_diagonal[j]
+        return cls(lower, inverse_diagonal)
+
+    @property
+    def rank(self) -> np.ndarray:
+        return (self.inverse_diagonal > 0).sum(axis=0)
+
+    def forward(self, b: np.ndarray, check: bool = False) -> np.ndarray:
+        """Solve L z = b (row x ... x gene). With `check`, z has a NaN where no solution exists."""
+        z = np.empty((*b.shape[:-1], max(b.shape[-1], self.lower.shape[-1])))
+        for j, scale in enumerate(self.inverse_diagonal):
+            remainder = b[j] - np.einsum("kg,k...g->...g", self.lower[j, :j], z[:j])
+            z[j] = remainder * scale
+            if check and not scale.all():
+                z[j][(scale == 0) & (np.abs(remainder) > _ZERO_REMAINDER * np.abs(b).max(axis=0))] = np.nan
+        return z
+
+    def solve(self, b: np.ndarray) -> np.ndarray:
+        """Solve A x = b (row x gene)."""
+        x = self.forward(b)
+        for j in reversed(range(len(x))):
+            x[j] -= np.einsum("kg,kg->g", self.lower[j + 1 :, j], x[j + 1 :])
+            x[j] *= self.inverse_diagonal[j]
+        return x

@@ -1,0 +1,77 @@
+"""Empirical Bayes moderation of the gene variances."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from voomkit.errors import InputError
+from voomkit.stats.linear_model import Fit
+from voomkit.stats.observations import fields_of
+from voomkit.stats.prior import estimate_prior, posterior
+from voomkit.stats.robust_prior import estimate_robust_prior
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ModeratedFit(Fit):
+    """A fit with posterior variances. `df_prior` is by gene if robust, and `s2_prior` if it has a trend."""
+
+    df_prior: Any
+    s2_prior: Any
+    s2_post: pd.Series
+
+    @property
+    def df_total(self) -> pd.Series:
+        """Prior plus residual df, at most the df of all genes together."""
+        df = self.solution.df
+        return pd.Series(
+            np.minimum(df + np.asarray(self.df_prior), df.sum()), self.values.index, name="df_total"
+        )
+
+    def __repr__(self) -> str:
+        def summary(value: Any) -> str:
+            low, high = f"{np.min(value):.3g}", f"{np.max(value):.3g}"
+            return low if low == high else f"{low} to {high}"
+
+        return f"{super().__repr__()}\n  prior df {summary(self.df_prior)}, prior variance {summary(self.s2_prior)}"
+
+
+def ebayes(
+    fit: Fit, trend: bool = False, robust: bool = False, df_prior: float | None = None
+) -> ModeratedFit:
+    """Shrink each variance s^2 on d df to (d0 s0^2 + d s^2) / (d0 + d). Smyth 2004. R: `eBayes`.
+
+    With `trend`, s0^2 follows average expression. With `robust`, very variable genes get a smaller d0.
+    `df_prior` fixes d0 and keeps the estimated s0^2: 0 gives ordinary t-tests, infinity one common variance.
+    """
+    if not isinstance(fit, Fit):
+        raise InputError("ebayes takes the result of lm_fit or voom_lm_fit; fit the model first.")
+    s2, df = fit.solution.sigma**2, fit.solution.df
+    s2_post, d0, s2_prior = squeeze_var(s2, df, fit.ave_expr if trend else None, robust)
+    if df_prior is not None:
+        if robust or not df_prior >= 0:
+            raise InputError("df_prior must be 0 or more, and cannot be combined with robust=True.")
+        s2_post, d0 = posterior(s2, df, df_prior, s2_prior), df_prior
+
+    def by_gene(value: Any, name: str) -> Any:
+        return pd.Series(value, fit.values.index, name=name) if np.ndim(value) else float(value)
+
+    return ModeratedFit(
+        **fields_of(fit, Fit),
+        df_prior=by_gene(d0, "df_prior"),
+        s2_prior=by_gene(s2_prior, "s2_prior"),
+        s2_post=by_gene(s2_post, "s2_post"),
+    )
+
+
+def squeeze_var(
+    s2: ArrayLike, df: ArrayLike, covariate: ArrayLike | None = None, robust: bool = False
+) -> tuple[np.ndarray, Any, Any]:
+    """The posterior variances, the prior df and the prior variance. R: `squeezeVar`."""
+    s2 = np.asarray(s2, dtype=float)
+    df = np.where(np.isnan(s2), 0.0, df)
+    estimate = estimate_robust_prior if robust else estimate_prior
+    d0, s2_prior = estimate(s2, df, None if covariate is None else np.asarray(covariate, dtype=float))
+    return posterior(s2, df, d0, s2_prior), d0, s2_prior

@@ -1,0 +1,44 @@
+"""Which genes have enough reads to be worth testing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError
+from voomkit.stats.counts import Counts
+from voomkit.stats.design import Design, design_for
+from voomkit.stats.expression import cpm
+from voomkit.stats.variables import Grouping, group_codes
+
+_LARGE_GROUP = 10
+_SHARE_OF_LARGE_GROUP = 0.7
+_SLACK = 1e-9  # leverages are inexact
+
+
+def filter_by_expr(
+    data: Counts,
+    group: Grouping | Sequence[str] | None = None,
+    design: Design | str | None = None,
+    min_count: float = 10,
+    min_total_count: float = 15,
+) -> pd.Series:
+    """True for genes with about `min_count` reads in as many samples as the smallest group has.
+
+    `group` names one or more sample columns. Given a design, the smallest group is 1 / the largest
+    leverage. The count is turned into a CPM at the median library size. Chen et al. 2016. R: `filterByExpr`.
+    """
+    if group is not None and design is not None:
+        raise InputError("Give filter_by_expr either group= or design=, not both.")
+    if group is not None:
+        smallest = float(np.bincount(group_codes(group, data.samples)).min())
+    elif design is not None:
+        smallest = design_for(data, design).smallest_group
+    else:
+        smallest = len(data.samples)
+    if smallest > _LARGE_GROUP:
+        smallest = _LARGE_GROUP + _SHARE_OF_LARGE_GROUP * (smallest - _LARGE_GROUP)
+    cutoff = min_count / data.effective_lib_size.median() * 1e6
+    expressed = (cpm(data).to_numpy() >= cutoff).sum(axis=1) >= smallest - _SLACK
+    enough = data.counts.to_numpy().sum(axis=1) >= min_total_count - _SLACK
+    return pd.Series(expressed & enough, data.counts.index, name="keep")

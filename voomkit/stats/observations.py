@@ -1,0 +1,120 @@
+"""Log values with their design, weights and blocks, aligned by label: what a linear model is fitted to."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing
+from voomkit.stats.design import Design
+from voomkit.stats.least_squares import LeastSquares
+from voomkit.stats.variables import Grouping, group_codes
+
+_LARGEST_LOG_VALUE = 100
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Observations:
+    """`block` numbers the samples' blocks, within which values have the given `correlation`."""
+
+    values: pd.DataFrame
+    weights: pd.DataFrame | None
+    design: Design
+    genes: pd.DataFrame
+    block: pd.Series | None
+    correlation: float | None
+
+    def least_squares(self) -> tuple[LeastSquares, np.ndarray]:
+        """The model and the values to solve it for. A missing value gets weight 0."""
+        self.design.require_replicates()
+        y = self.values.to_numpy()
+        weights = np.ones((1, y.shape[1])) if self.weights is None else self.weights.to_numpy()
+        if np.isnan(y.sum()):
+            y, weights = np.nan_to_num(y), weights * ~np.isnan(y)
+        blocks = None if self.block is None else self.block.to_numpy()
+        return LeastSquares(self.design.matrix.to_numpy(), weights, blocks, self.correlation or 0), y
+
+
+def fields_of(result: Any, kind: type) -> dict[str, Any]:
+    """The fields that a result has as a `kind`, to build the next step's result from."""
+    return {field.name: getattr(result, field.name) for field in fields(kind)}
+
+
+def observations(
+    data: Observations | pd.DataFrame,
+    design: Design | None = None,
+    weights: pd.DataFrame | pd.Series | None = None,
+    block: Grouping | None = None,
+    correlation: float | None = None,
+) -> Observations:
+    """Check and align the arguments. Those given take the place of what `data` carries."""
+    if not isinstance(data, Observations):
+        values = _log_values(data)
+        data = Observations(values, None, _require_design(design), values[[]], None, None)
+    design = _require_design(design or data.design).for_samples(data.values.columns)
+    correlation = data.correlation if correlation is None else correlation
+    return Observations(
+        values=data.values,
+        weights=data.weights if weights is None else aligned_weights(weights, data.values),
+        design=design,
+        genes=data.genes,
+        block=block_codes(data.block if block is None else block, correlation, design),
+        correlation=correlation,
+    )
+
+
+def aligned_weights(weights: pd.DataFrame | pd.Series, values: pd.DataFrame) -> pd.DataFrame:
+    """A weight for every value, from a table like the values or a Series by sample."""
+    if isinstance(weights, pd.DataFrame):
+        array = weights.reindex_like(values).to_numpy(dtype=float)
+    elif isinstance(weights, pd.Series):
+        array = weights.reindex(values.columns).to_numpy(dtype=float)[None, :]
+    else:
+        raise InputError("Give weights as a DataFrame labelled like the values, or a Series by sample.")
+    if len(bad := values.columns[~(np.isfinite(array) & (array >= 0)).all(axis=0)]):
+        raise InputError(
+            f"Sample {listing(bad)} has a missing or negative weight; check the weights' labels."
+        )
+    return pd.DataFrame(np.broadcast_to(array, values.shape), values.index, values.columns, copy=False)
+
+
+def block_codes(block: Grouping | None, correlation: float | None, design: Design) -> pd.Series | None:
+    if block is None and correlation is None:
+        return None
+    if block is None or correlation is None:
+        raise InputError("Give block= and correlation= together; duplicate_correlation estimates the second.")
+    codes = group_codes(block, design.samples)
+    lowest = -1 / max(np.bincount(codes).max() - 1, 1)
+    if not lowest < correlation < 1:
+        raise InputError(f"With these blocks the correlation must be above {lowest:.3g} and below 1.")
+    return pd.Series(codes, design.samples.index, name="block")
+
+
+def _require_design(design: Any) -> Design:
+    if not isinstance(design, Design):
+        raise InputError("Log values need a design; make one with model_matrix(formula, samples).")
+    return design
+
+
+def _log_values(data: Any) -> pd.DataFrame:
+    if not isinstance(data, pd.DataFrame) or data.empty:
+        raise InputError(
+            "Give a DataFrame of log2 values (genes by samples) or, for counts, the result of voom."
+        )
+    if text := [name for name, dtype in data.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]:
+        raise InputError(
+            f"Column {listing(text)} of the log values is not numeric; make it the index or drop it."
+        )
+    if len(twice := data.index[data.index.duplicated()]):
+        raise InputError(f"Gene {listing(twice)} has two rows of log values; give each gene one.")
+    values = data.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    if len(infinite := data.index[np.isinf(values).any(axis=1)]):
+        raise InputError(
+            f"Gene {listing(infinite)} has an infinite value; add a small count before taking logs."
+        )
+    if (values > _LARGEST_LOG_VALUE).any() and not (values < 0).any():
+        raise InputError(
+            f"The values reach {np.nanmax(values):,.0f}, so they are not logs; use voom for counts, or take log2."
+        )
+    return pd.DataFrame(values, data.index, data.columns, copy=False)

@@ -1,0 +1,46 @@
+"""Zeros that the design predicts exactly, such as a gene that is off in a whole group."""
+
+import numpy as np
+
+from voomkit.stats.arrays import gene_chunks
+from voomkit.stats.counts import Counts
+from voomkit.stats.design import Design
+from voomkit.stats.least_squares import LeastSquares
+
+_ZERO_MEAN = 1e-4
+_MOST_STEPS = 60
+_LARGEST_STEP = 3  # in log count
+
+
+def structural_zeros(data: Counts, design: Design) -> np.ndarray | None:
+    """True for zeros whose Poisson-fitted mean is zero too, or None if there are none. Lun and Smyth 2017."""
+    counts = data.counts.to_numpy()
+    zero = counts == 0
+    candidates = np.flatnonzero(zero.sum(axis=1) >= max(2, design.smallest_group) - 1e-6)
+    structural = np.zeros(counts.shape, dtype=bool)
+    offset = np.log(data.effective_lib_size.to_numpy())
+    for chunk in gene_chunks(len(candidates), counts.shape[1]):
+        genes = candidates[chunk]
+        means = _poisson_means(counts[genes], design.matrix.to_numpy(), offset - offset.mean())
+        structural[genes] = zero[genes] & (means < _ZERO_MEAN)
+    return structural if structural.any() else None
+
+
+def _poisson_means(counts: np.ndarray, x: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """Fit log(mean) = offset + X b by Newton's method, each step a weighted least squares fit."""
+
+    def fitted(weights: np.ndarray, target: np.ndarray) -> np.ndarray:
+        model = LeastSquares(x, weights)
+        return model.solve(target).effects @ model.q.T
+
+    log_mean = offset + fitted(counts + 0.5, np.log(counts + 0.5) - offset)
+    active = np.arange(len(counts))
+    for _ in range(_MOST_STEPS):
+        mean = np.exp(log_mean[active])
+        weights = mean + 1e-8 + 1e-13 * mean.max(axis=1, keepdims=True)  # keeps the equations solvable
+        step = fitted(weights, (counts[active] - mean) / weights)
+        log_mean[active] += step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / _LARGEST_STEP)
+        active = active[((np.abs(step) > 1e-3) & (mean > _ZERO_MEAN / 2)).any(axis=1)]
+        if not len(active):
+            break
+    return np.exp(log_mean)

@@ -1,0 +1,143 @@
+"""Sample sheet columns as factors and quantities, with the mistakes that would change a result refused."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing, require_choice
+
+Grouping = str | pd.Series | np.ndarray | list  # a sample column's name, or one value a sample
+
+_PLAIN_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")  # not 007
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """One ingredient of a formula, such as `dex`, `C(batch)` or `poly(hours, 2)`.
+
+    `values` has a row for each sample: 0/1 columns for the levels of a factor, or the numbers themselves.
+    """
+
+    label: str
+    columns: tuple[str, ...]
+    values: np.ndarray
+    levels: tuple[str, ...] = ()
+    is_curve: bool = False
+
+    @property
+    def name(self) -> str:
+        """How a contrast names it: the levels of `C(batch)` are written `batch[2]`."""
+        return self.columns[0] if self.levels else self.label
+
+
+def column(samples: pd.DataFrame, name: str) -> pd.Series:
+    """A sample column with no missing value."""
+    if samples.columns.empty:
+        raise InputError(f"There is no sample column {name!r}, as there is no sample sheet; give one.")
+    require_choice("sample column", name, samples.columns)
+    if isinstance(samples[name], pd.DataFrame):
+        raise InputError(f"The sample sheet has two columns called {name!r}; rename one.")
+    return _complete(samples[name])
+
+
+def factor(label: str, values: pd.Series) -> Variable:
+    codes, levels = _codes_and_levels(values)
+    if len(levels) < 2:
+        raise InputError(
+            f"Column {values.name!r} is {levels[0]!r} in every sample, so it explains nothing; "
+            "take it out of the design."
+        )
+    return Variable(label, (str(values.name),), codes[:, None] == np.arange(len(levels)), levels)
+
+
+def quantity(values: pd.Series) -> np.ndarray:
+    numbers = _numbers(values)
+    if len(text := values[numbers.isna()]):
+        raise InputError(
+            f"Column {values.name!r} is used as a number, but sample {str(text.index[0])!r} has "
+            f"{str(text.iloc[0])!r}; correct it, or write C({quoted(str(values.name))}) for a factor."
+        )
+    return numbers.to_numpy(dtype=float)
+
+
+def bare_variable(values: pd.Series) -> Variable:
+    """A column named without C() or I(): text is a factor, numbers are a quantity, and doubt is an error."""
+    name = str(values.name)
+    numbers = _numbers(values)
+    if isinstance(values.dtype, pd.CategoricalDtype) or numbers.nunique() < 2:
+        return factor(name, values)
+    amounts = quantity(values)
+    distinct, repeats = np.unique(amounts, return_counts=True)
+    mostly_shared = repeats[repeats > 1].sum() >= len(amounts) / 2
+    consecutive = repeats.max() > 1 and np.ptp(distinct) == len(distinct) - 1
+    if (distinct % 1 == 0).all() and (mostly_shared or consecutive):
+        raise InputError(
+            f"Column {name!r} holds repeated whole numbers ({listing(map(_level_name, distinct), 4)}), which "
+            f"could be labels or amounts; in the design write C({quoted(name)}) for groups, such as batches, "
+            f"or I({quoted(name)}) for a quantity, such as age."
+        )
+    return Variable(name, (name,), amounts[:, None])
+
+
+def group_codes(group: Grouping | Sequence[str], samples: pd.DataFrame) -> np.ndarray:
+    """0, 1, ... for each sample's group, from column names or from one value a sample."""
+    names = [group] if isinstance(group, str) else list(group)
+    if isinstance(group, str) or (
+        len(names) != len(samples) and not isinstance(group, pd.Series | np.ndarray)
+    ):
+        parts = [column(samples, name) for name in names]
+    elif isinstance(group, pd.Series):
+        parts = [_complete(group.reindex(samples.index).rename(group.name or "group"))]
+    elif len(names) == len(samples):
+        parts = [_complete(pd.Series(names, samples.index, name="group"))]
+    else:
+        raise InputError(f"{len(names)} group labels were given for {len(samples)} samples; give one each.")
+    codes = np.array([np.zeros(len(samples)), *(_codes_and_levels(part)[0] for part in parts)])
+    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+
+
+def quoted(name: str) -> str:
+    """A column name as a formula needs it."""
+    return name if name.isidentifier() else f"`{name}`"
+
+
+def _complete(values: pd.Series) -> pd.Series:
+    if len(missing := values.index[values.isna() | (values.astype(str).str.strip() == "")]):
+        raise InputError(
+            f"Column {values.name!r} has no value for sample {listing(missing)}; "
+            "fill it in or leave the sample out."
+        )
+    return values
+
+
+def _numbers(values: pd.Series) -> pd.Series:
+    """The values as floats, NaN where one is not plainly a number."""
+    return pd.Series(
+        [float(text) if _PLAIN_NUMBER.fullmatch(text := str(value).strip()) else np.nan for value in values],
+        values.index,
+    )
+
+
+def _level_name(value: Any) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def _codes_and_levels(values: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
+    names = [_level_name(value) for value in values]
+    levels = sorted(
+        set(names), key=lambda name: (float(name) if _PLAIN_NUMBER.fullmatch(name) else np.inf, name)
+    )
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        levels = [name for name in dict.fromkeys(map(_level_name, values.cat.categories)) if name in levels]
+    seen: dict[str, str] = {}
+    for level in levels:
+        if (other := seen.setdefault(" ".join(level.casefold().split()), level)) != level:
+            raise InputError(
+                f"Column {values.name!r} has levels {other!r} and {level!r}, which differ only in case or "
+                "spacing; spell them alike, or give them clearly different names."
+            )
+    return pd.Index(levels).get_indexer(names), tuple(levels)
