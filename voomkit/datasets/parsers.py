@@ -1,0 +1,108 @@
+"""Turn each registered file into plain tables with voomkit's column names."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+Tables = dict[str, pd.DataFrame]
+
+
+def _r_objects(path: Path) -> dict[str, Any]:
+    import rdata
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # rdata warns of each Bioconductor class that it leaves as raw fields
+        return rdata.read_rda(path)
+
+
+def _columns(table: pd.DataFrame, **names: str) -> pd.DataFrame:
+    return pd.DataFrame({new: table[old] for new, old in names.items()})
+
+
+def _counts_table(path: Path) -> Tables:
+    return {"counts": pd.read_csv(path, sep="\t", index_col=0, keep_default_na=False)}
+
+
+def _pickrell(path: Path) -> Tables:
+    stored = _r_objects(path)["pickrell1.eset"]
+    return {
+        "counts": stored.assayData["exprs"].to_pandas(),
+        "samples": _columns(stored.phenoData.data, sex="gender"),
+    }
+
+
+def _ensembl(path: Path) -> Tables:
+    return {"genes": _columns(_r_objects(path)["annotEnsembl63"], symbol="Symbol", chromosome="Chr")}
+
+
+def _sex_genes(path: Path) -> Tables:
+    return {name: pd.DataFrame(index=genes) for name, genes in _r_objects(path).items()}
+
+
+def _fly_stages(path: Path) -> Tables:
+    return {"samples": pd.read_csv(path, sep=" ", index_col=0)[["stage"]]}
+
+
+def _fly_genes(path: Path) -> Tables:
+    return {"genes": _r_objects(path)["bdgp6"].set_index("ensgene")[["symbol", "entrez"]]}
+
+
+def _fly_go(path: Path) -> Tables:
+    terms = pd.read_csv(path, sep="\t", index_col="go_term", dtype=str)
+    return {"terms": terms.loc[terms["go_domain"] == "biological_process", ["genes"]]}
+
+
+def _lymphoma(path: Path) -> Tables:
+    stored = _r_objects(path)["lymphomaRNAseq"]
+    genes = _columns(stored["genes"], symbol="Symbols", name="GeneName", chromosome="Chr")
+    return {
+        "counts": stored["counts"].to_pandas(),
+        "samples": stored["samples"][["genotype"]],
+        "genes": genes,
+    }
+
+
+def _bottomly(path: Path) -> Tables:
+    stored = _r_objects(path)["bottomly.eset"]
+    return {
+        "counts": stored.assayData["exprs"].to_pandas(),
+        "samples": _columns(stored.phenoData.data, strain="strain", batch="experiment.number"),
+    }
+
+
+def _ercc(path: Path) -> Tables:
+    mixes = _r_objects(path)["ERCCMix1and2"].set_index("ERCC.AMB.Expected").dropna()
+    return {"mixes": _columns(mixes, ratio="Subpool", A="Mix1Conc.Attomoles_ul", B="Mix2Conc.Attomoles_ul")}
+
+
+def _simulation(path: Path) -> Tables:
+    stored = _r_objects(path)["simdata"]
+    features = stored["meta"].set_index("tx")
+    return {
+        "RSEM": stored["quant"]["rsem"].to_pandas(),
+        "Flux Capacitor": stored["quant"]["fluxcapacitor"].to_pandas(),
+        "samples": stored["samp"][["condition"]],
+        "features": _columns(
+            features, gene="gene", chromosome="chr", housekeeping="house", change="fcstatus", sign="fcsign"
+        ),
+    }
+
+
+PARSERS: dict[str, Callable[[Path], Tables]] = {
+    "pickrell1.rda": _pickrell,
+    "annotEnsembl63.rda": _ensembl,
+    "genderGenes.rda": _sex_genes,
+    "modencodefly_pooledreps_count_table.txt": _counts_table,
+    "modencodefly_phenodata.txt": _fly_stages,
+    "bdgp6.rda": _fly_genes,
+    "GO_annotations-7227-prop-entrez-all.tsv": _fly_go,
+    "lymphomaRNAseq.rda": _lymphoma,
+    "bottomly_eset.RData": _bottomly,
+    "GSE49712_HTSeq.txt.gz": _counts_table,
+    "ERCC.RData": _ercc,
+    "GSE49712_ENCODE_HTSeq.txt": _counts_table,
+    "simdata.RData": _simulation,
+}

@@ -1,0 +1,140 @@
+"""The papers' datasets, downloaded on first use. data/README.md has the credits."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from voomkit.datasets.cache import tables
+from voomkit.stats.counts import Counts
+
+if TYPE_CHECKING:
+    from voomkit.evaluate.quantifiers import Quantifications
+
+_HTSEQ_SUMMARY = ["no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique"]
+
+
+def nigerian() -> Counts:
+    """Lymphoblastoid cell lines from 29 Nigerian men and 40 women (Pickrell et al. 2010).
+
+    38,415 genes by 69 samples. Sample column: `sex` (`male`, `female`). Gene columns: `symbol` and
+    `chromosome`, missing for genes that are not in Ensembl 63.
+    """
+    stored = tables("pickrell1.rda")
+    return _counts(stored["counts"], stored["samples"], tables("annotEnsembl63.rda")["genes"])
+
+
+def sex_gene_sets() -> dict[str, list[str]]:
+    """Ensembl ids of male-specific Y genes (Skaletsky et al. 2003) and of X genes that escape inactivation
+    (Carrel and Willard 2005)."""
+    stored = tables("genderGenes.rda")
+    return {"Y": stored["msYgenes"].index.tolist(), "X escape": stored["XiEgenes"].index.tolist()}
+
+
+def drosophila() -> Counts:
+    """Fly embryos in twelve two-hour windows, one library each (Graveley et al. 2011).
+
+    14,869 genes by 12 samples. Sample column: `hours` (2 to 24, the end of the window).
+    Gene column: `symbol`.
+    """
+    counts = tables("modencodefly_pooledreps_count_table.txt")["counts"]
+    stages = tables("modencodefly_phenodata.txt")["samples"]["stage"][counts.columns]
+    hours = stages[stages.str.startswith("Embryos")].str[-2:].astype(int)
+    names = [f"{end - 2}-{end}h" for end in hours]
+    genes = tables("bdgp6.rda")["genes"]
+    return _counts(
+        counts[hours.index].set_axis(names, axis=1),
+        pd.DataFrame({"hours": hours.to_numpy()}, names),
+        genes.loc[~genes.index.duplicated(), ["symbol"]],
+    )
+
+
+def fly_go() -> dict[str, list[str]]:
+    """Fly GO biological processes of every size (2015), as term -> FlyBase ids."""
+    links = tables("bdgp6.rda")["genes"]["entrez"].dropna().astype(int)
+    ids: dict[str, list[str]] = {}
+    for gene, entrez in links.items():
+        ids.setdefault(str(entrez), []).append(str(gene))
+    terms = tables("GO_annotations-7227-prop-entrez-all.tsv")["terms"]["genes"]
+    sets = {
+        str(term): sorted({gene for entrez in members.split("|") for gene in ids.get(entrez, ())})
+        for term, members in terms.items()
+    }
+    return {term: genes for term, genes in sets.items() if genes}
+
+
+def smchd1() -> Counts:
+    """Mouse lymphoma cell lines, four without Smchd1 and three wild type (Liu et al. 2015).
+
+    27,179 genes by 7 samples, `S1` to `S7` as the paper numbers them. Sample column: `genotype` (`mutant`,
+    `WT`). Gene columns: `symbol`, `name`, `chromosome`.
+    """
+    stored = tables("lymphomaRNAseq.rda")
+    names = {file: f"S{number}" for number, file in enumerate(stored["counts"].columns, 1)}
+    samples = stored["samples"].rename(index=names).replace("Smchd1-null", "mutant")
+    return _counts(stored["counts"].rename(columns=names), samples, stored["genes"])
+
+
+def bottomly() -> Counts:
+    """Striatum from two inbred mouse strains (Bottomly et al. 2011).
+
+    36,536 genes by 21 samples. Sample columns: `strain` (`C57BL/6J`, `DBA/2J`) and `batch` (the flow cell).
+    """
+    stored = tables("bottomly_eset.RData")
+    return _counts(stored["counts"], stored["samples"].assign(batch="flowcell" + stored["samples"]["batch"]))
+
+
+def seqc() -> Counts:
+    """Five technical replicates each of the two SEQC reference RNAs (Rapaport et al. 2013).
+
+    21,711 rows by 10 samples: genes by symbol, and the 92 spike-ins of `ercc()`. Sample column: `rna` (`A`,
+    universal human reference; `B`, brain).
+    """
+    counts = tables("GSE49712_HTSeq.txt.gz")["counts"].drop(_HTSEQ_SUMMARY)
+    return _counts(counts, pd.DataFrame({"rna": counts.columns.str[0]}, counts.columns))
+
+
+def ercc() -> pd.DataFrame:
+    """The truth about the 92 spike-ins of `seqc()`.
+
+    Columns: `A` and `B` (attomoles per microlitre), `ratio` (A to B, as text), `log_fc` (log2 of A over B).
+    """
+    mixes = tables("ERCC.RData")["mixes"].rename_axis("gene_id")
+    nominal = [np.log2(float(a) / float(b)) for a, b in mixes["ratio"].str.split(":")]
+    return mixes.assign(log_fc=nominal)
+
+
+def encode() -> Counts:
+    """Three ENCODE cell lines (Rapaport et al. 2013).
+
+    The 21,711 rows of `seqc()` by 10 samples. Sample column: `cell` (`GM12892`, `H1-hESC`, `MCF-7`).
+    """
+    counts = tables("GSE49712_ENCODE_HTSeq.txt")["counts"]
+    return _counts(counts, pd.DataFrame({"cell": counts.columns.str.split("_").str[0]}, counts.columns))
+
+
+def quantifiers() -> "Quantifications":
+    """RSEM and Flux Capacitor on the same 16 simulated samples, with the truth (Teng et al. 2016).
+
+    15,776 transcripts. Sample column: `condition` (`A`, `B`). Feature columns: `gene`, `chromosome`,
+    `housekeeping`, `change` (`none`, `twofold`, `on/off`) and `sign` (+1 where B is truly higher).
+    """
+    from voomkit.evaluate.quantifiers import Quantifications
+
+    stored = tables("simdata.RData")
+    condition = stored["samples"]["condition"].map({1: "A", 2: "B"})
+    names = pd.Index(condition + (condition.groupby(condition).cumcount() + 1).astype(str), name="sample")
+    features = stored["features"].rename_axis("transcript").astype({"sign": int})
+    changes = {"null": "none", "up.down": "twofold", "off.on": "on/off"}
+    return Quantifications(
+        {
+            name: stored[name].set_axis(names, axis=1).loc[features.index]
+            for name in ("RSEM", "Flux Capacitor")
+        },
+        condition.set_axis(names).to_frame(),
+        features.assign(change=features["change"].map(changes)),
+    )
+
+
+def _counts(counts: pd.DataFrame, samples: pd.DataFrame, genes: pd.DataFrame | None = None) -> Counts:
+    return Counts(counts.rename_axis("gene_id"), samples.rename_axis("sample"), genes)
