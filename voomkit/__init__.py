@@ -1,6 +1,6 @@
 """RNA-seq differential expression by limma-voom."""
 
-from voomkit import datasets
+from voomkit import datasets, evaluate, simulate
 from voomkit.analysis.options import Options
 from voomkit.analysis.pipeline import Analysis, analyze
 from voomkit.errors import InputError
@@ -39,6 +39,7 @@ __all__ = [
     "datasets",
     "duplicate_correlation",
     "ebayes",
+    "evaluate",
     "filter_by_expr",
     "lm_fit",
     "log_cpm",
@@ -51,6 +52,7 @@ __all__ = [
     "pi0",
     "rpkm",
     "sample_weights",
+    "simulate",
     "squeeze_var",
     "top_table",
     "treat",

@@ -1,0 +1,100 @@
+"""The analyses that the papers compare. Each turns a `Simulation` into p-values, a column for each method.
+
+As in the papers' simulations, genes with fewer than `min_total` reads are dropped and nothing is normalised.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from voomkit.errors import InputError
+from voomkit.simulate import Simulation
+from voomkit.stats.counts import Counts
+from voomkit.stats.design import model_matrix
+from voomkit.stats.ebayes import ModeratedFit, ebayes
+from voomkit.stats.linear_model import lm_fit
+from voomkit.stats.sample_weights import sample_weights
+from voomkit.stats.tables import top_table
+from voomkit.stats.voom import voom
+from voomkit.stats.voom_fit import voom_lm_fit, voom_with_quality_weights
+
+
+def four_tests(simulation: Simulation, min_total: float = 10) -> pd.DataFrame:
+    """The ordinary t-test, limma without a trend, limma-trend and voom. Law et al. 2014."""
+    v = voom(expressed(simulation.data, min_total), simulation.formula)
+    plain = lm_fit(v.log_cpm, v.design)
+    fits = {
+        "t-test": ebayes(plain, df_prior=0),
+        "limma, no trend": ebayes(plain),
+        "limma-trend": ebayes(plain, trend=True),
+        "voom": ebayes(lm_fit(v)),
+    }
+    return p_values(fits, simulation.contrast)
+
+
+def six_strategies(
+    simulation: Simulation, method: str = "reml", prior_n: float | None = None, min_total: float = 10
+) -> pd.DataFrame:
+    """`strategy_fits` for the samples marked in the sample column `noisy`. Liu et al. 2015."""
+    data = expressed(simulation.data, min_total)
+    if "noisy" not in data.samples:
+        raise InputError("The sample sheet has no True/False column 'noisy'; add one, or use liu_2015.")
+    noisy = data.samples.index[data.samples["noisy"].astype(bool)]
+    return p_values(strategy_fits(data, simulation.formula, noisy, method, prior_n), simulation.contrast)
+
+
+def strategy_fits(
+    data: Counts,
+    formula: str,
+    noisy: Sequence[str] | pd.Index,
+    method: str = "reml",
+    prior_n: float | None = None,
+    span: float | None = None,
+) -> dict[str, ModeratedFit]:
+    """Six ways to deal with noisy samples. Only the last two are told which those are.
+
+    Group weights (the paper's block weights) give each noisy sample a variance of its own, and the rest one.
+    """
+    names = data.counts.columns
+    suspect = names.isin(data.subset(samples=noisy).counts.columns)
+    own_variance = pd.Series(range(1, len(names) + 1), names).where(suspect, 0)
+    v = voom(data, formula, span)
+    by_sample = sample_weights(v.log_cpm, v.design, method, prior_n)
+    fits = {
+        "no weights": lm_fit(v.log_cpm, v.design),
+        "sample weights": lm_fit(v.log_cpm, v.design, by_sample),
+        "voom": lm_fit(v),
+        "voom + sample weights": lm_fit(
+            voom_with_quality_weights(data, v.design, method, prior_n, span=span)
+        ),
+        "voom + group weights": lm_fit(
+            voom_with_quality_weights(data, v.design, method, prior_n, own_variance, span)
+        ),
+        "voom, sample removed": lm_fit(voom(data.subset(samples=~suspect), formula, span)),
+    }
+    return {name: ebayes(fit) for name, fit in fits.items()}
+
+
+def subject_models(simulation: Simulation, min_total: float = 10) -> pd.DataFrame:
+    """The sample column `subject` ignored, as a fixed effect (where it can be) and as a random block."""
+    data, formula = expressed(simulation.data, min_total), simulation.formula
+    fits = {"subject ignored": voom_lm_fit(data, formula)}
+    fixed = model_matrix(f"{formula} + subject", data)
+    added = fixed.matrix.shape[1] - fits["subject ignored"].design.matrix.shape[1]
+    if added == len(fixed.factors["subject"]) - 1:  # fewer when subjects are nested in the groups
+        fits["fixed effect"] = voom_lm_fit(data, fixed)
+    fits["random effect"] = voom_lm_fit(data, formula, block="subject")
+    return p_values({name: ebayes(fit) for name, fit in fits.items()}, simulation.contrast)
+
+
+def p_values(fits: Mapping[str, ModeratedFit], contrast: str) -> pd.DataFrame:
+    """One contrast's p-values from several fits, side by side."""
+    columns = {
+        name: top_table(fit, contrast)["p_value"].reindex(fit.values.index) for name, fit in fits.items()
+    }
+    return pd.DataFrame(columns).rename_axis(columns="method")
+
+
+def expressed(data: Counts, min_total: float = 10) -> Counts:
+    """The papers' filter: the genes with at least `min_total` reads in all samples together."""
+    return data.subset(genes=data.counts.to_numpy().sum(axis=1) >= min_total)

@@ -1,0 +1,181 @@
+"""The simulated experiments of the papers. Each compares group B with group A.
+
+The seed fixes which genes change and how variable each gene is, whatever the libraries are like.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, require_choice
+from voomkit.simulate.model import (
+    MAX_VALUES,
+    Simulation,
+    baseline,
+    generator,
+    negative_binomial,
+    require_number,
+    require_whole,
+)
+from voomkit.stats.counts import Counts
+
+Replicates = int | tuple[int, int]
+
+
+def law_2014(
+    seed: int = 0,
+    *,
+    n_genes: int = 10_000,
+    replicates: Replicates = 3,
+    n_de: int = 200,
+    fold_change: float = 2,
+    depth: float = 11e6,
+    imbalance: float = 1,
+    bcv: float = 0.2,
+    dispersions: str = "inverse-chi-square",
+) -> Simulation:
+    """The design of Law et al. 2014. Half of the `n_de` genes are raised in B, and half in A.
+
+    The dispersion at expected count m is (bcv + 1 / sqrt(m))^2 times a factor for the gene, which is
+    40 / chi-square(40), or "log-normal" with SD 0.25. Odd-numbered libraries are `imbalance` times the size
+    of even-numbered ones, about a mean of `depth`: 10 gives the paper's 20 and 2 million reads.
+    """
+    require_choice("distribution of dispersions", dispersions, ["inverse-chi-square", "log-normal"])
+    require_number("imbalance", imbalance, 1, 1000)
+    rng, samples = generator(seed), _two_groups(replicates, n_genes)
+    truth = _changed_genes(rng, n_genes, n_de, fold_change)
+    spread = rng.lognormal(0, 0.25, n_genes) if dispersions == "log-normal" else _spread(rng, n_genes, 40)
+    mean = _expected(truth, samples, depth) * np.resize([imbalance, 1], len(samples)) * 2 / (imbalance + 1)
+    return _simulation(negative_binomial(mean, _dispersion(mean, bcv, spread), rng), samples, truth)
+
+
+def liu_2015(
+    seed: int = 0,
+    *,
+    noise: float = 4,
+    noisy: Sequence[str] | None = None,
+    noisy_depth: float = 1,
+    n_genes: int = 10_000,
+    replicates: Replicates = 3,
+    n_de: int = 200,
+    fold_change: float = 2,
+    depth: float = 20e6,
+    bcv: float = 0.1,
+) -> Simulation:
+    """The design of Liu et al. 2015: as `law_2014`, with 5 / chi-square(5) as each gene's factor.
+
+    The `noisy` samples (by default the last) have `noise` times the dispersion and `noisy_depth` times the
+    reads of the others. The sample column `noisy` marks them. The default `bcv` is inferred from the power
+    that the paper reports: at 0.2, no method finds twofold changes.
+    """
+    require_number("noise", noise, 1, 1000)
+    require_number("noisy_depth", noisy_depth, 0.01, 100)
+    rng, samples = generator(seed), _two_groups(replicates, n_genes)
+    names = samples.index[-1:] if noisy is None else [noisy] if isinstance(noisy, str) else noisy
+    for name in names:
+        require_choice("sample", name, samples.index)
+    samples["noisy"] = marked = samples.index.isin(names)
+    truth = _changed_genes(rng, n_genes, n_de, fold_change)
+    mean = _expected(truth, samples, depth) * np.where(marked, noisy_depth, 1)
+    dispersion = _dispersion(mean, bcv, _spread(rng, n_genes, 5)) * np.where(marked, noise, 1)
+    return _simulation(negative_binomial(mean, dispersion, rng), samples, truth)
+
+
+def silenced(
+    seed: int = 0,
+    *,
+    n_genes: int = 30_000,
+    replicates: Replicates = 5,
+    share: float = 0.05,
+    depth: float = 20e6,
+    bcv: float = 0.4,
+) -> Simulation:
+    """After Zhou and Robinson 2015: no change, except that a `share` of genes is zero in one group.
+
+    The weakest gene is three times as likely to be silenced as the strongest. The paper drew means and
+    dispersions from a human cohort; here they follow `law_2014`, with gene factors 10 / chi-square(10).
+    """
+    require_number("share", share, 0, 1)
+    rng, samples = generator(seed), _two_groups(replicates, n_genes)
+    truth = _changed_genes(rng, n_genes, 0, 1)
+    mean = _expected(truth, samples, depth)
+    chance = np.interp(truth["baseline_cpm"].rank(), [1, n_genes], [3, 1])
+    chosen = rng.choice(n_genes, round(share * n_genes), replace=False, p=chance / chance.sum())
+    log_fc = np.zeros(n_genes)
+    log_fc[chosen] = rng.choice([-np.inf, np.inf], len(chosen))
+    counts = negative_binomial(mean, _dispersion(mean, bcv, _spread(rng, n_genes, 10)), rng)
+    counts[np.outer(log_fc, np.where(samples["group"] == "B", 1, -1)) < 0] = 0
+    return _simulation(counts, samples, truth.assign(is_de=log_fc != 0, log_fc=log_fc))
+
+
+def repeated_measures(
+    seed: int = 0,
+    *,
+    subjects: int = 6,
+    paired: bool = True,
+    subject_sd: float = 0.4,
+    n_genes: int = 10_000,
+    n_de: int = 200,
+    fold_change: float = 2,
+    depth: float = 11e6,
+    bcv: float = 0.2,
+) -> Simulation:
+    """As `law_2014`, with two samples from each subject, named in the sample column `subject`.
+
+    `paired` subjects give one sample to each group; otherwise half give both to A, and half both to B.
+    A subject shifts each gene by a normal amount, with SD `subject_sd` in log2.
+    """
+    require_whole("subjects", subjects, 2)
+    require_number("subject_sd", subject_sd, 0, 3)
+    if not paired and subjects % 2:
+        raise InputError(f"{subjects} subjects cannot be halved between the groups; give an even number.")
+    rng, samples = generator(seed), _two_groups(subjects, n_genes)
+    subject = np.tile(np.arange(subjects), 2) if paired else np.repeat(np.arange(subjects), 2)
+    samples["subject"] = [f"s{number + 1}" for number in subject]
+    truth = _changed_genes(rng, n_genes, n_de, fold_change)
+    spread = _spread(rng, n_genes, 40)
+    shift = np.exp2(rng.normal(0, subject_sd, (n_genes, subjects)) - np.log(2) * subject_sd**2 / 2)  # mean 1
+    mean = _expected(truth, samples, depth) * shift[:, subject]
+    return _simulation(negative_binomial(mean, _dispersion(mean, bcv, spread), rng), samples, truth)
+
+
+def _two_groups(replicates: Replicates, n_genes: int) -> pd.DataFrame:
+    require_whole("n_genes", n_genes, 1, MAX_VALUES // 2)
+    sizes = replicates if isinstance(replicates, tuple | list) else (replicates, replicates)
+    if len(sizes) != 2:
+        raise InputError(f"replicates is one number, or two for groups A and B, not {replicates!r}.")
+    for size in sizes:
+        require_whole(f"With {n_genes:,} genes, replicates", size, 1, MAX_VALUES // n_genes // 2)
+    groups = {f"{group}{i + 1}": group for group, size in zip("AB", sizes) for i in range(size)}
+    return pd.Series(groups, name="group").rename_axis("sample").to_frame()
+
+
+def _changed_genes(rng: np.random.Generator, n_genes: int, n_de: int, fold_change: float) -> pd.DataFrame:
+    require_whole("n_de", n_de, 0, n_genes)
+    require_number("fold_change", fold_change, 1, 1000)
+    shares = rng.permutation(baseline(n_genes))  # gene-by-gene sample weights depend on row order
+    log_fc = np.zeros(n_genes)
+    log_fc[rng.permutation(n_genes)[:n_de]] = np.resize([1, -1], n_de) * np.log2(fold_change)
+    genes = pd.Index([f"gene{i}" for i in range(1, n_genes + 1)], name="gene")
+    return pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc, "baseline_cpm": shares * 1e6}, genes)
+
+
+def _expected(truth: pd.DataFrame, samples: pd.DataFrame, depth: float) -> np.ndarray:
+    require_number("depth", depth, 1000, 1e10)
+    raised = np.outer(truth["log_fc"], np.where(samples["group"] == "B", 1, -1)).clip(min=0)
+    return truth[["baseline_cpm"]].to_numpy() * (depth / 1e6) * np.exp2(raised)
+
+
+def _spread(rng: np.random.Generator, n_genes: int, df: float) -> np.ndarray:
+    return df / rng.chisquare(df, n_genes)
+
+
+def _dispersion(mean: np.ndarray, bcv: float, spread: np.ndarray) -> np.ndarray:
+    require_number("bcv", bcv, 0, 3)
+    return (bcv + mean**-0.5) ** 2 * spread[:, None]
+
+
+def _simulation(counts: np.ndarray, samples: pd.DataFrame, truth: pd.DataFrame) -> Simulation:
+    data = Counts(pd.DataFrame(counts, truth.index, samples.index), samples, assume_counts=True)
+    return Simulation(data, truth)

@@ -1,0 +1,87 @@
+"""What every simulated design shares: the abundance of genes, the count model and the result."""
+
+from dataclasses import dataclass
+from functools import cache
+from math import inf
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from voomkit import datasets
+from voomkit.errors import InputError
+from voomkit.stats.counts import Counts
+from voomkit.stats.filtering import filter_by_expr
+
+MAX_VALUES = 50_000_000  # genes times samples
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation:
+    """An experiment: its `data` and the `truth` behind them.
+
+    `truth` has, by gene, `is_de`, `log_fc` (log2, B over A) and, for simulated counts, `baseline_cpm`.
+    `formula` and `contrast` are the analysis that compares the two groups.
+    """
+
+    data: Counts
+    truth: pd.DataFrame
+    formula: str = "~ group"
+    contrast: str = "group[B] - group[A]"
+
+    @property
+    def is_de(self) -> pd.Series:
+        return self.truth["is_de"]
+
+    def __repr__(self) -> str:
+        return f"Simulation with {self.is_de.sum():,} truly changed genes\n{self.data!r}"
+
+
+def baseline(n_genes: int = 10_000) -> np.ndarray:
+    """Each gene's share of a library, rising: evenly spaced quantiles of the genes expressed in airway."""
+    require_whole("n_genes", n_genes, 1, MAX_VALUES)
+    totals = _airway_totals()
+    shares = np.interp((np.arange(n_genes) + 0.5) / n_genes * len(totals), np.arange(len(totals)), totals)
+    return shares / shares.sum()
+
+
+@cache
+def _airway_totals() -> np.ndarray:
+    airway = datasets.airway()
+    return np.sort(airway.counts[filter_by_expr(airway, group="dex")].sum(axis=1))
+
+
+def negative_binomial(
+    mean: ArrayLike, dispersion: ArrayLike, seed: int | np.random.Generator = 0
+) -> np.ndarray:
+    """Counts with variance mean + dispersion x mean^2: Poisson sampling of a gamma-distributed true level.
+
+    The dispersion is the squared biological CV; 0 gives Poisson counts. The two arguments are broadcast.
+    """
+    means, phi = np.broadcast_arrays(np.asarray(mean, dtype=float), np.asarray(dispersion, dtype=float))
+    if not (np.isfinite(means + phi).all() and (means >= 0).all() and (phi >= 0).all()):
+        raise InputError("Means and dispersions must be finite and not negative; check the values.")
+    rng = generator(seed)
+    phi = np.maximum(phi, 1e-12)
+    return rng.poisson(means * rng.gamma(1 / phi, phi))
+
+
+def generator(seed: int | np.random.Generator) -> np.random.Generator:
+    if not isinstance(seed, np.random.Generator):
+        require_whole("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def require_number(name: str, value: float, least: float, most: float = inf) -> None:
+    if not (isinstance(value, Real) and least <= value <= most and value < inf):
+        raise InputError(f"{name} must be a number {_limits(least, most)}, not {value!r}.")
+
+
+def require_whole(name: str, value: int, least: int, most: float = inf) -> None:
+    if not (isinstance(value, Integral) and least <= value <= most):
+        raise InputError(f"{name} must be a whole number {_limits(least, most)}, not {value!r}.")
+
+
+def _limits(least: float, most: float) -> str:
+    return f"of at least {least:,.12g}" if most == inf else f"from {least:,.12g} to {most:,.12g}"
