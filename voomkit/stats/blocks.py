@@ -29,7 +29,14 @@ def duplicate_correlation(
     model, y = seen.least_squares()
     blocks = group_codes(block, seen.design.samples)
     _require_estimable(blocks, model.q)
-    grid = np.linspace(*np.arctanh([1 / (1 - np.bincount(blocks).max()) + 0.01, 0.99]), _GRID_POINTS)
+    # The likelihood is nearly a parabola in Fisher's z = log((1 + (m - 1) rho) / (1 - rho)), for blocks of m.
+    m = np.bincount(blocks).max()
+    limits = np.array([min(1 / (1 - m) + 0.01, 0), 0.99])
+    grid = np.linspace(*np.log1p(m * limits / (1 - limits)), _GRID_POINTS)
+
+    def correlation(z: np.ndarray) -> np.ndarray:
+        return np.expm1(z) / (np.expm1(z) + m)
+
     solution = model.solve(y)
     weights = np.broadcast_to(model.weights, y.shape)
     used = (solution.df > 2) & (solution.rss > 1e-15) & (block_sums(np.sign(weights), blocks).max(axis=1) > 1)
@@ -41,9 +48,9 @@ def duplicate_correlation(
     for chunk in gene_chunks(used.sum(), model.q.size):
         genes = np.flatnonzero(used)[chunk]
         residuals = y[genes] - solution.effects[genes] @ model.q.T
-        deviance = _deviance(np.tanh(grid), residuals, weights[genes], solution.df[genes], model.q, blocks)
+        deviance = _deviance(correlation(grid), residuals, weights[genes], solution.df[genes], model.q, blocks)
         estimates.append(_minimum(grid, deviance[:, np.ptp(deviance, axis=0) > 1e-6]))
-    return float(np.tanh(trimmed_mean(np.concatenate(estimates), _TRIM)))
+    return float(np.tanh(trimmed_mean(np.arctanh(correlation(np.concatenate(estimates))), _TRIM)))
 
 
 def _require_estimable(blocks: np.ndarray, q: np.ndarray) -> None:
