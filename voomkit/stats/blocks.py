@@ -32,7 +32,8 @@ def duplicate_correlation(
     # The likelihood is nearly a parabola in Fisher's z = log((1 + (m - 1) rho) / (1 - rho)), for blocks of m.
     m = np.bincount(blocks).max()
     limits = np.array([min(1 / (1 - m) + 0.01, 0), 0.99])
-    grid = np.linspace(*np.log1p(m * limits / (1 - limits)), _GRID_POINTS)
+    low, high = np.log1p(m * limits / (1 - limits))
+    grid = np.linspace(low, high, _GRID_POINTS)
 
     def correlation(z: np.ndarray) -> np.ndarray:
         return np.expm1(z) / (np.expm1(z) + m)
@@ -48,7 +49,9 @@ def duplicate_correlation(
     for chunk in gene_chunks(used.sum(), model.q.size):
         genes = np.flatnonzero(used)[chunk]
         residuals = y[genes] - solution.effects[genes] @ model.q.T
-        deviance = _deviance(correlation(grid), residuals, weights[genes], solution.df[genes], model.q, blocks)
+        deviance = _deviance(
+            correlation(grid), residuals, weights[genes], solution.df[genes], model.q, blocks
+        )
         estimates.append(_minimum(grid, deviance[:, np.ptp(deviance, axis=0) > 1e-6]))
     return float(np.tanh(trimmed_mean(np.arctanh(correlation(np.concatenate(estimates))), _TRIM)))
 

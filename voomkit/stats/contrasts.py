@@ -1,26 +1,18 @@
-"""From levels named in a contrast to weights on the columns of a design.
-
-A contrast is first written for the model with one effect for every level and every combination in each
-term, where it does not depend on any coding. It can be estimated if it is a weighted sum of the samples'
-expected values, a'E(y), and its weights on the design X are then X'a.
-"""
+"""From levels named in a contrast to weights on the columns of a design."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import null_space, orth
 
-from voomkit.errors import InputError, listing
-from voomkit.stats.contrast_parser import Cell, Sum, example, parse_contrast
+from voomkit.errors import InputError
+from voomkit.stats.contrast_parser import Sum, example, parse_contrast
 from voomkit.stats.formula import Term
+from voomkit.stats.full_model import NEGLIGIBLE, FullModel, tested_whole
 from voomkit.stats.variables import Variable
-
-_NEGLIGIBLE = 1e-8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,19 +37,21 @@ class Contrast:
 
 
 def build_contrast(texts: str | Sequence[str], terms: Sequence[Term], x: pd.DataFrame) -> Contrast:
-    model = _FullModel(terms)
+    model = FullModel(terms)
     if not model.variables:
         raise InputError("The design has only an intercept, so there is nothing to compare; add a term.")
-    items = list(texts) if isinstance(texts, list | tuple) else [texts]
+    items: list[Any] = list(texts) if isinstance(texts, list | tuple) else [texts]
     if not items or not all(isinstance(item, str) for item in items):
         raise InputError(f"Give a contrast as text, like {example(model.variables)}, or a list of them.")
     sums = [parse_contrast(item, model.variables) for item in items]
+    for item, cells in zip(items, sums):
+        _require_balance(item, cells)
     if isinstance(texts, str):
         _require_direction(texts, sums[0])
     weights = x.to_numpy().T @ np.hstack([model.sample_weights(*pair) for pair in zip(items, sums)])
     size = np.linalg.norm(x, axis=0)[:, None]
     weights[np.abs(weights / size) < 1e-12 * np.abs(weights / size).max(axis=0)] = 0
-    is_f = not isinstance(texts, str) or any(_tested_whole(cell) for cell in sums[0])
+    is_f = not isinstance(texts, str) or any(tested_whole(cell) for cell in sums[0])
     named = {variable for cells in sums for cell in cells for variable, _ in cell}
     return Contrast(
         texts=texts if isinstance(texts, str) else tuple(items),
@@ -68,139 +62,10 @@ def build_contrast(texts: str | Sequence[str], terms: Sequence[Term], x: pd.Data
     )
 
 
-class _FullModel:
-    def __init__(self, terms: Sequence[Term]) -> None:
-        self.terms = terms
-        self.variables = list(dict.fromkeys(variable for term in terms for variable in term))
-
-    def spell(self, cell: Cell) -> str:
-        levels = dict(cell)
-        named = [variable for variable in self.variables if variable in levels]
-        return ":".join(v.name if levels[v] is None else f"{v.name}[{levels[v]}]" for v in named)
-
-    def sample_weights(self, text: str, cells: Sum) -> np.ndarray:
-        """The a (samples x tests) with a'E(y) equal to the contrast."""
-        _require_balance(text, cells)
-        blocks = [
-            sum(weight * self._rows(cell, term) for cell, weight in cells.items()) for term in self.terms
-        ]
-        rows = np.hstack(blocks)
-        if not np.isfinite(rows).all():
-            raise InputError(f"The numbers in the contrast {text!r} are too large; use smaller ones.")
-        used = np.abs(rows).max(axis=1) > 1e-12 * max(map(abs, cells.values()))
-        if not used.any():
-            raise InputError(
-                f"The contrast {text!r} is always zero under this design; check that its two sides differ and, "
-                "for an interaction, that the design has it (a * b, not a + b)."
-            )
-        effects = [self._effects(term) for term in self.terms]
-        weights, unexplained = _solve(effects, rows[used])
-        if unexplained is None:
-            return weights
-        # With empty cells, an interaction is tested on the degrees of freedom that remain.
-        if all(sum(bool(v.levels) for v in _tested_whole(cell)) > 1 for cell in cells):
-            _, strength, directions = np.linalg.svd(unexplained, full_matrices=False)
-            estimable = null_space(directions[strength > _NEGLIGIBLE])
-            if estimable.size and np.abs(weights @ estimable).max() > _NEGLIGIBLE:
-                return weights @ estimable
-        raise InputError(
-            f"The contrast {text!r} cannot be estimated: {self._obstacle(cells, effects, blocks)}."
-        )
-
-    def _effects(self, term: Term) -> np.ndarray:
-        """How much of each of a term's effects each sample has (samples x effects)."""
-        ones = np.ones((len(self.variables[0].values), 1))
-        columns = [variable.values for variable in self.variables if variable in term]
-        return reduce(lambda a, b: (a[:, :, None] * b[:, None, :]).reshape(len(a), -1), columns, ones)
-
-    def _rows(self, cell: Cell, term: Term) -> np.ndarray:
-        """One cell's weights (tests x effects) on one term's effects."""
-        return np.vstack([self._rows_at(settings, term) for settings in self._settings(cell)])
-
-    def _rows_at(self, settings: dict[Variable, str | None], term: Term) -> np.ndarray:
-        rows = np.ones((1, 1))
-        for variable in self.variables:
-            width = variable.values.shape[1]
-            if variable not in settings:
-                part = np.full(width, 1 / width) if variable.levels else variable.values.mean(axis=0)
-            elif (level := settings[variable]) is not None:
-                part = np.array(variable.levels) == level
-            else:
-                part = _changes(variable)
-            part = np.atleast_2d(part)
-            if variable not in term:  # a term without the variable has no share in a change of it
-                part = np.full((len(part), 1), settings.get(variable, "") is not None)
-            rows = np.kron(rows, part)
-        return rows
-
-    def _settings(self, cell: Cell) -> Iterator[dict[Variable, str | None]]:
-        """The cell, and the lower-order effects that its term stands in for, as in `~ a + a:b`."""
-        named = dict(cell)
-        yield named
-        if set(named) not in map(set, self.terms) or any(level is not None for level in named.values()):
-            return
-        factors = [variable for variable in self.variables if variable in named and variable.levels]
-        others = [set(term) for term in self.terms if not set(term) >= set(named)]
-        for count in range(1, len(factors) + 1):
-            for dropped in combinations(factors, count):
-                rest = set(named) - set(dropped)
-                if rest and not any(rest <= term and all(v.levels for v in term - rest) for term in others):
-                    yield dict.fromkeys(rest)
-
-    def _obstacle(self, cells: Sum, effects: list[np.ndarray], blocks: list) -> str:
-        named = {variable for cell in cells for variable, _ in cell}
-        for term, effect, block in zip(self.terms, effects, blocks):
-            empty = np.flatnonzero(~effect.any(axis=0) & (np.abs(block).max(axis=0) > _NEGLIGIBLE))
-            if len(empty) and all(variable.levels for variable in term):
-                ordered = [variable for variable in self.variables if variable in term]
-                codes = np.unravel_index(empty[0], [len(variable.levels) for variable in ordered])
-                cell = frozenset((variable, variable.levels[code]) for variable, code in zip(ordered, codes))
-                return f"no sample is {self.spell(cell)}; name the levels to compare, or drop the interaction"
-        others = [variable for variable in self.variables if variable not in named]
-        culprits = [variable for variable in others if self._estimable_without(variable, effects, blocks)]
-        own = listing(variable.name for variable in self.variables if variable in named)
-        rivals = listing(variable.name for variable in culprits or others) or "another term"
-        return (
-            f"{own} is confounded with {rivals}, so their effects cannot be told apart; take one out of the "
-            "design or, for repeated measures of the same subjects, give the subject as the block option"
-        )
-
-    def _estimable_without(self, variable: Variable, effects: list[np.ndarray], blocks: list) -> bool:
-        kept = [k for k, term in enumerate(self.terms) if variable not in term]
-        rows = np.hstack([blocks[k] for k in kept])
-        return _solve([effects[k] for k in kept], rows[rows.any(axis=1)])[1] is None
-
-
-def _solve(effects: list[np.ndarray], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Sample weights a with a'Z = rows, and what is left unexplained if there are none."""
-    z = np.hstack(effects)
-    size = np.linalg.norm(z, axis=0)
-    size[size == 0] = 1
-    z, target = z / size, (rows / size).T
-    scale = np.linalg.norm(target, axis=0)
-    weights = np.linalg.lstsq(z.T, target, rcond=1e-10)[0]
-    unexplained = z.T @ weights - target
-    return weights, unexplained if (np.linalg.norm(unexplained, axis=0) > 1e-6 * scale).any() else None
-
-
-def _changes(variable: Variable) -> np.ndarray:
-    """The ways that a variable can change: level against first level, or along each of its columns."""
-    width = variable.values.shape[1]
-    if variable.levels:
-        return np.eye(width)[1:] - np.eye(width)[0]
-    spread = np.ptp(variable.values, axis=0).clip(min=1e-300)
-    centred = orth(((variable.values - variable.values.mean(axis=0)) / spread).T, rcond=1e-10).T
-    return np.eye(width) if len(centred) == width else centred * spread  # a spline that includes the mean
-
-
-def _tested_whole(cell: Cell) -> frozenset[Variable]:
-    return frozenset(v for v, level in cell if level is None and (v.levels or v.is_curve))
-
-
 def _independent_columns(matrix: np.ndarray) -> list[int]:
     unit, kept = matrix / np.linalg.norm(matrix, axis=0).clip(min=1e-300), list[int]()
     for j in range(matrix.shape[1]):
-        if np.linalg.matrix_rank(unit[:, [*kept, j]], tol=_NEGLIGIBLE) > len(kept):
+        if np.linalg.matrix_rank(unit[:, [*kept, j]], tol=NEGLIGIBLE) > len(kept):
             kept.append(j)
     return kept
 
@@ -215,9 +80,9 @@ def _require_direction(text: str, cells: Sum) -> None:
 
 
 def _require_balance(text: str, cells: Sum) -> None:
-    if len({_tested_whole(cell) for cell in cells}) > 1 or (
+    if len({tested_whole(cell) for cell in cells}) > 1 or (
         len(cells) > 1
-        and any(_tested_whole(cell) and all(level is None for _, level in cell) for cell in cells)
+        and any(tested_whole(cell) and all(level is None for _, level in cell) for cell in cells)
     ):
         raise InputError(
             f"The contrast {text!r} adds a whole term to something else; name its levels, or give a list of "

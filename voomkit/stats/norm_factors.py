@@ -74,7 +74,7 @@ def _central(values: np.ndarray, trim: float) -> np.ndarray:
 
     def rank_is_inside(edge: float) -> bool:
         rank = (ordered.searchsorted(edge, "left") + ordered.searchsorted(edge, "right") + 1) / 2
-        return cut + 1 <= rank <= len(values) - cut
+        return bool(cut + 1 <= rank <= len(values) - cut)
 
     above = values >= low if rank_is_inside(low) else values > low
     below = values <= high if rank_is_inside(high) else values < high

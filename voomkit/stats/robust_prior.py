@@ -20,7 +20,6 @@ def estimate_robust_prior(
     """Each gene's d0, lower for outliers, and s0^2. R: `fitFDistRobustly`."""
     used = df > 0
     plain_d0, plain_s2 = estimate_prior(s2, df, covariate)
-    x = None if covariate is None else covariate[used]
     d = df.max()
     s2 = np.maximum(s2[used], 1e-12 * (np.median(s2[used]) or 1))
     if np.ptp(df[used]):
@@ -28,7 +27,10 @@ def estimate_robust_prior(
         s2 = scale * _same_tail(s2 / scale, df[used], d, plain_d0)
 
     log_s2 = np.log(s2)
-    centre = np.full(len(df), trimmed_mean(log_s2, 0.1)) if x is None else lowess(x, log_s2, 0.4)(covariate)
+    if covariate is None:
+        centre = np.full(len(df), trimmed_mean(log_s2, 0.1))
+    else:
+        centre = lowess(covariate[used], log_s2, 0.4)(covariate)
     residuals = log_s2 - centre[used]
     winsorised = residuals.clip(*np.quantile(residuals, _WINSOR))
     d0 = _match_variance(winsorised.var(ddof=1), d, plain_d0)
@@ -64,7 +66,7 @@ def _outlier_df(f: np.ndarray, d: float, d0: float) -> np.ndarray:
     else:
         outlier_df = d0
         for _ in range(2):
-            outlier_df *= np.log(0.5) / np.log(max(_upper_tail(f.max(), d, outlier_df), _TINY))
+            outlier_df *= np.log(0.5) / np.log(_upper_tail(f.max(), d, outlier_df).clip(_TINY))
         df = ordinary * d0 + (1 - ordinary) * outlier_df
         running_mean = np.cumsum(df[order]) / np.arange(1, len(f) + 1)
         df[order[: running_mean.argmin() + 1]] = running_mean.min()

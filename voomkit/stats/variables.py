@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, require_choice
 
-Grouping = str | pd.Series | np.ndarray | list  # a sample column's name, or one value a sample
+Grouping: TypeAlias = str | pd.Series | np.ndarray | list  # a sample column's name, or one value a sample
 
 _PLAIN_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")  # not 007
 
