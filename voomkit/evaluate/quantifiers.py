@@ -71,6 +71,15 @@ class Quantifications:
             raise InputError(f"This metric needs a {column!r} column in the feature table; add one.")
         return self.features[column]
 
+    def select(self, features: Any) -> pd.Index:
+        """The measured features among some, given as ids or as a boolean Series."""
+        if isinstance(features, pd.Series) and pd.api.types.is_bool_dtype(features):
+            features = features[features].index
+        ids = [features] if isinstance(features, str) else list(features)
+        if (chosen := self.measured[self.measured.isin(ids)]).empty:
+            raise InputError("None of those features was measured; give their ids or a boolean Series.")
+        return chosen
+
     def calibrate(self, controls: Any, level: float | None = None, per_sample: bool = False) -> Self:
         """Rescale each quantifier so that the median of the control features is 2 to the power `level`.
 
@@ -78,10 +87,7 @@ class Quantifications:
         Series. `level` defaults to the first quantifier's own. One factor serves all of a quantifier's
         samples, which leaves fold changes as they were; `per_sample=True` normalises the samples as well.
         """
-        if isinstance(controls, pd.Series) and pd.api.types.is_bool_dtype(controls):
-            controls = controls[controls].index
-        if not (rows := self.measured.isin(list(controls))).any():
-            raise InputError("None of the controls was measured; give feature ids or a boolean Series.")
+        rows = self.measured.isin(self.select(controls))
         medians = {name: np.median(table[rows], axis=0) for name, table in self.values.items()}
         if silent := [name for name, median in medians.items() if not median.all()]:
             raise InputError(

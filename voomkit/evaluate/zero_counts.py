@@ -1,0 +1,103 @@
+"""Methods compared on genes that are zero in a whole group (Zhou and Robinson 2015; Lun and Smyth 2017)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError
+from voomkit.evaluate.methods import expressed, p_values
+from voomkit.evaluate.scores import power_and_fdr, roc
+from voomkit.evaluate.studies import STORED, fingerprint
+from voomkit.simulate import Simulation, law_2014
+from voomkit.simulate.model import generator, require_number, require_whole
+from voomkit.stats.counts import Counts
+from voomkit.stats.ebayes import ModeratedFit, ebayes
+from voomkit.stats.linear_model import lm_fit
+from voomkit.stats.voom import voom
+from voomkit.stats.voom_fit import voom_lm_fit
+
+CUTOFFS = (0.01, 0.05, 0.1)
+_FPR = np.round(np.r_[0, np.geomspace(1e-4, 1, 81)], 6)
+
+
+def both_vooms(data: Counts, formula: str) -> dict[str, ModeratedFit]:
+    """Plain voom, which takes every zero for a measurement, and `voom_lm_fit`, which does not."""
+    return {
+        "plain voom": ebayes(lm_fit(voom(data, formula))),
+        "voom_lm_fit": ebayes(voom_lm_fit(data, formula)),
+    }
+
+
+def stored_encode_p_values() -> pd.DataFrame:
+    """P-values from edgeR and DESeq2, run in R, for the ENCODE genes expressed in GM12892 or H1-hESC only.
+
+    They were fitted to those seven samples, on all genes with at least 10 reads, with TMM library sizes.
+    """
+    return pd.read_csv(STORED / "encode_one_condition.tsv.gz", sep="\t", index_col=0, keep_default_na=False)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """Means over simulations: `roc` curves, and `power` and `achieved_fdr` at the nominal `cutoffs`."""
+
+    roc: pd.DataFrame
+    cutoffs: pd.DataFrame
+    n_simulations: int
+
+    def __repr__(self) -> str:
+        methods = self.roc["method"].unique()
+        stored = any(method.endswith("(stored)") for method in methods)
+        note = "" if stored else "\n  note: no edgeR or DESeq2 results are stored for these simulations"
+        return f"Comparison over {self.n_simulations} simulations: {', '.join(methods)}{note}"
+
+
+def compare_on_zeros(simulations: Iterable[Simulation]) -> Comparison:
+    """Score `both_vooms`, beside edgeR and DESeq2 if their results on these very counts are stored."""
+    keys, results = [], []
+    for simulation in simulations:
+        fits = both_vooms(expressed(simulation.data), simulation.formula)
+        keys.append(fingerprint(simulation))
+        results.append(roc_and_cutoffs(p_values(fits, simulation.contrast), simulation.is_de))
+    if not results:
+        raise InputError("There is nothing to compare; give at least one simulation.")
+
+    def mean(part: str, by: str) -> pd.DataFrame:
+        tables = [result[part] for result in results]
+        stored = pd.read_csv(STORED / f"silenced_{part}.tsv.gz", sep="\t", index_col="fingerprint")
+        if set(keys) <= set(stored.index):
+            tables.append(stored.loc[keys])
+        return pd.concat(tables).groupby(["method", by], sort=False).mean().reset_index()
+
+    return Comparison(mean("roc", "fpr"), mean("cutoffs", "fdr"), len(keys))
+
+
+def roc_and_cutoffs(p: pd.DataFrame, is_de: pd.Series) -> dict[str, pd.DataFrame]:
+    """One simulation's results, in a form that can be averaged: its ROC curves are read on a fixed grid."""
+    curves = [
+        pd.DataFrame({"method": method, "fpr": _FPR, "tpr": np.interp(_FPR, rows["fpr"], rows["tpr"])})
+        for method, rows in roc(p, is_de).groupby("method", sort=False)
+    ]
+    return {"roc": pd.concat(curves), "cutoffs": power_and_fdr(p, is_de, CUTOFFS)}
+
+
+def silent_elsewhere(
+    seed: int = 0, *, silent_groups: int = 2, share: float = 0.2, n_genes: int = 10_000, replicates: int = 3
+) -> Simulation:
+    """Groups A and B, which do not differ, beside further groups in which a `share` of genes is all zero.
+
+    The counts follow `law_2014`. `truth["silent"]` marks those genes, which the seed alone chooses.
+    """
+    require_whole("silent_groups", silent_groups, 0, 24)
+    require_whole("replicates", replicates, 2)
+    require_number("share", share, 0, 1)
+    null = law_2014(seed, n_genes=n_genes, n_de=0, replicates=(replicates, replicates * (1 + silent_groups)))
+    letters = [chr(ord("A") + i) for i in range(2 + silent_groups)]
+    group = pd.Series({f"{g}{i + 1}": g for g in letters for i in range(replicates)}, name="group")
+    silent = generator(seed).spawn(1)[0].permutation(n_genes) < round(share * n_genes)
+    counts = null.data.counts.set_axis(group.index, axis=1).mask(np.outer(silent, group > "B"), 0)
+    # The other genes keep their expected CPM, as they would after TMM.
+    data = Counts(counts, group.to_frame(), assume_counts=True)
+    data = data.replace(lib_size=null.data.lib_size.set_axis(group.index))
+    return Simulation(data, null.truth.assign(silent=silent))
