@@ -4,11 +4,16 @@ from voomkit import datasets, evaluate, simulate
 from voomkit.analysis.options import Options
 from voomkit.analysis.pipeline import Analysis, analyze
 from voomkit.errors import InputError
+from voomkit.reading.counts import LogExpression, read_counts, read_log_expression
+from voomkit.reading.sources import input_files
+from voomkit.reading.gmt import read_gmt
 from voomkit.stats.blocks import duplicate_correlation
+from voomkit.stats.camera import camera
 from voomkit.stats.contrasts import Contrast
 from voomkit.stats.counts import Counts
 from voomkit.stats.design import Design, model_matrix
 from voomkit.stats.ebayes import ModeratedFit, ebayes, squeeze_var
+from voomkit.stats.enrich import enrich
 from voomkit.stats.expression import cpm, log_cpm, rpkm
 from voomkit.stats.fdr import p_adjust, pi0
 from voomkit.stats.filtering import filter_by_expr
@@ -17,6 +22,7 @@ from voomkit.stats.lowess import lowess
 from voomkit.stats.mds import MDS, mds
 from voomkit.stats.norm_factors import norm_lib_sizes
 from voomkit.stats.normalize import normalize_between_samples
+from voomkit.stats.roast import roast
 from voomkit.stats.sample_weights import sample_weights
 from voomkit.stats.tables import top_table, treat
 from voomkit.stats.voom import Voom, voom
@@ -31,16 +37,20 @@ __all__ = [
     "Design",
     "Fit",
     "InputError",
+    "LogExpression",
     "ModeratedFit",
     "Options",
     "Voom",
     "analyze",
+    "camera",
     "cpm",
     "datasets",
     "duplicate_correlation",
     "ebayes",
+    "enrich",
     "evaluate",
     "filter_by_expr",
+    "input_files",
     "lm_fit",
     "log_cpm",
     "lowess",
@@ -50,6 +60,10 @@ __all__ = [
     "normalize_between_samples",
     "p_adjust",
     "pi0",
+    "read_gmt",
+    "roast",
+    "read_counts",
+    "read_log_expression",
     "rpkm",
     "sample_weights",
     "simulate",

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, suggestion
+from voomkit.stats.tidy.count_checks import check_counts
+from voomkit.stats.tidy.table import tidy
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Counts:
     """Counts (genes by samples), aligned by label with a sample sheet and gene annotation. R: `DGEList`.
 
-    `notes` says, in sentences, what was set aside or decided while reading.
+    The tables are checked as by `read_counts`, whose options these are. `notes` says, in sentences, what was
+    set aside or decided.
     """
 
     counts: pd.DataFrame
@@ -31,18 +34,19 @@ class Counts:
         genes: pd.DataFrame | None = None,
         *,
         assume_counts: bool = False,
+        sum_duplicates: bool = False,
+        decimal: str | None = None,
         notes: tuple[str, ...] = (),
     ) -> None:
-        samples = pd.DataFrame(index=counts.columns) if samples is None else samples.loc[counts.columns]
-        genes = pd.DataFrame(index=counts.index) if genes is None else genes.reindex(counts.index)
-        counts = counts.astype(float)
+        data = tidy(counts, samples, genes, sum_duplicates=sum_duplicates, decimal=decimal)
+        check_counts(data.values, has_sheet=samples is not None, assume_counts=assume_counts)
         vars(self).update(
-            counts=counts,
-            samples=samples,
-            genes=genes,
-            lib_size=counts.sum().rename("lib_size"),
-            norm_factors=pd.Series(1.0, counts.columns, name="norm_factors"),
-            notes=notes,
+            counts=data.values,
+            samples=data.samples,
+            genes=data.genes,
+            lib_size=data.values.sum().rename("lib_size"),
+            norm_factors=pd.Series(1.0, data.values.columns, name="norm_factors"),
+            notes=(*notes, *data.notes),
         )
 
     @property

@@ -1,0 +1,197 @@
+"""Delimited text as a table: finding the header under any title, and reading the rows below it."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from voomkit.errors import InputError
+from voomkit.reading.text import read_text, require_file, split_worksheet
+from voomkit.stats.tidy.table import require_size
+
+_DELIMITERS = "\t;,| "
+_HEAD = 40  # lines that are enough to show a table's layout
+_REMARK = re.compile(r"\s*\"?[#!]")  # GEO starts its remarks with !
+
+
+@contextmanager
+def about(source: object) -> Iterator[None]:
+    """Put the file's name in front of any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error.__cause__
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """A table's text from its first row on, which may or may not be a header."""
+
+    content: bytes
+    delimiter: str
+    first_line: int
+    first_row: list[str]
+    next_rows: list[list[str]]
+
+    @property
+    def lacks_corner(self) -> bool:
+        """R's write.table gives the column of row names no header cell."""
+        return bool(self.next_rows) and all(len(row) == len(self.first_row) + 1 for row in self.next_rows)
+
+    @property
+    def header(self) -> list[str]:
+        return [""] * self.lacks_corner + self.first_row
+
+    def read(self, header: list[str] | None, is_text: Callable[[int, str], bool]) -> pd.DataFrame:
+        """The rows under `header` (None: the first row is the header). Blank cells are NaN."""
+        names = list(self.header if header is None else header)
+        width = max(map(len, [names, *self.next_rows])) + 1  # room for a stray delimiter at the end of a row
+        names += [""] * (width - len(names))
+        as_text = {i: object for i, name in enumerate(names) if is_text(i, name)}
+        table = self._parse(header is None, width, dtype=as_text)
+        # 1.234 may be 1234 with a thousands separator, which only its spelling can tell.
+        if doubtful := [i for i in table if table[i].dtype.kind == "f" and _may_be_thousands(table[i])]:
+            table = self._parse(header is None, width, dtype=as_text | dict.fromkeys(doubtful, object))
+        self._refuse_swallowed_rows(table, header is None)
+        kept = [i for i, name in enumerate(names) if name or _is_filled(table[i]).any()]
+        for i in set(table) - set(kept):
+            del table[i]
+        table.columns = pd.Index([names[i] for i in kept])
+        return _without_remarks(table)
+
+    def _parse(self, has_header: bool, width: int, **options: Any) -> pd.DataFrame:
+        try:
+            return pd.read_csv(
+                io.BytesIO(self.content),
+                sep=self.delimiter,
+                header=None,
+                names=range(width),
+                skiprows=int(has_header),
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=[""],
+                low_memory=False,
+                encoding="utf-8",
+                **options,
+            )
+        except pd.errors.ParserError as error:
+            if long := re.search(r"in line (\d+), saw", str(error)):
+                raise InputError(
+                    f"Line {int(long[1]) + self.first_line - 1:,} has more cells than the header; "
+                    f"remove the extra ones, or put quotes around text that holds {self.delimiter!r}."
+                ) from error
+            raise InputError('A quotation mark (") is never closed; remove or close it.') from error
+
+    def _refuse_swallowed_rows(self, table: pd.DataFrame, has_header: bool) -> None:
+        if b'"' not in self.content or self.content.count(b"\n") <= len(table) + has_header:
+            return
+        for _, cells in table.select_dtypes(object).items():
+            for cell in cells.dropna().astype(str):
+                if "\n" in cell and cell.count(self.delimiter) >= len(self.first_row) - 1:
+                    raise InputError(
+                        f'The quotation mark (") before {cell[:30]!r} is not closed on its line; remove it.'
+                    )
+
+
+def open_delimited(path: Path) -> Delimited:
+    text = read_text(path)
+    head = list(islice(_lines(text), _HEAD))
+    delimiter = _sniff([line for _, line in head])
+    starts = [start for start, _ in head]
+    try:
+        reader = csv.reader((f"{line}\n" for _, line in head), delimiter=delimiter, skipinitialspace=True)
+        rows, line = [], 0
+        for row in reader:
+            rows.append((starts[line], [cell.strip() for cell in row]))
+            line = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"This is not a table ({error}); save it as CSV or TSV.") from error
+    first = _first_row([row for _, row in rows])
+    start, first_row = rows[first]
+    first_row[0] = first_row[0].lstrip("# ")
+    next_rows = [row for _, row in rows[first + 1 :] if _filled(row) > 1 and not _REMARK.match(row[0])]
+    content = text[start:].encode("utf-8")
+    require_size(content.count(b"\n") - 1, len(first_row) - 1)
+    return Delimited(content, delimiter, text.count("\n", 0, start) + 1, first_row, next_rows)
+
+
+def read_text_table(path: Path) -> pd.DataFrame:
+    """A small table with a header, such as a sample sheet, with every cell as text."""
+    require_file(split_worksheet(path)[0])
+    with about(path):
+        return open_delimited(path).read(None, lambda *_: True)
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines that hold something, with where each starts. Of a run of remarks, only the last can be a header."""
+    remark = None
+    for found in re.finditer(r".+", text):
+        if _REMARK.match(found[0]):
+            remark = remark if remark is False else (found.start(), found[0])
+        elif found[0].strip(_DELIMITERS):
+            if remark:
+                yield remark
+            remark = False
+            yield found.start(), found[0]
+
+
+def _sniff(lines: list[str]) -> str:
+    # The sample comes from the middle, clear of any title or footer, and without quoted text or padding.
+    lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", "\n".join(lines)).split("\n")
+    sample = lines[len(lines) // 2 :][: max(2, len(lines) // 4)]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    try:
+        return sniffer.sniff("\n".join(sample), _DELIMITERS).delimiter
+    except csv.Error as error:
+        raise InputError(
+            "No columns were found. Separate them by tabs, commas or semicolons, "
+            "with the same number of cells in every row."
+        ) from error
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _first_row(rows: list[list[str]]) -> int:
+    """Where the table starts: a title fills fewer cells than the rows of a table do."""
+    usual = Counter(_filled(row) for row in rows[len(rows) // 2 :]).most_common(1)[0][0]
+    for position, row in enumerate(rows):
+        is_last = position + 1 == len(rows)
+        corner = not row[0] or (not is_last and len(row) + 1 == len(rows[position + 1]))
+        if _filled(row) + corner >= max(2, usual - (usual > 3)) and not _is_remark(row, rows[position + 1 :]):
+            return position
+    raise InputError("No header was found; give the table a first row that names its columns.")
+
+
+def _is_remark(row: list[str], below: list[list[str]]) -> bool:
+    """A header may start with #, but then it is as wide as the table."""
+    return bool(_REMARK.match(row[0])) and (not below or len(row) != len(below[0]))
+
+
+def _may_be_thousands(values: pd.Series) -> bool:
+    numbers = values.to_numpy()
+    return bool((numbers >= 1).any() and not ((numbers >= 1000) | ((numbers != 0) & (numbers < 1))).any())
+
+
+def _is_filled(cells: pd.Series) -> pd.Series:
+    return cells.notna() & (cells != "")
+
+
+def _without_remarks(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop empty rows, and rows that hold a remark and nothing else."""
+    if table.shape[1] < 2:
+        return table
+    suspects = table[table.iloc[:, -1].isna()]
+    suspects = suspects[suspects.iloc[:, 1:].isna().all(axis=1)].iloc[:, 0].fillna("").astype(str)
+    remarks = suspects.index[[not text.strip() or bool(_REMARK.match(text)) for text in suspects]]
+    return table.drop(remarks) if len(remarks) else table

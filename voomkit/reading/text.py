@@ -1,0 +1,120 @@
+"""A file's contents as text, whether it is compressed or a spreadsheet."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from voomkit.errors import InputError, listing, require_choice, suggestion
+
+MAX_BYTES = 1_000_000_000
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+def split_worksheet(path: Path) -> tuple[Path, str | None]:
+    """`book.xlsx#raw` names one worksheet of a workbook."""
+    name, mark, worksheet = path.name.partition("#")
+    is_workbook = name.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods"))
+    return (path.with_name(name), worksheet) if mark and is_workbook else (path, None)
+
+
+def require_file(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give a file.")
+    if not path.exists():
+        neighbours = [entry.name for entry in path.parent.glob("*")]
+        raise InputError(f"There is no file {path}{suggestion(path.name, neighbours)}; check the path.")
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, with lines ending in a line feed. A worksheet comes as tab-separated text."""
+    from bs4.dammit import UnicodeDammit
+
+    path, worksheet = split_worksheet(path)
+    try:
+        content = _unpacked(path)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
+        raise InputError(f"The file cannot be read ({error}); check it, or copy it again.") from error
+    if content.startswith((_ZIP, _OLD_EXCEL)):
+        return _worksheet_text(content, worksheet)
+    text = content and UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if not text or text.isspace():
+        raise InputError("The file is empty; check that it was saved or copied whole.")
+    if "\0" in text:
+        raise InputError("This is not a text table or a spreadsheet; save it as CSV or TSV, in UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _unpacked(path: Path) -> bytes:
+    _require_bytes(path.stat().st_size)
+    content = path.read_bytes()
+    for magic, opener in _OPENERS.items():
+        if content.startswith(magic):
+            with opener(io.BytesIO(content)) as stream:
+                _require_bytes(stream.seek(MAX_BYTES + 1))  # measures it without keeping it
+                stream.seek(0)
+                content = stream.read()
+    if content.startswith(_ZIP):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _require_bytes(sum(member.file_size for member in archive.infolist()))
+            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+            if len(names) == 1:
+                return archive.read(names[0])
+            if not {"[Content_Types].xml", "mimetype"} & set(names):
+                raise InputError(f"This archive holds {len(names):,} files; unpack it and give the folder.")
+    if content[257:262] == b"ustar":
+        raise InputError("This is a tar archive; unpack it and give the folder.")
+    return content
+
+
+def _require_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"The file holds more than the limit of {MAX_BYTES / 1e9:g} GB; keep only the samples you compare."
+        )
+
+
+def _worksheet_text(content: bytes, name: str | None) -> str:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if name is not None:
+            require_choice("worksheet", name, book.sheet_names)
+        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(each) for each in ([name] if name else visible)]
+    except CalamineError as error:
+        raise InputError(f"The workbook cannot be read ({error}); save it again as xlsx or CSV.") from error
+    tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
+    if not tables:
+        raise InputError("The workbook holds no table; check that it is the right file.")
+    if len(tables) > 1:
+        raise InputError(
+            f"The workbook has tables on the worksheets {listing(sheet.name for sheet in tables)}; "
+            f"choose one by adding its name to the path, as in 'book.xlsx#{tables[0].name}'."
+        )
+    text = io.StringIO()
+    rows = ([_cell_text(cell) for cell in row] for row in tables[0].to_python())
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _cell_text(cell: object) -> object:
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() else cell
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else cell

@@ -1,0 +1,84 @@
+"""Telling a table's samples from its annotation, and its genes from its summary rows."""
+
+import re
+
+import pandas as pd
+
+from voomkit.stats.tidy.numerals import MISSING, as_text, is_number
+
+GENE_ID = re.compile(
+    r"(ensembl|entrez|ncbi)?(gene|feature|transcript|tx|target|tracking|locus|probe|row)?"
+    r"(stable)?(id|identifier|name|symbol|tag)?s?(ref|version)?|ensg"
+)
+SYMBOL = re.compile(r"(external|hgnc|mgi|official|associated)?(gene)?(symbol|name)s?")
+POSITION = re.compile(
+    r"(gene|tx|transcript|seq)?(chr|chrom|chromosome|seqname|contig|start|end|stop|strand)"
+    r"(s|name|pos|position|bp)?"
+)
+_PROPERTY = re.compile(
+    r"(gene|transcript|tx|exon|exonic|feature|cds|eff|effective|mean|total)?(length|len|width|size)(bp|kb)?"
+    r"|(gene)?gc(content|percent)?|(gene|transcript)?(bio)?type|(gene)?desc(ription)?|tax(on)?id"
+    r"|(hgnc|mgi|omim|refseq|uniprot)(id)?|egid|n?exons"
+    r"|(row|grand)?(total|sum|mean|average|median)s?(counts?|reads)?"
+    r"|basemean|log2?(fc|foldchange|cpm)|foldchange|lfcse|stat|[pq]val(ue)?|padj|adjpval(ue)?|fdr|aveexpr"
+)
+NORMALISED = re.compile(r"(^|[\W_])(tpm|[fr]pkm|cpm)($|[\W_])", re.IGNORECASE)
+
+_SUMMARY_ROW = re.compile(
+    r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique|Unassigned_\w+"
+    r"|(?i:(grand |column )?totals?([ _](counts?|reads))?:?|lib(rary)?[ ._]size)|Sum|SUM|sum"
+)
+
+
+def squeezed(name: object) -> str:
+    """A column name in lower case without punctuation, as the patterns here expect it."""
+    return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+def names_gene_ids(name: object) -> bool:
+    return len(key := squeezed(name)) > 1 and bool(GENE_ID.fullmatch(key) or SYMBOL.fullmatch(key))
+
+
+def names_annotation(name: object) -> bool:
+    return names_gene_ids(name) or any(kind.fullmatch(squeezed(name)) for kind in (POSITION, _PROPERTY))
+
+
+def holds_text(values: pd.Series) -> bool:
+    """Whether most values are words. A sample with a few bad cells is still a sample."""
+    if pd.api.types.is_numeric_dtype(values):
+        return pd.api.types.is_bool_dtype(values)
+    given = [text for text in as_text(values.dropna().iloc[:2000]) if text not in MISSING]
+    return sum(map(is_number, given)) < len(given) / 2
+
+
+def is_summary_row(name: str) -> bool:
+    return bool(_SUMMARY_ROW.fullmatch(name))
+
+
+def with_symbol_column(genes: pd.DataFrame) -> pd.DataFrame:
+    """Call the column of gene symbols `symbol`, the name that charts and tables look for."""
+    names = [name for name in genes.columns if SYMBOL.fullmatch(squeezed(name))]
+    names.sort(key=lambda name: "symbol" not in squeezed(name))
+    return genes.rename(columns={names[0]: "symbol"}) if names and "symbol" not in genes else genes
+
+
+def with_gene_index(table: pd.DataFrame) -> pd.DataFrame:
+    """The table indexed by its column of gene ids, unless it has a labelled index already."""
+    index = table.index
+    if index.nlevels > 1:
+        table = table.reset_index(allow_duplicates=True)
+    elif index.name is not None or not pd.api.types.is_integer_dtype(index):
+        return table
+    names = as_text(table.columns)
+    called_id = [i for i, name in enumerate(names) if names_gene_ids(name)]
+    called_id.sort(key=lambda i: bool(SYMBOL.fullmatch(squeezed(names[i]))))  # symbols repeat; ids do not
+    if not called_id and not (names and holds_text(table.iloc[:, 0])):
+        return table
+    position = called_id[0] if called_id else 0
+    return with_index(table, position)
+
+
+def with_index(table: pd.DataFrame, position: int) -> pd.DataFrame:
+    others = [i for i in range(table.shape[1]) if i != position]
+    return table.iloc[:, others].set_axis(pd.Index(table.iloc[:, position]))

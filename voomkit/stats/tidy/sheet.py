@@ -1,0 +1,126 @@
+"""The sample sheet: which column names the samples, which table column each one is, and its values' types."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing, suggestion
+from voomkit.stats.tidy.names import count_matches, match, short_names
+from voomkit.stats.tidy.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
+
+SAMPLE_ID = re.compile(r"(sample|library)[\W_]*(id|name)?s?|id|name|label", re.IGNORECASE)
+
+
+def match_sheet(
+    sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str], decimal: str | None
+) -> tuple[pd.DataFrame, list[int]]:
+    """The sheet indexed by sample, in the table's order, and the position of each sample's column."""
+    counted = as_text(table.columns)
+    sheet = _indexed_by_sample(sheet, table, notes)
+    listed = as_text(sheet.index)
+    if repeated := list(dict.fromkeys(sheet.index[pd.Index(listed).duplicated()])):
+        raise InputError(
+            f"The sample sheet lists {listing(repeated)} more than once; give each sample one row."
+        )
+    pairs = match(listed, counted)
+    if absent := [name for row, name in enumerate(listed) if row not in pairs]:
+        spare = [name for column, name in enumerate(counted) if column not in pairs.values()]
+        raise InputError(
+            f"Sample {listing(absent)} is in the sample sheet but not in the counts"
+            f"{suggestion(absent[0], spare) or suggestion(absent[0], counted)}; correct the name or remove "
+            "its row." + (f" Columns with no row in the sheet: {listing(spare)}." if spare else "")
+        )
+    rows = sorted(pairs, key=pairs.__getitem__)
+    if respelt := [row for row in rows if listed[row] != counted[pairs[row]]]:
+        examples = ", ".join(f"{listed[row]!r} with {counted[pairs[row]]!r}" for row in respelt[:3])
+        notes.append(f"Paired {len(respelt):,} sample name(s) despite their spelling, such as {examples}.")
+    sheet = sheet.iloc[rows]
+    if not pd.api.types.is_numeric_dtype(sheet.index):
+        sheet = sheet.set_axis(pd.Index(short_names([listed[row] for row in rows]), name=sheet.index.name))
+    return with_types(sheet, notes, decimal), [pairs[row] for row in rows]
+
+
+def with_types(frame: pd.DataFrame, notes: list[str], decimal: str | None) -> pd.DataFrame:
+    """Trim text, make blanks missing, and turn columns of plain numbers into numbers."""
+    frame = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if pd.api.types.is_string_dtype(dtype):
+            frame.isetitem(position, _typed(frame.iloc[:, position], notes, decimal))
+    return frame
+
+
+def _typed(values: pd.Series, notes: list[str], decimal: str | None) -> np.ndarray:
+    texts = as_text(values)
+    given = [text for text in dict.fromkeys(texts) if text not in MISSING]
+    if given and all(is_number(text) and not re.match(r"0\d", text) for text in given):  # 007 is a label
+        mark = decimal_mark(given) or decimal or ("." if "." in "".join(given) else None)
+        if mark is None:
+            notes.append(f"Column {values.name!r} stays text: its commas could mark decimals or thousands.")
+        elif all(is_number(text, mark) for text in given):
+            numbers = to_numbers(texts, mark)
+            is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53
+            return numbers.astype(np.int64) if is_whole else numbers
+    elif spelt := sorted(MISSING.intersection(texts) - {"", "-"}):
+        notes.append(f"In column {values.name!r}, {listing(spelt)} is a level; only a blank is missing.")
+    return np.array([text or np.nan for text in texts], dtype=object)
+
+
+def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    if sheet.index.equals(table.columns):
+        return sheet
+    sheet = sheet.reset_index(allow_duplicates=True) if sheet.index.nlevels > 1 else sheet
+    is_labelled = not pd.api.types.is_integer_dtype(sheet.index) or sheet.index.name is not None
+    candidates: dict[int, pd.Index] = {i: pd.Index(sheet.iloc[:, i]) for i in range(sheet.shape[1])}
+    if is_labelled or pd.api.types.is_integer_dtype(table.columns):
+        candidates = {-1: sheet.index} | candidates
+    if not len(sheet) or not candidates:
+        raise InputError("The sample sheet lists no sample; give it a header and one row for each sample.")
+    position = _best_candidate(candidates, table)
+    if position >= 0:
+        others = [i for i in range(sheet.shape[1]) if i != position]
+        sheet = sheet.iloc[:, others].set_axis(candidates[position])
+    if position > 0:
+        notes.append(f"Sample names were taken from the sheet's column {sheet.index.name!r}.")
+    is_named = np.array(as_text(sheet.index)) != ""
+    if nameless := [" ".join(as_text(row)).strip() for _, row in sheet[~is_named].iterrows()]:
+        notes.append(f"Left out {len(nameless):,} sheet row(s) with no sample name: {listing(nameless, 4)}.")
+    return sheet[is_named]
+
+
+def _best_candidate(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
+    counted = as_text(table.columns)
+    texts = {position: as_text(values) for position, values in candidates.items()}
+    if -1 in texts and set(texts[-1]) <= set(counted):
+        return -1
+    scores = {position: count_matches(names, counted) for position, names in texts.items()}
+    named = [i for i in texts if i == -1 or SAMPLE_ID.fullmatch(str(candidates[i].name))]
+    if not any(scores.values()):
+        _refuse_unmatched(texts[(named or list(texts))[0]], table)
+    # Row numbers or replicate numbers can match samples called 1, 2, 3 by accident.
+    trusted = [i for i in texts if scores[i] and (i in named or not "".join(texts[i]).isdigit())]
+    most = max(scores[i] for i in trusted or texts)
+    best = [i for i in trusted or texts if scores[i] == most]
+    best = [i for i in best if i in named] or best
+    if len(best) > 1 and most == len(texts[best[0]]):
+        pairings = [match(texts[i], counted) for i in best]
+        if any(pairs != pairings[0] for pairs in pairings):
+            raise InputError(
+                f"The sheet's columns {listing(candidates[i].name for i in best)} each name the samples, "
+                "but disagree; remove one, or call only the right one 'sample'."
+            )
+    return best[0]
+
+
+def _refuse_unmatched(listed: list[str], table: pd.DataFrame) -> None:
+    counted = as_text(table.columns)
+    if count_matches(listed, as_text(table.index[:20_000])) > len(listed) / 2:
+        raise InputError(
+            f"The table is transposed: the samples ({listing(listed, 3)}) are its rows. "
+            "Transpose it, so that each gene is a row and each sample a column."
+        )
+    raise InputError(
+        f"No column of the sample sheet names the counted samples: the sheet has {listing(listed, 4)}"
+        f"{suggestion(listed[0], counted)} and the counts have {listing(counted)}. "
+        "Give the sheet a header, one row for each sample and a column with those names."
+    )

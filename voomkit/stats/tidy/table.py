@@ -1,0 +1,217 @@
+"""A table of genes by samples, split into numbers and annotation and aligned with its sample sheet."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing, require_choice
+from voomkit.stats.tidy import columns
+from voomkit.stats.tidy.names import short_names
+from voomkit.stats.tidy.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
+from voomkit.stats.tidy.sheet import match_sheet, with_types
+
+MAX_GENES = 2_000_000
+MAX_SAMPLES = 20_000
+MAX_VALUES = 100_000_000
+
+_MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{{2,4}}"
+)
+_ON_DATES = (
+    "Excel turns symbols such as MARCH1 and SEPT2 into dates, and different genes into the same date; "
+    "go back to the original file, or import the id column as text."
+)
+
+
+@dataclass(frozen=True)
+class Tidy:
+    """Finite numbers, genes by samples, with a row of `samples` a column and a row of `genes` a row."""
+
+    values: pd.DataFrame
+    samples: pd.DataFrame
+    genes: pd.DataFrame
+    notes: list[str]
+
+
+def tidy(
+    table: pd.DataFrame,
+    sheet: pd.DataFrame | None,
+    known_genes: pd.DataFrame | None = None,
+    *,
+    sum_duplicates: bool = False,
+    decimal: str | None = None,
+) -> Tidy:
+    if not isinstance(table, pd.DataFrame) or not all(
+        isinstance(other, pd.DataFrame | None) for other in (sheet, known_genes)
+    ):
+        raise InputError(
+            "The counts, the sample sheet and the gene annotation must be DataFrames, labelled by gene and "
+            "sample; for files or AnnData use read_counts."
+        )
+    if decimal is not None:
+        require_choice("decimal mark", decimal, ".,")
+    require_size(*table.shape)
+    notes: list[str] = []
+    table = _gene_rows(columns.with_gene_index(table), notes)
+    samples, chosen, annotation = _sample_columns(table, sheet, notes, decimal)
+    values = table if len(chosen) == table.shape[1] else table.iloc[:, chosen]
+    values = _as_numbers(values.set_axis(samples.index, axis=1), notes, decimal)
+    genes = gene_annotation(table.iloc[:, annotation])
+    if table.index.has_duplicates:
+        values = _summed(values, sum_duplicates, notes)
+        genes = genes[~genes.index.duplicated()]
+    if known_genes is not None:
+        genes = _joined(genes, known_genes)
+    return Tidy(values, samples, genes, notes)
+
+
+def require_size(n_genes: int, n_samples: int) -> None:
+    if n_genes > MAX_GENES or n_samples > MAX_SAMPLES or n_genes * n_samples > MAX_VALUES:
+        is_wide = n_samples > MAX_SAMPLES and n_genes < n_samples
+        raise InputError(
+            f"The table has {n_genes:,} rows and {n_samples:,} columns; the limits are {MAX_GENES:,} genes, "
+            f"{MAX_SAMPLES:,} samples and {MAX_VALUES:,} values. "
+            + ("If it is transposed, make each gene a row. " if is_wide else "")
+            + "Keep only the samples that you compare, and sum single cells by sample first."
+        )
+
+
+def gene_annotation(genes: pd.DataFrame) -> pd.DataFrame:
+    """Lengths and positions as numbers; ids, such as Entrez's, stay as they are."""
+    genes = genes.copy()
+    for position, name in enumerate(genes.columns):
+        if not columns.names_gene_ids(name):
+            genes.isetitem(position, with_types(genes.iloc[:, [position]], [], None).iloc[:, 0].array)
+    return columns.with_symbol_column(genes)
+
+
+def _joined(genes: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    if not known.index.equals(genes.index):
+        known = columns.with_gene_index(known)
+        known, ids = known.set_axis(as_text(known.index)), pd.Index(as_text(genes.index))
+        if not ids.isin(known.index).any():
+            raise InputError(
+                f"The gene annotation ({listing(known.index, 2)}) has none of the counted ids "
+                f"({listing(ids, 2)}); index it by the same ids."
+            )
+        known = known[~known.index.duplicated()].reindex(ids).set_axis(genes.index)
+    known = columns.with_symbol_column(known)
+    return pd.concat([genes.drop(columns=known.columns, errors="ignore"), known], axis=1)
+
+
+def _gene_rows(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    if not pd.api.types.is_integer_dtype(table.index):
+        ids = as_text(table.index)
+        table = table.set_axis(pd.Index(ids, name=table.index.name))
+        if nameless := [row + 1 for row, name in enumerate(ids) if not name]:
+            notes.append(f"Left out {len(nameless):,} row(s) with no gene id: data row {listing(nameless)}.")
+        if summaries := list(filter(columns.is_summary_row, ids)):
+            notes.append(f"Left out the summary rows {listing(summaries)}.")
+        if nameless or summaries:
+            table = table[~table.index.isin(["", *summaries])]
+        if dates := list(filter(_DATE.fullmatch, ids)):
+            notes.append(f"The gene ids {listing(dates, 4)} look like dates. {_ON_DATES}")
+    if not len(table):
+        raise InputError("The table has no gene; give it a header and one row for each gene.")
+    return table
+
+
+def _sample_columns(
+    table: pd.DataFrame, sheet: pd.DataFrame | None, notes: list[str], decimal: str | None
+) -> tuple[pd.DataFrame, list[int], list[int]]:
+    """The sample sheet, and the positions of the samples' columns and of the annotation's."""
+    names = as_text(table.columns)
+    is_numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
+    is_text = [not numeric and columns.holds_text(table.iloc[:, i]) for i, numeric in enumerate(is_numeric)]
+    annotation = [i for i, name in enumerate(names) if is_text[i] or columns.names_annotation(name)]
+    counted = sorted(set(range(len(names))) - set(annotation))
+    if unnamed := [i + 2 for i in counted if not names[i]]:
+        raise InputError(
+            f"Column {unnamed[0]} holds numbers but has no name; name it, or line the header up with the rows."
+        )
+    if sheet is not None:
+        samples, chosen = match_sheet(sheet, table, notes, decimal)
+        if omitted := [names[i] for i in sorted(set(counted) - set(chosen))]:
+            notes.append(
+                f"Left out {len(omitted):,} column(s) not in the sample sheet: {listing(omitted, 40)}."
+            )
+    else:
+        chosen = [i for i in counted if not columns.NORMALISED.search(names[i])] or counted
+        if scaled := [names[i] for i in sorted(set(counted) - set(chosen))]:
+            notes.append(f"Left out the normalised columns {listing(scaled)}.")
+        labels = table.columns[chosen]
+        if not pd.api.types.is_numeric_dtype(labels):
+            labels = pd.Index(short_names([names[i] for i in chosen]), name=labels.name)
+        samples = pd.DataFrame(index=labels)
+    if not chosen:
+        raise InputError(f"No column holds counts (there are {listing(names)}); give each sample a column.")
+    if samples.index.has_duplicates:
+        raise InputError(
+            f"There is more than one column called {listing(samples.index[samples.index.duplicated()].unique())}"
+            "; give each sample one column with a name of its own, under a single header row."
+        )
+    annotation = [i for i in sorted(set(annotation) - set(chosen)) if names[i]]
+    if annotation:
+        notes.append(f"Kept as gene annotation: {listing((names[i] for i in annotation), 20)}.")
+    return samples, chosen, annotation
+
+
+def _as_numbers(table: pd.DataFrame, notes: list[str], decimal: str | None) -> pd.DataFrame:
+    is_text = np.array([dtype.kind not in "iuf" for dtype in table.dtypes])
+    if is_text.any():
+        values = np.empty(table.shape, order="F")
+        values[:, ~is_text] = table.loc[:, ~is_text].to_numpy(dtype=float, na_value=np.nan)
+        codes, cells = pd.factorize(table.loc[:, is_text].to_numpy(dtype=object).ravel("F"))
+        texts = [*as_text(pd.Index(cells, dtype=object)), ""]  # a missing cell has the code -1
+        has_fractions = bool((values[:, ~is_text] % 1 > 0).any())
+        decimal = decimal or ("." if has_fractions else _decimal_mark(texts, notes))
+        values[:, is_text] = to_numbers(texts, decimal)[codes].reshape(len(table), -1, order="F")
+    else:
+        values = table.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    if not np.isfinite(values).all():
+        rows, samples = np.nonzero(~np.isfinite(values))
+        cell = as_text(table.iloc[rows[:1], samples[0]])[0]
+        where = f"Gene {str(table.index[rows[0]])!r} in sample {str(table.columns[samples[0]])!r}"
+        others = f" ({len(rows) - 1:,} more cells are blank or not numbers)" if len(rows) > 1 else ""
+        if cell in MISSING:
+            raise InputError(
+                f"{where} is {repr(cell) if cell else 'blank'}{others}; write 0 where no read was counted, "
+                "or remove the row."
+            )
+        cause = f"not a number with {decimal!r} as decimal mark" if is_number(cell) else "not a number"
+        raise InputError(f"{where} is {cell[:60]!r}, which is {cause}{others}; correct it or remove the row.")
+    return pd.DataFrame(values, table.index, table.columns, copy=False)
+
+
+def _decimal_mark(texts: list[str], notes: list[str]) -> str:
+    mark = decimal_mark(texts)
+    if mark is None:
+        example = next(text for text in texts if is_number(text) and ("." in text or "," in text))
+        raise InputError(
+            f"The value {example!r} could have decimals or a thousands separator; save the table without "
+            "thousands separators, or give the decimal mark as decimal='.' or decimal=',' (--decimal)."
+        )
+    if mark == ",":
+        notes.append("Numbers were read with a comma as decimal mark, and any dot as thousands separator.")
+    return mark
+
+
+def _summed(values: pd.DataFrame, is_allowed: bool, notes: list[str]) -> pd.DataFrame:
+    repeated = values.index[values.index.duplicated()].unique()
+    if dates := [name for name in as_text(repeated) if _DATE.fullmatch(name)]:
+        raise InputError(f"The gene id {listing(dates)} appears more than once and is a date. {_ON_DATES}")
+    if not is_allowed:
+        raise InputError(
+            f"The gene id {listing(repeated)} appears more than once; put unique ids in the first column or, "
+            "for counts, add such rows up with sum_duplicates=True (--sum-duplicates). "
+            "If the file has been through Excel, check that no symbol became a date."
+        )
+    if (values.to_numpy() < 0).any():
+        raise InputError(
+            f"The repeated gene id {listing(repeated)} cannot be summed: some values are negative."
+        )
+    notes.append(f"Summed the rows of {len(repeated):,} repeated gene id(s): {listing(repeated)}.")
+    return values.groupby(level=0, sort=False).sum()
