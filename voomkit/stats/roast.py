@@ -1,0 +1,86 @@
+"""ROAST: do a set's genes change at all?"""
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError
+from voomkit.stats.ebayes import ModeratedFit
+from voomkit.stats.gene_sets import GeneSets, match_sets
+from voomkit.stats.rotation import components, moderation, set_test_contrast
+from voomkit.stats.tables import ContrastLike
+
+MAX_ROTATIONS = 10**7
+
+_ACTIVE = np.sqrt(2)
+_VALUES_AT_ONCE = 2**17
+_FEWEST_AT_ONCE = 32
+
+
+def roast(
+    fit: ModeratedFit, sets: GeneSets, contrast: ContrastLike, rotations: int = 9999, seed: int = 0
+) -> pd.DataFrame:
+    """Each set's mean z-score against its values under random rotations. Wu et al. 2010. R: `mroast`.
+
+    With no change, the contrast is one direction like any other among it and the n - p residuals. A rotation
+    tests a random direction instead, the same for all genes, so their correlation is kept. If b rotations
+    are as extreme as the data, p = (b + 1) / (rotations + 1).
+
+    `p_value` is two-sided, beside `p_up` and `p_down`; `p_mixed` tests the mean of |z|. `share_up` and
+    `share_down` are the shares of genes with z beyond sqrt(2).
+    """
+    weights = set_test_contrast(fit, contrast)
+    if not isinstance(rotations, int | np.integer) or not 1 <= rotations <= MAX_ROTATIONS:
+        raise InputError(f"rotations must be a whole number from 1 to {MAX_ROTATIONS:,}, not {rotations!r}.")
+    members = match_sets(sets, fit.genes)
+    genes = np.unique(members.matrix.indices)
+    totals = members.matrix[:, genes].astype(np.float32)
+    scores = _Scores(components(fit, weights, genes), *(part[genes] for part in moderation(fit)))
+
+    z = scores(np.eye(1, scores.dimensions))
+    seen, seen_mixed = totals @ z, totals @ np.abs(z)
+    extreme = np.zeros((4, len(seen)))
+    rng, step = np.random.default_rng(seed), max(_FEWEST_AT_ONCE, _VALUES_AT_ONCE // len(genes))
+    for done in range(0, rotations, step):
+        rotated = scores(rng.standard_normal((min(step, rotations - done), scores.dimensions)))
+        total, mixed = totals @ rotated, totals @ np.abs(rotated)
+        tests = [np.abs(total) >= np.abs(seen), total >= seen, total <= seen, mixed >= seen_mixed]
+        extreme += np.count_nonzero(tests, axis=2)
+
+    p = dict(zip(["p_value", "p_up", "p_down", "p_mixed"], (extreme + 1) / (rotations + 1)))
+    columns = {
+        "share_up": members.matrix[:, genes] @ (z[:, 0] > _ACTIVE) / members.sizes,
+        "share_down": members.matrix[:, genes] @ (z[:, 0] < -_ACTIVE) / members.sizes,
+        "direction": np.where(seen[:, 0] > 0, "up", "down"),
+    }
+    return members.table(columns | p, np.abs(seen[:, 0]) / members.sizes)
+
+
+class _Scores:
+    """Moderated z-scores along any directions, by Bailey's (1980) formula:
+
+    z = sign(t) (d + 1/8) / (d + 9/8) sqrt((d + 19/12) log(1 + t^2 / (d + 1/12))).
+
+    With b the component along a direction, the residual sum of squares is what b^2 leaves of the gene's total.
+    Single precision halves the time, and its error is far below that of the sampling.
+    """
+
+    def __init__(self, parts: np.ndarray, prior: np.ndarray, own: np.ndarray, df: np.ndarray) -> None:
+        def column(values: np.ndarray) -> np.ndarray:
+            return values.astype(np.float32)[:, None]
+
+        self.dimensions = parts.shape[1]
+        self.parts = parts.astype(np.float32)
+        total = np.square(parts).sum(axis=1) * (1 + 1e-5) + 1e-24  # rounding must not take b^2 past it
+        self.intercept = column((prior + own * total) * (df + 1 / 12))
+        self.slope = column(-own * (df + 1 / 12))
+        self.scale = column((df + 1 / 8) / (df + 9 / 8) * np.sqrt(df + 19 / 12))
+
+    def __call__(self, directions: np.ndarray) -> np.ndarray:
+        """Genes by directions."""
+        unit = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        b = self.parts @ unit.astype(np.float32).T
+        z = np.square(b)
+        z /= self.intercept + self.slope * z
+        np.sqrt(np.log1p(z, out=z), out=z)
+        z *= self.scale
+        return np.copysign(z, b, out=z)
