@@ -1,0 +1,164 @@
+"""Edit, run and look at a lesson. Only the .ipynb is kept; a draft is a scratch file.
+
+    python scripts/lesson.py run notebooks/01_airway.ipynb              execute it and store it clean
+    python scripts/lesson.py draft notebooks/01_airway.ipynb DRAFT.py   write it out as text
+    python scripts/lesson.py run notebooks/01_airway.ipynb DRAFT.py     replace its cells, then run it
+    python scripts/lesson.py show notebooks/01_airway.ipynb FOLDER      print it, and save its figures
+
+A draft starts with `# test_parameters: {...}` and, if the lesson downloads data, `# datasets: [...]`, both
+JSON. Each cell starts with `# %%`, then `[markdown]` for prose, then any tags and a slide type. Prose is
+written as it is, or with `# ` before every line.
+"""
+
+import argparse
+import io
+import json
+import re
+from base64 import b64decode, b64encode
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+from nbformat import NotebookNode, v4
+from PIL import Image
+
+from voomkit.report.kernel import execute
+
+SLIDE_TYPES = ("slide", "subslide", "fragment", "skip", "notes", "-")
+KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
+
+
+def from_draft(text: str) -> NotebookNode:
+    head, *parts = re.split(r"^# %%(.*)\n", text, flags=re.MULTILINE)
+    settings = {name: json.loads(value) for name, value in re.findall(r"^# (\w+): (.*)", head, re.MULTILINE)}
+    notebook = v4.new_notebook(metadata={"voomkit": settings})
+    for header, body in zip(parts[::2], parts[1::2]):
+        words, source = header.split(), body.strip("\n")
+        if "[markdown]" in words:
+            lines = source.splitlines()
+            if all(line == "#" or line.startswith("# ") for line in lines):
+                source = "\n".join(line[2:] for line in lines)
+            cell = v4.new_markdown_cell(source)
+        else:
+            cell = v4.new_code_cell(source)
+        if tags := [word for word in words if word not in ("[markdown]", *SLIDE_TYPES)]:
+            cell.metadata.tags = tags
+        if chosen := [word for word in words if word in SLIDE_TYPES]:
+            cell.metadata.slideshow = {"slide_type": chosen[0]}
+        notebook.cells.append(cell)
+    return notebook
+
+
+def to_draft(notebook: NotebookNode) -> str:
+    parts = ["\n".join(f"# {k}: {json.dumps(v)}" for k, v in notebook.metadata.get("voomkit", {}).items())]
+    for previous, cell in zip([None, *notebook.cells], notebook.cells):
+        prose = cell.cell_type == "markdown"
+        words = ["# %%", *["[markdown]"] * prose, *cell.metadata.get("tags", [])]
+        if (kind := cell.metadata.get("slideshow", {}).get("slide_type")) not in (
+            None,
+            slide(cell, previous),
+        ):
+            words.append(kind)
+        lines = (
+            [f"# {line}" if line else "#" for line in cell.source.splitlines()] if prose else [cell.source]
+        )
+        parts.append("\n".join([" ".join(words), *lines]))
+    return "\n\n".join(parts) + "\n"
+
+
+def slide(cell: NotebookNode, previous: NotebookNode | None) -> str:
+    """A section starts a slide. Prose after code starts a subslide, and takes the next code with it."""
+    if "solution" in cell.metadata.get("tags", []):
+        return "fragment"
+    if cell.cell_type == "code":
+        return "-"
+    if previous is None or re.match(r"##? ", cell.source):
+        return "slide"
+    return "-" if previous.cell_type == "markdown" and "\n" not in previous.source else "subslide"
+
+
+def run(notebook: NotebookNode) -> NotebookNode:
+    """Execute the cells. Keep nothing that differs from run to run or from machine to machine."""
+    notebook.metadata = {
+        "kernelspec": KERNEL,
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+        "voomkit": notebook.metadata.get("voomkit", {}),
+    }
+    with TemporaryDirectory() as folder:
+        nbformat.write(notebook, Path(folder, "lesson.ipynb"))
+        executed = execute(Path(folder, "lesson.ipynb"), cwd=Path(folder))
+    for number, (previous, cell, done) in enumerate(
+        zip([None, *notebook.cells], notebook.cells, executed.cells)
+    ):
+        cell.id = f"cell-{number}"
+        cell.metadata = {key: cell.metadata[key] for key in ("tags", "slideshow") if cell.metadata.get(key)}
+        cell.metadata.setdefault("slideshow", {"slide_type": slide(cell, previous)})
+        if "solution" in cell.metadata.get("tags", []):
+            fold(cell)
+        if cell.cell_type == "code":
+            cell.execution_count, cell.outputs = done.execution_count, done.outputs
+            for data in (output.data for output in cell.outputs if "data" in output):
+                data.pop("application/vnd.jupyter.widget-view+json", None)
+                if "image/png" in data:
+                    data["image/png"] = smaller(data["image/png"])
+    return notebook
+
+
+def fold(cell: NotebookNode) -> None:
+    if cell.cell_type == "code":
+        cell.metadata.update(jupyter={"source_hidden": True, "outputs_hidden": True}, collapsed=True)
+        if not cell.source.startswith("# Solution"):  # JupyterLab shows a folded cell's first line
+            cell.source = f"# Solution\n{cell.source}"
+    elif not cell.source.startswith("<details>"):
+        cell.source = f"<details><summary>Solution</summary>\n\n{cell.source}\n\n</details>"
+
+
+def smaller(png: str) -> str:
+    image = Image.open(io.BytesIO(b64decode(png))).convert("RGB")
+    stored = io.BytesIO()
+    image.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE).save(
+        stored, "png", optimize=True
+    )
+    return b64encode(stored.getvalue()).decode()
+
+
+def show(notebook: NotebookNode, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    figures = []
+    for cell in notebook.cells:
+        print(f"\n--- {cell.cell_type} {' '.join(cell.metadata.get('tags', []))}\n{cell.source}")
+        for output in cell.get("outputs", []):
+            data = output.get("data", {})
+            print("=>", output.get("text") or data.get("text/markdown") or data.get("text/plain"))
+            if "image/png" in data:
+                figures.append(Image.open(io.BytesIO(b64decode(data["image/png"]))))
+    for start in range(0, len(figures), 3):
+        group = figures[start : start + 3]
+        sheet = Image.new("RGB", (max(f.width for f in group), sum(f.height + 20 for f in group)), "grey")
+        for number, figure in enumerate(group):
+            sheet.paste(figure, (0, sum(f.height + 20 for f in group[:number])))
+        sheet.save(path := folder / f"figures-{start // 3 + 1}.png")
+        print(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("action", choices=["run", "draft", "show"])
+    parser.add_argument("notebook", type=Path)
+    parser.add_argument("other", type=Path, nargs="?", metavar="DRAFT.py or FOLDER")
+    args = parser.parse_args()
+    if args.action == "run":
+        draft = args.other and from_draft(args.other.read_text(encoding="utf-8"))
+        text = nbformat.writes(nbformat.from_dict(run(draft or nbformat.read(args.notebook, 4))))
+        args.notebook.write_text(text + "\n", encoding="utf-8")
+        print(f"{args.notebook}: {len(text) / 1000:,.0f} kB")
+    elif not args.other:
+        parser.error(f"{args.action} needs a place to write to")
+    elif args.action == "draft":
+        args.other.write_text(to_draft(nbformat.read(args.notebook, 4)), encoding="utf-8")
+    else:
+        show(nbformat.read(args.notebook, 4), args.other)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""A chart widget that needs no network, and that swaps a chart's data without building it again."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import pandas as pd
+import traitlets
+import vl_convert
+
+from voomkit.plots.theme import spec_and_frames
+
+
+@cache
+def _script() -> str:
+    return vl_convert.javascript_bundle(Path(__file__).with_suffix(".js").read_text(encoding="utf-8"))
+
+
+class LiveChart(anywidget.AnyWidget):
+    """A chart under a line of text. Both travel in one message, so the text always describes the chart."""
+
+    _css = """
+    .voomkit-chart { overflow-x: auto; }
+    .voomkit-readout {
+        font-size: 16px; line-height: 1.4; min-height: 2.8em; margin: 6px 2px; white-space: pre-line;
+        font-variant-numeric: tabular-nums; color: var(--jp-content-font-color1);
+    }
+    """
+    scene = traitlets.Dict().tag(sync=True)
+
+    def __init__(self) -> None:
+        self._esm = _script()
+        super().__init__()
+
+    def show(self, chart: Any, readout: str) -> None:
+        spec, frames = spec_and_frames(chart)
+        tables = {name: [_packed(column) for _, column in frame.items()] for name, frame in frames.items()}
+        self.scene = {"spec": json.dumps(spec), "tables": tables, "readout": readout}
+
+    def say(self, readout: str) -> None:
+        """Change the text alone."""
+        self.scene = self.scene | {"readout": readout}
+
+
+def _packed(column: pd.Series) -> dict[str, Any]:
+    numeric = column.dtype.kind in "fiu"
+    content = column.to_numpy("<f8").tobytes() if numeric else column.to_json(orient="values").encode()
+    return {"name": str(column.name), "numeric": numeric, "bytes": content}

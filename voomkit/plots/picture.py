@@ -1,0 +1,29 @@
+"""A chart as a PNG, which shows with no network: in JupyterLab, on GitHub and in exported pages."""
+
+import struct
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import vl_convert
+
+_SCALE = 1.5  # sharp on a projector
+_TOP_LEVEL = ("$schema", "config", "datasets")
+
+
+def picture(chart: Any, caption: Sequence[str] = ()) -> tuple[dict, dict]:
+    """Jupyter's display data and metadata for a chart or its specification, with lines of text above it."""
+    spec = dict(chart) if isinstance(chart, dict) else chart.to_dict()
+    if caption:
+        title = {
+            "text": list(caption),
+            "fontSize": 15,
+            "fontWeight": "normal",
+            "offset": 16,
+            "frame": "bounds",
+        }
+        outer = {key: spec.pop(key) for key in _TOP_LEVEL if key in spec}
+        spec = outer | {"vconcat": [spec], "title": title}
+    png = vl_convert.vegalite_to_png(spec, scale=_SCALE, allowed_base_urls=[])
+    (width,) = struct.unpack(">I", png[16:20])
+    return {"image/png": b64encode(png).decode()}, {"image/png": {"width": round(width / _SCALE)}}
