@@ -71,9 +71,11 @@ def gene_counts(
             "pair": one.samples[pair or by].astype(str).to_numpy(),
         }
     )
-    levels = one.samples[by].astype("category").cat.remove_unused_categories().cat.categories
-    slant = 0 if len(levels) * max(len(str(level)) for level in levels) <= 36 else -40
-    order = alt.Scale(domain=[str(level) for level in levels], padding=0.4)
+    groups = one.samples[by]
+    is_text = pd.api.types.is_string_dtype(groups.dtype)  # text keeps the order of the sample sheet
+    levels = (groups if is_text else groups.sort_values()).drop_duplicates().astype(str).tolist()
+    slant = 0 if len(levels) * max(len(level) for level in levels) <= 36 else -40
+    order = alt.Scale(domain=levels, padding=0.4)
     base = alt.Chart(frame, width=HALF_WIDTH, title=gene_names(one.genes).iloc[0] if title is None else title)
     base = base.encode(
         x=alt.X("group:N", scale=order, axis=alt.Axis(title=by, labelAngle=slant)),

@@ -1,0 +1,25 @@
+"""Check every lesson's stored output with nbval, in strict mode."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent
+if (folder := ROOT.parent / "shared" / "data").is_dir():
+    os.environ.setdefault("VOOMKIT_DATA", str(folder))
+
+# The report is a template, stored without output and tested through its command.
+collect_ignore_glob = ["notebooks/[!0-9]*"]
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.option.nbval_sanitize_with = str(ROOT / "tests" / "course" / "nbval.cfg")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.path.suffix == ".ipynb":
+        from lesson_checks import require_data
+
+        require_data(item.path)

@@ -1,0 +1,140 @@
+"""The standard that every lesson meets, as it is stored."""
+
+import ast
+import json
+import re
+
+import nbformat
+import pytest
+from lesson_checks import LESSONS, read, tagged
+
+from voomkit.course.exercises import CORRECT, WRONG
+
+
+@pytest.fixture(scope="module", params=LESSONS, ids=lambda path: path.stem)
+def path(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def lesson(path):
+    return read(path)
+
+
+def code(lesson):
+    return [cell for cell in lesson.cells if cell.cell_type == "code"]
+
+
+def outputs(lesson):
+    return [output for cell in code(lesson) for output in cell.outputs]
+
+
+def names(cell, context):
+    nodes = list(ast.walk(ast.parse(cell.source)))
+    found = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
+    if context is ast.Store:
+        found |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        found |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        found |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    return found
+
+
+def test_opens_with_a_question_and_closes_with_key_points(path, lesson):
+    opening = lesson.cells[0].source
+    assert opening.startswith(f"# {int(path.name[:2])}. ")
+    assert "?" in opening and "Objectives" in opening and re.search(r"Time\b.*\d+ minutes", opening)
+    sections = [
+        title
+        for cell in lesson.cells
+        if cell.cell_type == "markdown"
+        for title in re.findall(r"^## (.*)", cell.source, re.MULTILINE)
+    ]
+    assert sections[-1] == "References" and "Key points" in sections[-3:]
+
+
+def test_has_one_parameters_cell_and_other_values_for_it(lesson):
+    (cell,) = tagged(lesson, "parameters")
+    defaults = {}
+    exec(cell.source, defaults)
+    others = lesson.metadata.voomkit.test_parameters
+    assert others and set(others) <= set(defaults)
+    assert any(defaults[name] != value for name, value in others.items())
+
+
+def test_has_four_figures_stored_as_pictures(lesson):
+    kinds = [kind for output in outputs(lesson) for kind in output.get("data", {})]
+    assert kinds.count("image/png") >= 4
+    assert set(kinds) <= {"image/png", "text/plain", "text/html", "text/markdown", "text/latex"}
+
+
+def test_asks_for_a_prediction_before_each_explorer(lesson):
+    asked = False
+    for cell in lesson.cells:
+        asked = asked or (cell.cell_type == "markdown" and "Predict" in cell.source)
+        if "to move the controls" in json.dumps([o.get("data", {}) for o in cell.get("outputs", [])]):
+            assert asked or cell in tagged(lesson, "solution"), cell.source
+            asked = False
+
+
+def test_has_three_exercises_each_with_a_folded_solution(lesson):
+    def letter(cell):
+        if cell in tagged(lesson, "exercise"):
+            return "E" if cell.source.startswith("### Exercise") else "e"
+        return "s" if cell in tagged(lesson, "solution") else "."
+
+    pattern = "".join(map(letter, lesson.cells))
+    assert pattern.count("E") >= 3
+    assert re.fullmatch(r"(\.|Ee*s+(e+s+)*)*", pattern), pattern
+    for cell in tagged(lesson, "solution"):
+        if cell.cell_type == "code":
+            assert cell.metadata.jupyter == {"source_hidden": True, "outputs_hidden": True}
+        else:
+            assert cell.source.startswith("<details>")
+
+
+def test_solutions_pass_their_own_checks(lesson):
+    checked = [
+        cell for cell in tagged(lesson, "solution") if cell in code(lesson) and "check(" in cell.source
+    ]
+    assert checked
+    for cell in checked:
+        printed = "".join(output.get("text", "") for output in cell.outputs)
+        assert CORRECT in printed and WRONG not in printed
+
+
+def test_runs_without_its_solutions(lesson):
+    kept, dropped = set(), set()
+    for cell in code(lesson):
+        if cell in tagged(lesson, "solution"):
+            dropped |= names(cell, ast.Store)
+        else:
+            kept |= names(cell, ast.Store)
+            assert not names(cell, ast.Load) & (dropped - kept), cell.source
+
+
+def test_code_cells_are_short(lesson):
+    lengths = [len([line for line in cell.source.splitlines() if line]) for cell in code(lesson)]
+    assert max(lengths) <= 14
+    assert sum(lengths) / len(lengths) <= 6
+
+
+def test_is_stored_whole_small_and_clean(path, lesson):
+    nbformat.validate(lesson)
+    assert path.stat().st_size < 1_500_000
+    assert set(lesson.metadata) == {"kernelspec", "language_info", "voomkit"}
+    assert [cell.execution_count for cell in code(lesson)] == list(range(1, len(code(lesson)) + 1))
+    for output in outputs(lesson):
+        assert output.output_type != "error" and output.get("name") != "stderr", output
+        text = output.get("text") or output.data.get("text/plain", "")
+        assert not re.search(r"Warning:|site-packages|(?<![\w.])/(tmp|home|work|Users)/", text), text
+
+
+def test_every_cell_is_compared_and_has_a_slide_type(lesson):
+    assert lesson.cells[0].metadata.slideshow.slide_type == "slide"
+    for cell in lesson.cells:
+        assert cell.metadata.slideshow.slide_type in ("slide", "subslide", "fragment", "skip", "notes", "-")
+        assert "nbval" not in f"{cell.source} {cell.metadata}".lower()
+
+
+def test_the_first_five_need_no_download(path, lesson):
+    assert int(path.name[:2]) > 5 or not lesson.metadata.voomkit.get("datasets")

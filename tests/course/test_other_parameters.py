@@ -1,0 +1,26 @@
+import pytest
+from lesson_checks import LESSONS, read, require_data, tagged
+from offline import switch_off_downloads
+
+from voomkit.course.exercises import WRONG
+from voomkit.report.kernel import execute
+
+
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_lesson_runs_with_other_parameters(path, tmp_path, monkeypatch):
+    stored = read(path)
+    require_data(path)
+    if not stored.metadata.voomkit.get("datasets"):
+        switch_off_downloads(monkeypatch, tmp_path)
+    executed = execute(path, parameters=dict(stored.metadata.voomkit.test_parameters), cwd=tmp_path)
+
+    assert len(tagged(executed, "injected-parameters")) == 1
+    assert printed(executed.cells) != printed(stored.cells), "the parameters changed nothing"
+    assert not [text for text in printed(tagged(executed, "solution")) if WRONG in text]
+    outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
+    assert not [output for output in outputs if output.get("name") == "stderr" or "evalue" in output]
+
+
+def printed(cells):
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    return [output.get("text") or output.data.get("text/plain", "") for output in outputs]
