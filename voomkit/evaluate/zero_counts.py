@@ -34,8 +34,9 @@ def stored_encode_p_values() -> pd.DataFrame:
     """P-values from edgeR and DESeq2, run in R, for the ENCODE genes expressed in GM12892 or H1-hESC only.
 
     They were fitted to those seven samples, on all genes with at least 10 reads, with TMM library sizes.
+    DESeq2 gives no p-value where it finds an outlying count.
     """
-    return pd.read_csv(STORED / "encode_one_condition.tsv.gz", sep="\t", index_col=0, keep_default_na=False)
+    return pd.read_csv(STORED / "encode_one_condition.tsv.gz", sep="\t", index_col=0)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
