@@ -1,12 +1,13 @@
 """RNA-seq differential expression by limma-voom."""
 
 from voomkit import datasets, evaluate, simulate
+from voomkit.analysis.findings import Finding, findings
 from voomkit.analysis.options import Options
 from voomkit.analysis.pipeline import Analysis, analyze
 from voomkit.errors import InputError
 from voomkit.reading.counts import LogExpression, read_counts, read_log_expression
-from voomkit.reading.sources import input_files
 from voomkit.reading.gmt import read_gmt
+from voomkit.reading.sources import input_files
 from voomkit.stats.blocks import duplicate_correlation
 from voomkit.stats.camera import camera
 from voomkit.stats.contrasts import Contrast
@@ -17,6 +18,7 @@ from voomkit.stats.enrich import enrich
 from voomkit.stats.expression import cpm, log_cpm, rpkm
 from voomkit.stats.fdr import p_adjust, pi0
 from voomkit.stats.filtering import filter_by_expr
+from voomkit.stats.gene_sets import in_set
 from voomkit.stats.linear_model import Fit, lm_fit
 from voomkit.stats.lowess import lowess
 from voomkit.stats.mds import MDS, mds
@@ -25,6 +27,7 @@ from voomkit.stats.normalize import normalize_between_samples
 from voomkit.stats.roast import roast
 from voomkit.stats.sample_weights import sample_weights
 from voomkit.stats.tables import top_table, treat
+from voomkit.stats.time_course import peak_times, time_trends
 from voomkit.stats.voom import Voom, voom
 from voomkit.stats.voom_fit import voom_lm_fit, voom_with_quality_weights
 
@@ -35,6 +38,7 @@ __all__ = [
     "Contrast",
     "Counts",
     "Design",
+    "Finding",
     "Fit",
     "InputError",
     "LogExpression",
@@ -50,7 +54,9 @@ __all__ = [
     "enrich",
     "evaluate",
     "filter_by_expr",
+    "findings",
     "input_files",
+    "in_set",
     "lm_fit",
     "log_cpm",
     "lowess",
@@ -59,6 +65,7 @@ __all__ = [
     "norm_lib_sizes",
     "normalize_between_samples",
     "p_adjust",
+    "peak_times",
     "pi0",
     "read_gmt",
     "roast",
@@ -68,6 +75,7 @@ __all__ = [
     "sample_weights",
     "simulate",
     "squeeze_var",
+    "time_trends",
     "top_table",
     "treat",
     "voom",

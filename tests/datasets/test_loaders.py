@@ -28,7 +28,7 @@ def test_pasilla_files_are_the_dataset():
 
 
 def test_human_go_uses_the_kind_of_id_that_the_data_has(airway):
-    term = "response to glucocorticoid"
+    term = "cell cycle checkpoint signaling"
     assert "ENSG00000120129" in vk.datasets.human_go(airway.counts.index)[term]
     by_symbol = vk.datasets.human_go(["DUSP1", "XIST"])
     assert "DUSP1" in by_symbol[term]
@@ -65,7 +65,8 @@ def test_labels_are_aligned(dataset):
 def test_the_spike_ins_truth_has_the_sign_of_the_counts(dataset):
     truth = dataset("ercc")
     totals = dataset("seqc").counts.loc[truth.index].T.groupby(dataset("seqc").samples["rna"]).sum().T
-    seen = np.log2(totals["A"] / totals["B"])[totals.min(axis=1) > 1000]
+    totals = totals[totals.min(axis=1) > 1000]
+    seen = np.log2(totals["A"] / totals["B"])
     assert truth["ratio"].value_counts().tolist() == [23] * 4
     assert np.allclose(truth["log_fc"], np.log2(truth["A"] / truth["B"]), atol=1e-3)
     assert seen.corr(truth["log_fc"]) > 0.95

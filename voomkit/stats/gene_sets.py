@@ -61,6 +61,11 @@ def match_sets(sets: GeneSets, genes: pd.DataFrame) -> Membership:
     return Membership(pd.Index(list(sets), name="set", tupleize_cols=False)[kept], matrix[kept])
 
 
+def in_set(table: pd.DataFrame, genes: Iterable[Any]) -> pd.Series:
+    """True for the rows of a table that a set names, by id or by symbol, as the gene set tests match them."""
+    return pd.Series(match_sets({"genes": genes}, table).matrix.toarray()[0] > 0, table.index, name="in_set")
+
+
 def locate(names: list[str], genes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Every match, as the position of the name and the position of the gene."""
     ids = genes.index.astype(str).tolist()

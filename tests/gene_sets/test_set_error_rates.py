@@ -1,0 +1,64 @@
+"""Null counts whose genes move together within sets, as pathways do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import voomkit as vk
+
+N_SETS, SIZE, RUNS = 100, 20, 10
+SETS = {f"set{k}": [f"g{k * SIZE + i}" for i in range(SIZE)] for k in range(N_SETS)}
+CONTRAST = "group[b] - group[a]"
+MODELS = {
+    "plain": ("~ group", {}),
+    "paired": ("~ donor + group", {}),
+    "weighted and robust": ("~ group", {"sample_weights": True, "robust": True}),
+    "random block": ("~ group", {"block": "donor"}),
+    "trend": ("~ group", {"method": "trend"}),
+}
+
+
+def correlated_counts(seed, model, shift=0.0):
+    """Each set shares a factor that is 30% of the biological variance. `shift` raises the first set in b."""
+    rng = np.random.default_rng(seed)
+
+    def noise(n):
+        shared = rng.normal(size=(N_SETS, n)).repeat(SIZE, axis=0)
+        return np.sqrt(0.3) * shared + np.sqrt(0.7) * rng.normal(size=shared.shape)
+
+    samples = pd.DataFrame({"group": list("ab") * 4, "donor": list("ppqqrrss")}, list("ABCDEFGH"))
+    biology = noise(8) * ([1, 1, 2, 1, 1, 1, 1, 1] if model == "weighted and robust" else 1)
+    if model in ("paired", "random block"):
+        biology += noise(4).repeat(2, axis=1)
+    biology *= 0.25 * np.sqrt(10 / rng.chisquare(10, (N_SETS * SIZE, 1)))
+    biology[:SIZE, 1::2] += shift
+    means = rng.lognormal(5.5, 1, (N_SETS * SIZE, 1)) * rng.uniform(0.5, 2, 8) * np.exp(biology)
+    genes = [gene for members in SETS.values() for gene in members]
+    return vk.Counts(pd.DataFrame(rng.poisson(means), genes, samples.index), samples)
+
+
+def fit_of(seed, model, shift=0.0):
+    formula, options = MODELS[model]
+    return vk.analyze(correlated_counts(seed, model, shift), formula, [CONTRAST], **options).fit
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_error_rates_hold_with_correlated_genes(model):
+    fits = [fit_of(seed, model) for seed in range(RUNS)]
+    camera = pd.concat(vk.camera(fit, SETS, CONTRAST, correlation=None) for fit in fits)
+    roast = pd.concat(vk.roast(fit, SETS, CONTRAST, rotations=399, seed=k) for k, fit in enumerate(fits))
+    margin = 3 * np.sqrt(0.05 * 0.95 / (N_SETS * RUNS))
+    assert (camera["p_value"] <= 0.05).mean() < 0.05 + margin
+    for column in ("p_value", "p_up", "p_down", "p_mixed"):
+        assert (roast[column] <= 0.05).mean() == pytest.approx(0.05, abs=margin)
+
+
+def test_assuming_independence_fails_on_the_same_data():
+    assert (vk.camera(fit_of(0, "plain"), SETS, CONTRAST, correlation=0)["p_value"] < 0.05).mean() > 0.25
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_changed_set_is_found_in_the_right_direction(model):
+    fit = fit_of(0, model, shift=1)
+    for table in (vk.camera(fit, SETS, CONTRAST), vk.roast(fit, SETS, CONTRAST, rotations=999)):
+        assert (table.index[0], table["direction"].iloc[0]) == ("set0", "up")
