@@ -1,0 +1,43 @@
+"""One thing to tell the reader."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from textwrap import fill
+
+
+@dataclass(frozen=True, repr=False)
+class Finding:
+    """`kind` names the check. A warning may change the results; anything else is for information."""
+
+    kind: str
+    title: str
+    detail: str
+    advice: str
+    samples: tuple[str, ...] = ()
+    is_warning: bool = True
+
+    def __repr__(self) -> str:
+        lines = [
+            fill(text, 100, initial_indent="  ", subsequent_indent="  ")
+            for text in (self.detail, self.advice)
+        ]
+        return "\n".join([f"{'Warning' if self.is_warning else 'Note'}: {self.title}", *lines])
+
+
+class Findings(list[Finding]):
+    def __repr__(self) -> str:
+        return "\n\n".join(map(repr, self)) or "The checks found nothing to report."
+
+
+def in_words(names: Iterable[object], most: int = 6) -> str:
+    """ "a, b and c", cutting a long list short."""
+    words = [str(name) for name in names]
+    if len(words) > most + 1:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def samples_are(names: Iterable[object], one: str, several: str) -> str:
+    """ "Sample a is ..." or "Samples a and b are ..."."""
+    names = list(names)
+    return f"Sample {names[0]} {one}" if len(names) == 1 else f"Samples {in_words(names)} {several}"
