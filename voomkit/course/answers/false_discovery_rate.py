@@ -1,0 +1,36 @@
+"""Lesson 5."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voomkit.course.exercises import Answer
+from voomkit.stats.fdr import p_adjust, pi0
+
+
+def bh_hits(p: ArrayLike, q: float) -> Answer:
+    ordered = np.sort(np.asarray(p))
+    under = ordered <= q * np.arange(1, len(ordered) + 1) / len(ordered)
+    return Answer(
+        int((p_adjust(ordered) <= q).sum()),
+        hint="Write q k / G beside each sorted p-value, and look from the bottom for one that is under it.",
+        mistakes={
+            int(under.cumprod().sum()): "Do not stop at the first p-value over its threshold; look further.",
+            int(under.sum()): "Every p-value up to the last one under the line is a hit, even those over it.",
+            int((ordered <= q).sum()): "That compares each p-value with q itself, not with q k / G.",
+        },
+    )
+
+
+def fdr_at_cutoff(p: ArrayLike, cutoff: float) -> Answer:
+    values = np.asarray(p)
+    without_pi0 = cutoff / (values <= cutoff).mean()
+    return Answer(
+        pi0(values) * without_pi0,
+        hint="Divide the false area, π0 × cutoff, by the share of genes with p at or under the cutoff.",
+        mistakes={
+            without_pi0: "That takes π0 to be 1, as BH does; use the estimate of π0.",
+            cutoff: "The cutoff is the share of unchanged genes that pass, not the share of hits that are false.",
+            100 * pi0(values) * without_pi0: "Right, but give it as a fraction and not a percentage.",
+        },
+        tolerance=0.02,
+    )

@@ -1,0 +1,36 @@
+"""Lesson 3."""
+
+import numpy as np
+
+from voomkit.course.exercises import Answer
+from voomkit.stats.voom import Voom
+
+
+def cv_at_depth() -> Answer:
+    """A gene at 2 CPM with a biological CV of 0.2, in libraries of 10 million reads."""
+    return Answer(
+        np.sqrt(1 / 20 + 0.2**2),
+        hint="Turn CPM into an expected count first. Then CV² = 1/count + (biological CV)².",
+        mistakes={
+            1 / 20 + 0.2**2: "That is the squared CV; take its square root.",
+            np.sqrt(1 / 20 + 0.2): "φ is the square of the biological CV.",
+            np.sqrt(1 / 2 + 0.2**2): "λ is the count of reads, not the CPM.",
+            np.sqrt(1 / 20) + 0.2: "Variances add, so add the squares of the two CVs.",
+            100 * np.sqrt(1 / 20 + 0.2**2): "Right, but give it as a fraction and not a percentage.",
+        },
+    )
+
+
+def weight_ratio(voom: Voom) -> Answer:
+    """The weight at a fitted count of 1,000 over that at 10."""
+    low, high = voom.trend.smooth(np.log2([10, 1000]))
+    return Answer(
+        (low / high) ** 4,
+        hint="The curve takes a log2 count, and a weight is its height to the power -4.",
+        mistakes={
+            (high / low) ** 4: "That is upside down: the larger count has the larger weight.",
+            (low / high) ** 2: "That is the ratio of the SDs; a weight is 1 / SD².",
+            low / high: "That is the ratio of the curve's heights, which are square roots of SDs.",
+            1.0: "Both counts fell off the end of the curve; take log2 of them first.",
+        },
+    )

@@ -1,0 +1,77 @@
+"""Explorers of the mean-variance trend, simulated and real."""
+
+from functools import cache
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from voomkit.explore.base import Explorer, slider
+from voomkit.plots import mean_variance as plots
+from voomkit.plots.results import voom_trend as trend_chart
+from voomkit.plots.theme import overlay
+from voomkit.simulate.model import baseline, negative_binomial, require_whole
+from voomkit.stats.counts import Counts
+from voomkit.stats.design import Design, design_for
+from voomkit.stats.filtering import filter_by_expr
+from voomkit.stats.norm_factors import norm_lib_sizes
+from voomkit.stats.voom import Trend, voom
+
+_SPANS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1)
+_MIN_COUNTS = (0, 1, 2, 3, 5, 10, 20, 50, 100)
+
+
+def count_noise(n_genes: int = 10_000, replicates: int = 10, seed: int = 0) -> Explorer:
+    """Move the biological CV and the depth of simulated counts, and see which of them sets a gene's noise."""
+    require_whole("replicates", replicates, 2, 200)
+    shares = baseline(n_genes)
+
+    def view(bcv: float, depth: float) -> tuple[Any, str]:
+        expected = shares * depth * 1e6
+        counts = negative_binomial(np.tile(expected[:, None], replicates), bcv**2, seed)
+        rare, common = (np.sqrt(1 / (cpm * depth) + bcv**2) for cpm in (1, 1000))
+        return plots.count_noise(pd.DataFrame(counts), bcv, per_million=True), (
+            f"A gene at 1 CPM has a CV of {rare:.0%}; one at 1,000 CPM, {common:.0%}.\n"
+            f"Counting is the larger source of noise for {np.mean(1 / expected > bcv**2):.0%} of the genes."
+        )
+
+    return Explorer(
+        view,
+        bcv=slider("Biological CV", np.arange(13) / 20, 0.2, "{:.0%}"),
+        depth=slider("Depth (million reads)", (0.5, 1, 2, 5, 10, 20, 50, 100, 200), 10),
+    )
+
+
+def voom_trend(data: Counts, design: Design | str, group: str | None = None) -> Explorer:
+    """Move the LOWESS span and the filter on unfiltered counts, and see the trend and its weights respond.
+
+    The filter takes its smallest group from the sample column `group`, or else from the design.
+    """
+    model = design_for(data, design)
+
+    @cache
+    def filtered(min_count: float) -> Counts:
+        keep = filter_by_expr(data, group, None if group else model, min_count, max(1, 1.5 * min_count))
+        return norm_lib_sizes(data.subset(genes=keep))
+
+    def trend_of(span: float | None, min_count: float) -> Trend:
+        return voom(filtered(min_count), model, span=span).trend
+
+    # Unseen points at the corners of the unfiltered cloud hold the axes still.
+    corners = alt.Chart(trend_of(1, 0).points.agg(["min", "max"]))
+    corners = corners.mark_point(opacity=0).encode(x="log_count:Q", y="sqrt_sd:Q")
+
+    def view(span: float, min_count: float) -> tuple[Any, str]:
+        trend = trend_of(span, min_count)
+        weights = ", ".join(f"{trend.weight(np.log2(n)):.1f} at {n:,}" for n in (1, 10, 100, 1000))
+        return overlay(trend_chart(trend), corners), (
+            f"{len(trend.points):,} genes; each point of the curve is fitted to the nearest "
+            f"{int(span * len(trend.points)):,}.\nWeight by fitted count: {weights}."
+        )
+
+    return Explorer(
+        view,
+        span=slider("LOWESS span", _SPANS, round(trend_of(None, 10).span, 2)),
+        min_count=slider("Filter: minimum count", _MIN_COUNTS, 10),
+    )

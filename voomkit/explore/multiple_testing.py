@@ -1,0 +1,78 @@
+"""Explorers of the false discovery rate."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from voomkit.explore.base import Explorer, slider
+from voomkit.plots.multiple_testing import bh_line, fdr_areas, p_value_mixture, p_values, hits_by_rule
+from voomkit.plots.theme import beside
+from voomkit.simulate.model import generator, require_number, require_whole
+from voomkit.stats.fdr import p_adjust, pi0
+
+_FDR_STEPS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25)
+
+
+def benjamini_hochberg(p: ArrayLike, fdr: float = 0.05) -> Explorer:
+    """Move q, and see where the line cuts the sorted p-values and what that cutoff takes of the histogram."""
+    require_number("fdr", fdr, 1e-6, 1)
+    ordered = np.sort(p_values(p))
+    adjusted, null_share, loosest = p_adjust(ordered), pi0(ordered), max(fdr, *_FDR_STEPS)
+    ranks = int(min(len(ordered), max(20, 1.2 * (adjusted <= loosest).sum())))
+    largest = loosest * ranks / len(ordered)
+
+    def view(q: float) -> tuple[Any, str]:
+        hits = int((adjusted <= q).sum())
+        cutoff = ordered[hits - 1] if hits else 0
+        chart = beside(
+            bh_line(ordered, q, ranks, largest, title="Sorted p-values"),
+            fdr_areas(ordered, cutoff, largest, bins=12, title="Left end of the histogram"),
+        )
+        if not hits:
+            return chart, f"No hits among {len(ordered):,} genes: no p-value is under the line."
+        false = null_share * len(ordered) * cutoff
+        return chart, (
+            f"{hits:,} hits among {len(ordered):,} genes, with p-values up to {cutoff:.2g}.\n"
+            f"By the areas, about {false:,.0f} of them are false ({false / hits:.1%})."
+        )
+
+    return Explorer(view, q=slider("FDR threshold q", _FDR_STEPS, fdr, _percent))
+
+
+def false_discoveries(n_genes: int = 10_000, fdr: float = 0.05, seed: int = 0) -> Explorer:
+    """Move the share of unchanged genes and the size of the changes, and see each rule's true FDP."""
+    require_whole("n_genes", n_genes, 1, 1_000_000)
+    require_number("fdr", fdr, 1e-6, 1)
+    noise = generator(seed).normal(size=(20, n_genes))
+
+    def view(null_share: float, effect: float, draw: int) -> tuple[Any, str]:
+        changed = np.arange(n_genes) >= round(null_share * n_genes)
+        p = 2 * special.ndtr(-np.abs(noise[draw - 1] + effect * changed))
+        rules = {f"p < {fdr:g}": p, "BH": p_adjust(p), "Bonferroni": p_adjust(p, "Bonferroni")}
+        hits = pd.DataFrame(rules) <= fdr
+        fdp = hits[~changed].sum() / hits.sum().clip(lower=1)
+        chart = beside(
+            p_value_mixture(p, changed, title="The p-values"),
+            hits_by_rule(hits, changed, title="False hits, of all hits"),
+        )
+        return chart, (
+            f"True FDP: {', '.join(f'{share:.1%} with {rule}' for rule, share in fdp.items())}.\n"
+            f"BH finds {hits['BH'][changed].sum():,} of the {changed.sum():,} changed genes. "
+            f"Estimated share unchanged: {pi0(p):.0%}."
+        )
+
+    return Explorer(
+        view,
+        null_share=slider(
+            "Share of genes unchanged", (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1), 0.9, _percent
+        ),
+        effect=slider("Effect (standard errors)", np.arange(0.5, 6.1, 0.5), 3),
+        draw=slider("Experiment", range(1, len(noise) + 1), 1),
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:g}%"

@@ -1,0 +1,128 @@
+"""Charts of many p-values at once: the histogram as areas, and the Benjamini-Hochberg line."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from voomkit.errors import InputError
+from voomkit.plots.general import colour, xy
+from voomkit.plots.theme import BLACK, BLUE, GREY, VERMILION, overlay, rule, themed
+from voomkit.stats.fdr import p_adjust, pi0
+
+
+def fdr_areas(
+    p: ArrayLike, cutoff: float, largest: float = 1, bins: int = 20, title: str = ""
+) -> alt.LayerChart:
+    """The histogram of p-values, of total area 1, with the hits up to `cutoff` split into false and true.
+
+    The false ones are estimated by the rectangle under the flat level pi0. The axis ends at `largest`.
+    """
+    values = p_values(p)
+    if not 0 <= cutoff <= 1:
+        raise InputError(f"The cutoff is a p-value, between 0 and 1, not {cutoff}.")
+    genes, edges = np.histogram(values, bins, range=(0, largest))
+    whole = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": genes / (len(values) * np.diff(edges))})
+    hits = whole[whole["x"] < cutoff].assign(x2=lambda bars: bars["x2"].clip(upper=cutoff))
+    level = pi0(values)
+    false = pd.DataFrame({"x": [0.0], "x2": [min(cutoff, largest)], "y": [level]})
+    colors = {"hits, true": BLUE, "hits, false": VERMILION, "not hits": GREY}
+    parts = {"not hits": whole, "hits, true": hits, "hits, false": false}  # each is drawn over the last
+    areas = pd.concat(part.assign(area=name) for name, part in parts.items())
+    chart = (
+        alt.Chart(areas, title=title)
+        .mark_rect()
+        .encode(
+            x=alt.X("x:Q", title="p-value", scale=alt.Scale(domain=[0, largest], nice=False)),
+            x2="x2:Q",
+            y=alt.Y("y:Q", title="Density"),
+            y2=alt.datum(0),
+            color=colour("area", colors),
+        )
+    )
+    flat = rule(y=level)
+    return overlay(
+        chart,
+        flat,
+        flat.mark_text(text=f"\N{GREEK SMALL LETTER PI}0 = {level:.2f}", align="right", dy=-14, x="width"),
+    )
+
+
+def bh_line(
+    p: ArrayLike, q: float = 0.05, ranks: int | None = None, largest: float | None = None, title: str = ""
+) -> alt.LayerChart:
+    """The sorted p-values against the line q k / G, with the hits in colour.
+
+    It shows the `ranks` smallest, up to the p-value `largest`: by default, enough to see the crossing.
+    """
+    ordered = np.sort(p_values(p))
+    if not 0 < q <= 1:
+        raise InputError(f"The FDR must be above 0 and at most 1, not {q}; write 5% as 0.05.")
+    hit = p_adjust(ordered) <= q
+    ranks = min(ranks or max(20, 2 * hit.sum()), len(ordered))
+    largest = largest or 2 * q * ranks / len(ordered)
+    genes = pd.DataFrame(
+        {"k": np.arange(1, len(ordered) + 1), "p": ordered, "call": np.where(hit, "hits", "not hits")}
+    )
+    axes: dict = {"x_title": "Rank k", "y_title": "p-value", "x_limits": (0, ranks), "y_limits": (0, largest)}
+    colors = {"hits": BLUE, "not hits": GREY, "BH line": BLACK}
+    points = xy(genes[:ranks].query("p <= @largest"), "k", "p", "call", colors=colors, title=title, **axes)
+    line = pd.DataFrame({"k": [0, ranks], "p": [0, q * ranks / len(ordered)], "call": "BH line"})
+    return overlay(
+        points.mark_circle(size=90 if ranks <= 100 else 25, opacity=1),
+        xy(line, "k", "p", "call", colors=colors, **axes).mark_line(strokeWidth=2, clip=True),
+    )
+
+
+def p_value_mixture(p: ArrayLike, changed: ArrayLike, bins: int = 20, title: str = "") -> alt.Chart:
+    """The histogram of p-values where the truth is known, with changed genes stacked on unchanged ones."""
+    values, truth = np.asarray(p, dtype=float), np.asarray(changed, dtype=bool)
+    if values.shape != truth.shape:
+        raise InputError(f"There are {values.size:,} p-values and {truth.size:,} truths; give one each.")
+    every, edges = np.histogram(p_values(values), bins, range=(0, 1))
+    null = np.histogram(values[~truth], edges)[0]
+    parts = {"unchanged genes": (0, null), "changed genes": (null, every)}
+    stacked = pd.concat(
+        pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y2": low, "y": high, "truth": name})
+        for name, (low, high) in parts.items()
+    )
+    chart = alt.Chart(stacked, title=title).mark_rect(stroke="white", strokeWidth=0.5)
+    by_truth = colour("truth", dict(zip(parts, (VERMILION, BLUE))))
+    x, y = alt.X("x:Q", title="p-value"), alt.Y("y:Q", title="Genes")
+    return themed(chart.encode(x=x, x2="x2:Q", y=y, y2="y2:Q", color=by_truth))
+
+
+def hits_by_rule(hits: pd.DataFrame, changed: ArrayLike, title: str = "") -> alt.LayerChart:
+    """For each column of calls (True for a hit), how many hits are true and false, against the truth."""
+    truth = np.asarray(changed, dtype=bool)
+    tally = pd.DataFrame({"false": hits[~truth].sum(), "all": hits.sum()}).rename_axis("rule").reset_index()
+    kinds = {"false hits": ("zero", "false"), "true hits": ("false", "all")}
+    stacked = pd.concat(
+        tally.assign(zero=0, kind=kind).rename(columns={low: "y2", high: "y"})[["rule", "kind", "y", "y2"]]
+        for kind, (low, high) in kinds.items()
+    )
+    x = alt.X(
+        "rule:N", scale=alt.Scale(domain=list(tally["rule"])), axis=alt.Axis(title="Rule", labelAngle=0)
+    )
+    columns = (
+        alt.Chart(stacked, title=title)
+        .mark_bar()
+        .encode(
+            x=x,
+            y=alt.Y("y:Q", title="Genes"),
+            y2="y2:Q",
+            color=colour("kind", dict(zip(kinds, (VERMILION, BLUE)))),
+        )
+    )
+    tally["label"] = [f"{false:,} of {every:,}" for false, every in zip(tally["false"], tally["all"])]
+    return overlay(columns, alt.Chart(tally).mark_text(dy=-9).encode(x=x, y="all:Q", text="label:N"))
+
+
+def p_values(p: ArrayLike) -> np.ndarray:
+    """The p-values that are not missing, from a list or from a table of results."""
+    if isinstance(p, pd.DataFrame) and "p_value" in p:
+        p = p["p_value"]
+    values = np.asarray(p, dtype=float)
+    if values.ndim != 1 or ((values < 0) | (values > 1)).any() or np.isnan(values).all():
+        raise InputError("Give p-values, between 0 and 1, as a list or as the result of top_table.")
+    return values[~np.isnan(values)]
