@@ -38,11 +38,12 @@ def test_the_unit_shifts_a_log_signal_but_not_its_noise(scale):
     np.testing.assert_allclose(eight["sd"], one["sd"])
 
 
-def test_the_stabilised_scale_has_one_sd_at_every_mean():
+def test_the_stabilised_scale_has_nearly_one_sd_at_every_mean():
     on = vk.simulate.negative_binomial(np.tile([[5], [50], [5000]], 2000), 0.3**2)
     data = counts(np.c_[on, np.zeros((3, 2))], "a" * 2000 + "bb")
     stabilised = ev.signal_to_noise(data, "group", "stabilised", bcv=0.3)
-    assert stabilised["sd"].tolist() == pytest.approx([0.3 / np.log(2)] * 3, rel=0.1)
+    # Summed over the negative binomial distribution; the tolerance is 3 standard errors.
+    assert stabilised["sd"].tolist() == pytest.approx([0.478, 0.443, 0.443], rel=3 / np.sqrt(4000))
     assert stabilised["mean"].iloc[2] == pytest.approx(np.log2(on[2]).mean(), abs=0.01)
 
 

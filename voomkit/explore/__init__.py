@@ -1,6 +1,7 @@
 """Sliders: thin wiring of a computation to a chart."""
 
 from voomkit.explore.base import Explorer, choice, slider
+from voomkit.explore.benchmarks import correlation, expression_filter, signal_to_noise, structural_zeros
 from voomkit.explore.cohort import sample_size
 from voomkit.explore.linear_models import covariate, t_test
 from voomkit.explore.mean_variance import count_noise, voom_trend

@@ -1,5 +1,12 @@
 """Results in, Altair charts out. Nothing here displays, saves or sets a global."""
 
+from voomkit.plots.benchmarks import (
+    agreement,
+    metric_by_abundance,
+    power_against_fdr,
+    roc_curves,
+    signal_against_noise,
+)
 from voomkit.plots.gene_sets import barcode, md_with_sets
 from voomkit.plots.general import histogram, lines, scatter, strip
 from voomkit.plots.heatmaps import gene_heatmap, sample_distances

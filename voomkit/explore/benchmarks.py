@@ -1,0 +1,110 @@
+"""Explorers of how a benchmark's own choices decide its result."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voomkit import evaluate
+from voomkit.evaluate.signal_noise import SCALES
+from voomkit.explore.base import Explorer, choice, slider
+from voomkit.plots.benchmarks import agreement, roc_curves
+from voomkit.plots.general import bars, lines, xy
+from voomkit.plots.theme import beside, overlay, rule
+from voomkit.stats.counts import Counts
+
+
+def correlation(log_values: pd.Series, seed: int = 0) -> Explorer:
+    """Give a sample's log2 values a noisy, biased replicate, and see what the correlation makes of it."""
+    values = log_values.dropna()
+    centre, sd = values.mean(), values.std()
+    standard = (values - centre) / sd
+    errors = np.random.default_rng(seed).standard_normal(len(values))
+    limits, edges = (centre - 12, centre + 16), np.linspace(-6, 6, 49)
+
+    def view(noise: float, bias: float, spread: float) -> tuple[Any, str]:
+        first = (centre + spread * standard).rename("Sample")
+        difference = bias + noise * errors
+        second = (first + difference).rename("Replicate")
+        shares = 100 * np.histogram(difference, edges)[0] / len(difference)
+        histogram = bars(edges, shares, "Replicate minus sample (log2)", "Transcripts (%)")
+        chart = beside(
+            agreement(first, second, "log2", limits=limits), overlay(histogram, rule(x=-1), rule(x=1))
+        )
+        return chart, (
+            f"Correlation {first.corr(second):.3f}. Root mean square difference "
+            f"{np.sqrt(np.mean(difference**2)):.2f}.\n"
+            f"{np.mean(np.abs(difference) > 1):.0%} of transcripts differ more than twofold (dashed lines)."
+        )
+
+    return Explorer(
+        view,
+        noise=slider("Noise (SD, log2)", np.arange(1, 21) / 10, 1),
+        bias=slider("Bias (log2)", np.arange(13) / 4, 0),
+        spread=slider("Spread of abundance (SD)", np.arange(1, 11) / 2, round(sd, 1)),
+    )
+
+
+def expression_filter(quantified: evaluate.Quantifications, min_tpm: float = 1) -> Explorer:
+    """Ignore features below a threshold, and watch each quantifier's ROC curve."""
+
+    def view(min_tpm: float) -> tuple[Any, str]:
+        curves = evaluate.fold_change_roc(quantified, min_tpm)
+        chart = roc_curves(curves, max_fpr=0.2)
+        return chart, f"Standardised pAUC: {_listed(evaluate.standardized_pauc(curves))}."
+
+    return Explorer(view, min_tpm=slider("Filter (TPM)", [0, 0.5, 1, 2, 3, 4, 6, 8, 16, 32, 64], min_tpm))
+
+
+def signal_to_noise(data: Counts, group: str, p: pd.DataFrame) -> Explorer:
+    """Keep the p-values (a column for each method), and change how signal-to-noise defines the truth."""
+
+    @cache
+    def ratio(scale: str, per: float) -> pd.Series:
+        return evaluate.signal_to_noise(data, group, scale, per)["ratio"]
+
+    def view(scale: str, per: float, top: float) -> tuple[Any, str]:
+        labels = evaluate.labels_by_rank(ratio(scale, per), top)
+        area = evaluate.partial_auc(p, labels)
+        readout = f"Area under the curve: {_listed(area)}."
+        curves = evaluate.roc(p, labels)
+        corner = roc_curves(curves, max_fpr=0.2, min_tpr=0.8, title="Top left corner")
+        return beside(roc_curves(curves, title="Whole curve"), corner), readout
+
+    return Explorer(
+        view,
+        scale=choice("Scale", SCALES),
+        per=slider("Counts per", [1e5, 3e5, 1e6, 3e6, 1e7, 3e7, 1e8], 1e6, lambda n: f"{n / 1e6:g} million"),
+        top=slider("Top share called true", np.arange(1, 9) / 10, 0.4, "{:.0%}"),
+    )
+
+
+def structural_zeros(seed: int = 0, n_genes: int = 10_000) -> Explorer:
+    """Add groups in which a fifth of the genes are silent, and test two other groups that do not differ."""
+    cutoffs = np.geomspace(0.001, 1, 61)
+
+    def silent_p_values(silent_groups: int) -> pd.DataFrame:
+        null = evaluate.silent_elsewhere(seed, silent_groups=silent_groups, n_genes=n_genes)
+        p = evaluate.p_values(evaluate.both_vooms(evaluate.expressed(null.data), null.formula), null.contrast)
+        return p[null.truth["silent"][p.index]]
+
+    p_by_groups = {groups: silent_p_values(groups) for groups in range(6)}
+
+    def view(silent_groups: int) -> tuple[Any, str]:
+        p = p_by_groups[silent_groups]
+        below = pd.DataFrame((p.to_numpy() < cutoffs[:, None, None]).mean(axis=1), cutoffs, p.columns)
+        rows = below.rename_axis("cutoff").reset_index().melt("cutoff", var_name="method", value_name="share")
+        axes: dict[str, Any] = {"log": "xy", "x_limits": (0.001, 1), "y_limits": (0.001, 1)}
+        axes |= {"x_title": "p-value cutoff", "y_title": "Share of the silent genes below it"}
+        promised = xy(pd.DataFrame({"cutoff": [0.001, 1]}), "cutoff", "cutoff", **axes)
+        promised = promised.mark_line(color="#555555", strokeDash=[6, 4], strokeWidth=1.5)
+        rates = _listed(evaluate.type_i_error(p), "{:.1%}")
+        chart = overlay(lines(rows, "cutoff", "share", "method", **axes), promised)
+        return chart, f"False positives at p < 0.01 among the {len(p):,} silent genes: {rates}."
+
+    return Explorer(view, silent_groups=slider("Silent groups", list(p_by_groups), 2))
+
+
+def _listed(by_method: pd.Series, style: str = "{:.3f}") -> str:
+    return "; ".join(f"{method} {style.format(value)}" for method, value in by_method.items())

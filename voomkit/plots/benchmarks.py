@@ -1,0 +1,98 @@
+"""Charts for judging quantifiers, and for judging the judges."""
+
+from itertools import cycle
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from voomkit.evaluate.quantifier_metrics import abundance_trend
+from voomkit.plots.general import Limits, lines, scatter, xy
+from voomkit.plots.studies import method_curves
+from voomkit.plots.theme import BLUE, GREY, PALETTE, VERMILION, overlay, rule
+
+_METRIC_TITLES = {
+    "sd": "SD between replicates (log2)",
+    "difference": "Difference in isoform share",
+    "log_fc": "Estimated log2 fold change",
+}
+
+
+def agreement(
+    first: pd.Series, second: pd.Series, unit: str, title: str = "", limits: Limits = None
+) -> alt.LayerChart:
+    """Two samples against each other, with the line on which perfect replicates would lie."""
+    pair = pd.DataFrame({"x": first, "y": second}).dropna().round(2).drop_duplicates()
+    low, high = limits = limits or (pair.min(axis=None), pair.max(axis=None) * 1.03)
+    titles: dict[str, Any] = {"x_title": f"{first.name} ({unit})", "y_title": f"{second.name} ({unit})"}
+    points = scatter(pair, "x", "y", title=title, x_limits=limits, y_limits=limits, **titles)
+    return overlay(points, _diagonal(low, high))
+
+
+def metric_by_abundance(metric: pd.DataFrame, title: str = "", y_limits: Limits = None) -> alt.LayerChart:
+    """Each quantifier's trend in a metric from `evaluate`. Dotted lines part the strata of abundance."""
+    column = metric.columns[-1]
+    trend = abundance_trend(metric)
+    trend = trend[trend["abundance"] <= metric["abundance"].quantile(0.99)]  # too few beyond to trust
+    titles: dict[str, Any] = {
+        "x_title": "Abundance, mean log2(TPM + 0.5)",
+        "y_title": _METRIC_TITLES.get(column, column),
+    }
+    y_limits = y_limits or (min(0, trend[column].min()), 1.15 * trend[column].max())
+    curves = lines(trend, "abundance", column, "method", title=title, y_limits=y_limits, **titles)
+    return overlay(curves, *(rule(x=edge, color=GREY, strokeDash=[2, 3]) for edge in (1, 6)))
+
+
+def roc_curves(
+    curves: pd.DataFrame, max_fpr: float = 1, min_tpr: float = 0, title: str = ""
+) -> alt.LayerChart:
+    """Rows of `method`, `fpr` and `tpr`, with the diagonal of a ranking that knows nothing."""
+    titles: dict[str, Any] = {"x_title": "False positive rate", "y_title": "True positive rate"}
+    limits = {"x_limits": (0, max_fpr), "y_limits": (min_tpr, 1.01)}
+    chart = method_curves(curves, "fpr", "tpr", columns=2, title=title, **titles, **limits)
+    return overlay(chart, _diagonal(0, 1))
+
+
+def power_against_fdr(cutoffs: pd.DataFrame, title: str = "") -> alt.LayerChart:
+    """Each method's `power` against its `achieved_fdr`, with a point for each nominal `fdr`.
+
+    A point is filled if the method kept its promise. Zhou and Robinson 2015, figure 3b.
+    """
+    options: dict[str, Any] = {
+        "title": title,
+        "x_title": "Achieved FDR (filled if as promised)",
+        "y_title": "True positive rate",
+        "x_limits": (0, 1.1 * cutoffs[["achieved_fdr", "fdr"]].max(axis=None)),
+        "y_limits": (max(0, cutoffs["power"].min() - 0.05), 1.01),
+        "colors": dict(zip(cutoffs["method"].unique(), cycle(PALETTE))),
+    }
+
+    def layer(rows: pd.DataFrame) -> alt.Chart:
+        return xy(rows, "achieved_fdr", "power", "method", **options)
+
+    kept = cutoffs["achieved_fdr"] <= cutoffs["fdr"]
+    return overlay(
+        *(rule(x=fdr, color=GREY) for fdr in cutoffs["fdr"].unique()),
+        layer(cutoffs).mark_line(),
+        layer(cutoffs[kept]).mark_circle(size=170, opacity=1),
+        layer(cutoffs[~kept]).mark_point(size=130, fill="white", strokeWidth=3, opacity=1),
+    )
+
+
+def signal_against_noise(
+    ratios: pd.DataFrame, labels: pd.Series, unit: str, log: bool = False, title: str = ""
+) -> alt.Chart:
+    """The `sd` against the `mean` from `signal_to_noise`, coloured by the label that each gene was given."""
+    colours = {"called true": VERMILION, "grey zone": GREY, "called false": BLUE}
+    called = np.select([labels.isna(), labels.fillna(False)], ["grey zone", "called true"], "called false")
+    genes = ratios.assign(called=pd.Series(called, labels.index))
+    titles: dict[str, Any] = {"x_title": f"Signal: mean ({unit})", "y_title": f"Noise: SD ({unit})"}
+    return scatter(genes, "mean", "sd", "called", title=title, log="xy" * log, colors=colours, **titles)
+
+
+def _diagonal(low: float, high: float) -> alt.Chart:
+    line = alt.Chart(pd.DataFrame({"x": [low, high], "y": [low, high]}))
+    return line.mark_line(color="#555555", strokeDash=[6, 4], strokeWidth=1.5, clip=True).encode(
+        x="x:Q", y="y:Q"
+    )
