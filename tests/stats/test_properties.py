@@ -122,3 +122,11 @@ def test_genes_silent_in_other_groups_hold_the_error_rate(options):
     result = vk.analyze(data, "~ group", [contrast], **options)
     assert 0.005 < rejected(result.tables[contrast]) < 0.015  # 1% within 3.5 standard errors
     assert rejected(vk.top_table(vk.ebayes(vk.lm_fit(vk.voom(result.data, "~ group"))), contrast)) > 0.02
+
+
+@given(SEEDS)
+def test_a_curve_reads_a_matrix_as_plain_interpolation_does(seed):
+    rng = np.random.default_rng(seed)
+    curve = vk.lowess(rng.normal(size=500).round(rng.integers(0, 6)), rng.normal(size=500), 0.3)
+    x = np.append(rng.normal(0, 3, 5000), np.resize(curve.x, 200)).reshape(100, -1).T
+    assert_allclose(curve(x), np.interp(x, curve.x, curve.y), rtol=0, atol=1e-11)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-_CHUNK_VALUES = 2**17  # a megabyte: temporaries stay in the processor's cache
+_CHUNK_VALUES = 2**18  # two megabytes: temporaries stay in the processor's cache
 _FEWEST_GENES = 64
 
 

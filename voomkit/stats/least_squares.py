@@ -45,6 +45,11 @@ class LeastSquares:
     def q(self) -> np.ndarray:
         return np.linalg.qr(self.x)[0]
 
+    @cached_property
+    def complete(self) -> bool:
+        """Whether no value is left out."""
+        return bool(self.weights.min(initial=1) > 0)
+
     def on_q(self, contrasts: np.ndarray) -> np.ndarray:
         """Restate contrasts of the columns of X (one in each column) as contrasts of the columns of Q."""
         return np.linalg.solve(np.triu(self.q.T @ self.x).T, contrasts)
@@ -56,9 +61,10 @@ class LeastSquares:
         effects, rss, df = np.empty((len(y), self.x.shape[1])), np.empty(len(y)), np.empty(len(y))
         for genes, weights, factor in self.chunks(len(y)):
             effects[genes] = factor.solve(self.q.T @ self._precision(weights, y[genes]).T).T
-            residuals = y[genes] - effects[genes] @ self.q.T
+            residuals = effects[genes] @ self.q.T
+            residuals -= y[genes]
             rss[genes] = row_dot(residuals, self._precision(weights, residuals))
-            df[genes] = (y.shape[1] if weights.all() else np.count_nonzero(weights, axis=1)) - factor.rank
+            df[genes] = (y.shape[1] if self.complete else np.count_nonzero(weights, axis=1)) - factor.rank
         return Solution(effects, rss, df)
 
     def without(self, left_out: np.ndarray, y: np.ndarray, solution: Solution) -> Solution:
@@ -104,7 +110,7 @@ class LeastSquares:
             normal[self._lower] = self._outer_products @ weights.T
         else:
             normal = np.stack([self.q.T @ self._precision(weights, column).T for column in self.q.T])
-        return Cholesky.of(normal, singular=not weights.all())
+        return Cholesky.of(normal, singular=not self.complete)
 
     @cached_property
     def _lower(self) -> tuple[np.ndarray, ...]:

@@ -40,14 +40,14 @@ class Fit(Observations):
         """Genes by design columns; missing where a gene's own missing values leave one undetermined."""
         each = np.eye(self.design.matrix.shape[1])
         estimates = self.estimates(each)
-        if not self.model.weights.all():
+        if not self.model.complete:
             estimates[np.isnan(self.model.unscaled_variances(each, len(estimates)))] = np.nan
         return pd.DataFrame(estimates, self.values.index, self.design.matrix.columns)
 
     @cached_property
     def fitted(self) -> pd.DataFrame:
         fitted = self.solution.effects @ self.model.q.T
-        if not self.model.weights.all():
+        if not self.model.complete:
             fitted[np.isnan(self.model.unscaled_variances(self.model.x.T, len(fitted)))] = np.nan
         return labelled_like(fitted, self.values)
 

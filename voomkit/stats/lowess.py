@@ -1,6 +1,7 @@
 """Robust locally weighted regression."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from voomkit.errors import InputError
 
 _ANCHOR_GAP = 0.01  # of the range of x
+_GRID_CELLS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,28 @@ class Curve:
     y: np.ndarray
 
     def __call__(self, x: ArrayLike) -> np.ndarray:
-        return np.interp(np.asarray(x), self.x, self.y)
+        x = np.asarray(x)
+        if x.ndim < 2 or len(self.x) < 2 or not np.isfinite(x.sum()):
+            return np.interp(x, self.x, self.y)
+        # For a whole matrix, looking the line up on an even grid is much quicker than searching for it.
+        start, cells_per_unit, slopes, intercepts = self._grid
+        cell = ((x - start) * cells_per_unit).astype(np.intp)
+        y = slopes.take(cell, mode="clip")
+        y *= x
+        y += intercepts.take(cell, mode="clip")
+        bends = np.flatnonzero(np.isnan(y))
+        y.put(bends, np.interp(x.take(bends), self.x, self.y))
+        return y
+
+    @cached_property
+    def _grid(self) -> tuple[float, float, np.ndarray, np.ndarray]:
+        """The straight line in each cell, or NaN in a cell where the curve bends. The end cells are flat."""
+        margin = np.ptp(self.x) / 100
+        edges, width = np.linspace(self.x[0] - margin, self.x[-1] + margin, _GRID_CELLS + 1, retstep=True)
+        heights = np.interp(edges, self.x, self.y)
+        slopes = np.diff(heights) / width
+        slopes[edges.searchsorted(self.x) - 1] = np.nan
+        return edges[0], float(1 / width), slopes, heights[:-1] - slopes * edges[:-1]
 
 
 def lowess(
@@ -42,9 +65,11 @@ def lowess(
     u = x - x.mean()
     products = np.stack([np.ones(len(x)), u, u * u, y, u * y]) * prior
     weighted = products
-    for _ in range(iterations + 1):
+    for remaining in reversed(range(iterations + 1)):
         sums = np.array([weighted[:, window] @ kernel for window, kernel in windows])
         curve = Curve(x[anchors], _local_lines(sums, u[anchors], y[anchors], x[-1] - x[0]))
+        if not remaining:
+            break
         residual = np.abs(y - curve(x))
         scale = 6 * np.median(residual)
         if scale <= 1e-7 * residual.mean():
@@ -81,8 +106,8 @@ def _tricube(x: np.ndarray, centre: float, radius: float) -> tuple[slice, np.nda
     window = slice(x.searchsorted(centre - 0.999 * radius), x.searchsorted(centre + 0.999 * radius, "right"))
     distance = np.abs(x[window] - centre)
     distance *= 1 / (radius or 1)
-    distance[distance <= 0.001] = 0
     root = 1 - distance * distance * distance
+    root[distance <= 0.001] = 1
     return window, root * root * root
 
 

@@ -113,6 +113,8 @@ def _f_table(fit: ModeratedFit, weights: np.ndarray, exact: bool) -> pd.DataFram
 def _table(fit: ModeratedFit, columns: dict[str, np.ndarray], statistic: np.ndarray) -> pd.DataFrame:
     p = columns["p_value"]
     order = np.argsort(np.where(p == 0, -np.abs(statistic), p))  # p-values can underflow to a tie at 0
-    annotation = fit.genes.take(order).rename(columns={name: f"{name}_annotation" for name in columns})
-    results = pd.DataFrame({name: values[order] for name, values in columns.items()}, annotation.index)
-    return pd.concat([annotation, results], axis=1)
+    annotation = {
+        f"{name}_annotation" if name in columns else name: values.values for name, values in fit.genes.items()
+    }
+    ordered = {name: values[order] for name, values in (annotation | columns).items()}
+    return pd.DataFrame(ordered, fit.values.index[order], copy=False)

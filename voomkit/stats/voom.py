@@ -32,7 +32,7 @@ class Trend:
 
     def weight(self, log_count: ArrayLike) -> np.ndarray:
         """1 / variance, which is the curve to the power -4."""
-        return 1 / np.square(np.square(self.smooth(log_count)))
+        return 1 / (self.smooth(log_count) ** 2) ** 2  # squaring is quick, and a general power is not
 
     def __repr__(self) -> str:
         return f"Mean-variance trend of {len(self.points):,} genes, span {self.span:.2f}"
