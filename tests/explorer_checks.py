@@ -12,7 +12,8 @@ def frames(chart):
 
 def ends(control):
     if hasattr(control, "options"):
-        return control._options_values[0], control._options_values[-1]
+        values = getattr(control, "_options_values", control.options)
+        return values[0], values[-1]
     return (control.min, control.max) if hasattr(control, "min") else (False, True)
 
 

@@ -7,5 +7,6 @@ from voomkit.explore.linear_models import covariate, t_test
 from voomkit.explore.mean_variance import count_noise, voom_trend
 from voomkit.explore.multiple_testing import benjamini_hochberg, false_discoveries
 from voomkit.explore.results import fdr_threshold, gene
+from voomkit.explore.shrinkage import prior_df, replicates
 from voomkit.explore.studies import fold_change_threshold, settings
 from voomkit.explore.time_course import peak_genes, time_model

@@ -47,6 +47,7 @@ function render({ model, el }) {
       const next = document.createElement("div"); // drawn out of sight, so that the page does not jump
       const spec = JSON.parse(scene.spec);
       const embedded = await vegaEmbed(next, spec, {
+        mode: "vega-lite",
         renderer: "canvas",
         actions: false,
         patch: (vega) => {

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import ipywidgets
 import pandas as pd
 
-from voomkit.explore.base import Explorer, choice, slider
-from voomkit.plots.results import find_gene, gene_counts, gene_names, md, volcano
+from voomkit.explore.base import Explorer, slider
+from voomkit.plots.results import gene_counts, gene_names, md, volcano
 from voomkit.plots.theme import beside
 from voomkit.stats.counts import Counts
 
@@ -28,14 +29,25 @@ def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
     return Explorer(view, fdr=slider("FDR threshold", _FDR_STEPS, fdr, lambda q: f"{100 * q:g}%"))
 
 
-def gene(
-    data: Counts, table: pd.DataFrame, by: str, pair: str | None = None, genes: tuple[str, ...] = ()
-) -> Explorer:
-    """Pick a gene, and see its samples beside its row of the table."""
+def gene(data: Counts, table: pd.DataFrame, by: str, pair: str | None = None, fdr: float = 0.05) -> Explorer:
+    """Walk down the table, or type a gene's name, and see its samples beside its result."""
     names = gene_names(table)
-    ids = [find_gene(table, name) for name in genes] or table.index[:20]
+    names = pd.Index(names.mask(names.duplicated(keep=False), names + " " + names.index.astype(str)))
 
-    def view(gene: str) -> tuple[Any, str]:
-        return gene_counts(data, gene, by, pair), names[gene]
+    def view(rank: int, name: str) -> tuple[Any, str]:
+        row = table.iloc[rank - 1]
+        verdict = "a hit" if row["adj_p_value"] < fdr else "not a hit"
+        readout = f"{names[rank - 1]} is {verdict}: adjusted p-value {row['adj_p_value']:.2g}."
+        if "log_fc" in row:
+            readout += (
+                "\nlog2 fold change {log_fc:.2f}, 95% interval {ci_low:.2f} to {ci_high:.2f}.".format_map(row)
+            )
+        return gene_counts(data, table.index[rank - 1], by, pair, title=""), readout
 
-    return Explorer(view, gene=choice("Gene", [(names[id], id) for id in ids]))
+    rank = ipywidgets.IntSlider(1, min=1, max=len(table), description="Rank in the table")
+    name = ipywidgets.Combobox(names[0], options=list(names), ensure_option=True, description="Gene")
+    rank.observe(lambda _: setattr(name, "value", names[rank.value - 1]), "value")
+    name.observe(
+        lambda _: name.value in names and setattr(rank, "value", names.get_loc(name.value) + 1), "value"
+    )
+    return Explorer(view, rank=rank, name=name)

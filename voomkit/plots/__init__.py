@@ -14,7 +14,16 @@ from voomkit.plots.linear_models import fitted_lines, null_distribution, two_gro
 from voomkit.plots.mean_variance import composition, count_noise, residual_spread, voom_trends, weight_trace
 from voomkit.plots.multiple_testing import bh_line, fdr_areas, hits_by_rule, p_value_mixture
 from voomkit.plots.quality import distributions, library_sizes, mds, relative_expression, sample_weights
+from voomkit.plots.ratios import ratio_by_count
 from voomkit.plots.results import find_gene, gene_counts, md, p_value_histogram, volcano, voom_trend
+from voomkit.plots.shrinkage import (
+    false_in_top,
+    moderation,
+    prior_to_posterior,
+    top_ranked,
+    variance_errors,
+    variance_spread,
+)
 from voomkit.plots.studies import false_discoveries, method_curves, true_and_false_hits, type_i_errors
 from voomkit.plots.theme import above, beside, overlay, rule, themed
 from voomkit.plots.time_course import gene_trend, peak_counts, peak_trends, trend_bundle

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from voomkit.errors import InputError, listing, require_choice, suggestion
-from voomkit.plots.theme import BLUE, GREY, HALF_WIDTH, PALETTE, VERMILION, overlay, rule, themed
+from voomkit.plots.theme import BLUE, GREY, HALF_WIDTH, PALETTE, VERMILION, overlay, rule
 from voomkit.stats.counts import Counts
 from voomkit.stats.expression import cpm
 
@@ -157,7 +157,7 @@ def _gene_cloud(table: pd.DataFrame, x: str, y: str, fdr: float, labels: int, ti
         **axes,
     )
     if not labels:
-        return themed(alt.layer(points))
+        return overlay(points)
     names = alt.Chart(_room_for_labels(frame, labels)).mark_text(dy=-9, fontSize=13, limit=150)
     return overlay(points, names.encode(text="gene:N", **axes))
 

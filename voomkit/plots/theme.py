@@ -3,9 +3,9 @@
 from typing import Any
 
 import altair as alt
-import numpy as np
 import pandas as pd
-from altair.utils.schemapi import debug_mode
+
+from voomkit.plots.parts import changed, specification, with_tables
 
 # Okabe and Ito's palette
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -48,29 +48,32 @@ _CONFIG = {
     "rule": {"color": _INK, "strokeWidth": 1.5},
     "text": {"color": _INK, "fontSize": 14},
 }
+_LAYERS = alt.layer()
+_ROW = alt.hconcat(spacing=30).resolve_scale(color="independent")
+_COLUMN = alt.vconcat(spacing=25).resolve_scale(color="independent")
 
 
 def themed(chart: Any) -> Any:
     """A copy of `chart` in voomkit's theme, free of Altair's row limit. Encodings must state their types."""
-    finished = _with_tables(chart)
-    finished.config = _CONFIG
-    return finished
+    return changed(with_tables(chart), config=_CONFIG)
 
 
 def overlay(*charts: Any) -> alt.LayerChart:
     """Layer charts, themed or not. Altair's `+`, `|` and `&` refuse a chart that has a theme."""
-    return themed(alt.layer(*map(_bare, charts)))
+    sides = ("width", "height")
+    size = {side: c[side] for c in charts[::-1] for side in sides if c._get(side) is not alt.Undefined}
+    layers = [_bare(chart, **dict.fromkeys(sides, alt.Undefined)) for chart in charts]
+    return themed(changed(_LAYERS, layer=layers, **size))
 
 
 def beside(*charts: Any, width: int | None = HALF_WIDTH) -> alt.HConcatChart:
     """Charts side by side, each with its own colours and legend. `width=None` keeps their widths."""
-    panels = [_bare(chart).properties(width=width) if width else _bare(chart) for chart in charts]
-    return themed(alt.hconcat(*panels, spacing=30).resolve_scale(color="independent"))
+    return themed(changed(_ROW, hconcat=[_bare(c, width=width) if width else _bare(c) for c in charts]))
 
 
 def above(*charts: Any) -> alt.VConcatChart:
     """Charts one above another, each with its own colours and legend."""
-    return themed(alt.vconcat(*map(_bare, charts), spacing=25).resolve_scale(color="independent"))
+    return themed(changed(_COLUMN, vconcat=[_bare(chart) for chart in charts]))
 
 
 def rule(x: float | None = None, y: float | None = None, **style: Any) -> alt.Chart:
@@ -83,55 +86,8 @@ def rule(x: float | None = None, y: float | None = None, **style: Any) -> alt.Ch
 def spec_and_frames(chart: Any) -> tuple[dict, dict[str, pd.DataFrame]]:
     """The Vega-Lite specification without its data, and the frames that it names, in order of use."""
     frames: dict[str, pd.DataFrame] = {}
-    return themed(chart).to_dict(validate=False, context={"frames": frames}), frames
+    return specification(themed(chart), {"frames": frames}), frames
 
 
-class _Table(alt.Data):
-    """A frame that stays one until the chart is written, and so never meets Altair's global row limit."""
-
-    def __init__(self, frame: pd.DataFrame) -> None:
-        with debug_mode(False):
-            super().__init__(frame=frame)
-
-    def to_dict(self, *_: Any, context: dict | None = None, **__: Any) -> dict:
-        context = {} if context is None else context
-        frame = self._kwds["frame"]
-        # Altair shares `datasets` among a chart's parts, and appends it after validating the rest.
-        known = context["frames"] if "frames" in context else context.setdefault("datasets", {})
-        content = frame if "frames" in context else _records(frame)
-        same = (name for name, other in known.items() if other is frame or _equal_lists(other, content))
-        name = next(same, f"table_{len(known)}")
-        known[name] = content
-        return {"name": name}
-
-
-def _equal_lists(first: Any, second: Any) -> bool:
-    return isinstance(first, list) and first == second
-
-
-def _records(frame: pd.DataFrame) -> list[dict]:
-    """JSON has no NaN or infinity; Vega leaves out a null."""
-    columns = [
-        column.astype(object).where(column.notna() & ~column.isin([np.inf, -np.inf]), None).tolist()
-        for _, column in frame.items()
-    ]
-    return [dict(zip(map(str, frame.columns), row)) for row in zip(*columns)]
-
-
-def _with_tables(chart: Any) -> Any:
-    chart = chart.copy(deep=False)
-    parts = chart._kwds
-    if isinstance(parts.get("data"), pd.DataFrame):
-        parts["data"] = _Table(parts["data"])
-    for name in ("layer", "hconcat", "vconcat", "concat"):
-        if isinstance(parts.get(name), list):
-            parts[name] = [_with_tables(part) for part in parts[name]]
-    if isinstance(parts.get("spec"), alt.SchemaBase):
-        parts["spec"] = _with_tables(parts["spec"])
-    return chart
-
-
-def _bare(chart: Any) -> Any:
-    chart = chart.copy(deep=False)
-    chart.config = alt.Undefined
-    return chart
+def _bare(chart: Any, **properties: Any) -> Any:
+    return changed(chart, config=alt.Undefined, **properties)

@@ -1,12 +1,14 @@
 """Seeded RNA-seq experiments in which the truth is known."""
 
 from voomkit.simulate.designs import law_2014, liu_2015, repeated_measures, silenced
+from voomkit.simulate.gaussian import gaussian
 from voomkit.simulate.model import Simulation, baseline, negative_binomial
 from voomkit.simulate.real import null_split, random_split, spike_ins
 
 __all__ = [
     "Simulation",
     "baseline",
+    "gaussian",
     "law_2014",
     "liu_2015",
     "negative_binomial",

@@ -1,0 +1,71 @@
+"""Altair's charts from the inside. Its own copies rebuild every part, which is too slow for a slider."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from altair.utils.schemapi import debug_mode
+
+_COMPOUND = ("layer", "hconcat", "vconcat", "concat")
+
+
+def changed(chart: Any, **properties: Any) -> Any:
+    """A shallow copy of a chart, with other properties."""
+    twin = object.__new__(type(chart))
+    vars(twin).update(vars(chart), _kwds=chart._kwds | properties)
+    return twin
+
+
+def with_tables(chart: Any) -> Any:
+    """A copy whose frames stay frames until it is written, and so never meet Altair's global row limit."""
+    parts: dict[str, Any] = {name: list(map(with_tables, views)) for name, views in _views(chart).items()}
+    if isinstance(chart._get("spec"), alt.SchemaBase):
+        parts["spec"] = with_tables(chart.spec)
+    if isinstance(chart._get("data"), pd.DataFrame):
+        parts["data"] = _Table(chart.data)
+    return changed(chart, **parts)
+
+
+def specification(chart: Any, context: dict) -> dict:
+    """`to_dict`, a view at a time and unvalidated. `context["frames"]` collects the data by name."""
+    views = _views(chart)
+    shell = changed(chart, **{name: [] for name in views})
+    spec = shell.to_dict(validate=False, context=context | {"top_level": False})
+    inner = context if chart._get("data") is alt.Undefined else context | {"data": chart.data}
+    return spec | {name: [specification(view, inner) for view in views[name]] for name in views}
+
+
+def _views(chart: Any) -> dict[str, list]:
+    return {name: chart[name] for name in _COMPOUND if isinstance(chart._get(name), list)}
+
+
+class _Table(alt.Data):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        with debug_mode(False):
+            super().__init__(frame=frame)
+
+    def __repr__(self) -> str:
+        return f"Table {id(self['frame'])}"  # Altair names views by this, and printing a frame is slow
+
+    def to_dict(self, *_: Any, context: dict | None = None, **__: Any) -> dict:
+        context = {} if context is None else context
+        if "frames" in context:
+            known, content = context["frames"], self["frame"]
+            same = [name for name in known if known[name] is content]
+        else:  # Altair shares `datasets` among the views, and appends it after validating the rest
+            known, content = context.setdefault("datasets", {}), _records(self["frame"])
+            same = [name for name in known if known[name] == content]
+        name = same[0] if same else f"table_{len(known)}"
+        known[name] = content
+        return {"name": name}
+
+
+def _records(frame: pd.DataFrame) -> list[dict]:
+    """JSON has no NaN or infinity; Vega leaves out a null."""
+    columns = [
+        column.astype(object).where(column.notna() & ~column.isin([np.inf, -np.inf]), None).tolist()
+        for _, column in frame.items()
+    ]
+    names = [str(name) for name in frame.columns]
+    return [dict(zip(names, row)) for row in zip(*columns)]
