@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from voomkit.explore.base import Explorer, slider
-from voomkit.plots.multiple_testing import bh_line, fdr_areas, p_value_mixture, p_values, hits_by_rule
+from voomkit.plots.multiple_testing import bh_line, fdr_areas, hits_by_rule, p_value_mixture, p_values
 from voomkit.plots.theme import beside
 from voomkit.simulate.model import generator, require_number, require_whole
 from voomkit.stats.fdr import p_adjust, pi0

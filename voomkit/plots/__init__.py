@@ -7,7 +7,7 @@ from voomkit.plots.benchmarks import (
     roc_curves,
     signal_against_noise,
 )
-from voomkit.plots.gene_sets import barcode, md_with_sets
+from voomkit.plots.gene_sets import barcode, md_with_sets, set_p_values
 from voomkit.plots.general import histogram, lines, scatter, strip
 from voomkit.plots.heatmaps import gene_heatmap, sample_distances
 from voomkit.plots.linear_models import fitted_lines, null_distribution, two_groups
