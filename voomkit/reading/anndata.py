@@ -12,7 +12,7 @@ from voomkit.stats.tidy.table import require_size
 
 
 def is_anndata(source: object) -> bool:
-    return all(hasattr(source, name) for name in ("obs", "var", "layers"))
+    return all(hasattr(type(source), name) for name in ("obs", "var", "layers"))
 
 
 def read_h5ad(path: Path) -> Any:
@@ -31,7 +31,7 @@ def from_anndata(data: Any, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFram
     require_size(data.n_vars, data.n_obs)
     if "counts" in data.layers:
         notes.append("Used the AnnData layer 'counts' rather than X.")
-    matrix = data.layers["counts"] if "counts" in data.layers else data.X
+    matrix = data.layers.get("counts", data.X)
     if matrix is None:
         raise InputError("The AnnData object has no counts; put them in X or in a layer called 'counts'.")
     matrix = matrix[:, :]  # loads a matrix that is backed by a file

@@ -8,6 +8,7 @@ from voomkit.reading.delimited import about
 from voomkit.reading.layouts import STRANDS, CountFile, Layout
 from voomkit.stats.tidy import columns
 from voomkit.stats.tidy.numerals import as_text
+from voomkit.stats.tidy.sheet import match_sheet
 from voomkit.stats.tidy.table import tidy
 
 _STRANDED = 0.8  # the share of reads on one strand above which a library counts as stranded
@@ -41,15 +42,34 @@ def aligned(file: CountFile, first: CountFile) -> CountFile:
     return CountFile(file.label, file.layout, table)
 
 
+def listed_in(sheet: pd.DataFrame, files: list[CountFile], notes: list[str]) -> list[CountFile]:
+    """The files of the sheet's samples. The others must not sway the strand or the genes' mean lengths."""
+    names = [file.label for file in files]
+    chosen = match_sheet(sheet, pd.DataFrame(columns=names), [], None)[1]
+    if omitted := [name for position, name in enumerate(names) if position not in chosen]:
+        notes.append(f"Left out {len(omitted):,} file(s) not in the sample sheet: {listing(omitted, 40)}.")
+    return [files[position] for position in chosen]
+
+
 def side_by_side(files: list[CountFile]) -> pd.DataFrame:
     """The samples of every file, with the annotation of the first."""
-    tables = [files[0].table]
-    for file in files[1:]:
-        is_sample = [not _is_annotation(name, cells) for name, cells in file.table.items()]
-        if not any(is_sample):
-            raise InputError(f"{file.label}: No column holds counts; leave this file out.")
-        tables.append(file.table.loc[:, is_sample])
-    return tables[0] if len(tables) == 1 else pd.concat(tables, axis=1)
+    first = files[0].table
+    if len(files) == 1:
+        return first
+    parts = []
+    for file in files:
+        if file.layout is Layout.UNNAMED_LENGTHS and not file.table["length"].equals(first["length"]):
+            raise InputError(
+                f"{file.label} has no header, and its second column is not a gene length, as it differs from "
+                f"that of {files[0].label}; add a header that names the columns."
+            )
+        parts.append(file.table.loc[:, ~_is_annotation(file.table)])
+        if parts[-1].columns.empty:
+            raise InputError(f"{file.label} has no column of counts; leave this file out.")
+    counts = pd.concat(parts, axis=1)
+    if counts.shape[1] == len(files) and counts.columns.nunique() == 1:  # only the files' names differ
+        counts.columns = pd.Index([file.label for file in files])
+    return pd.concat([first.loc[:, _is_annotation(first)], counts], axis=1)
 
 
 def star_counts(files: list[CountFile], strand: str | None, notes: list[str]) -> pd.DataFrame:
@@ -91,5 +111,7 @@ def _strand(files: list[CountFile], notes: list[str]) -> str:
     return strand
 
 
-def _is_annotation(name: object, cells: pd.Series) -> bool:
-    return columns.names_annotation(name) or columns.holds_text(cells)
+def _is_annotation(table: pd.DataFrame) -> np.ndarray:
+    return np.array(
+        [columns.names_annotation(name) or columns.holds_text(cells) for name, cells in table.items()]
+    )

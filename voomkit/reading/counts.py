@@ -1,7 +1,7 @@
 """`read_counts`, and its counterpart for tables that are already on a log scale."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from voomkit.reading.layouts import STRANDS, CountFile, Layout, read_count_file
 from voomkit.reading.sources import as_path, count_files, is_path, labels
 from voomkit.stats.counts import Counts
 from voomkit.stats.tidy.numerals import as_text
+from voomkit.stats.tidy.sheet import SheetError
 from voomkit.stats.tidy.table import require_size, tidy
 
 
@@ -48,7 +49,7 @@ def read_counts(
         require_choice("strand", strand, STRANDS)
     notes: list[str] = []
     table, sheet = _gather(counts, samples, notes, tx2gene=tx2gene, annotation=annotation, strand=strand)
-    with _naming(counts):
+    with _naming(counts, samples):
         data = Counts(
             table,
             sheet,
@@ -86,7 +87,7 @@ def read_log_expression(
     """
     notes: list[str] = []
     frame, sheet = _gather(table, samples, notes)
-    with _naming(table):
+    with _naming(table, samples):
         data = tidy(frame, sheet, decimal=decimal)
         values = data.values
         lowest, highest = values.to_numpy().min(), values.to_numpy().max()
@@ -103,8 +104,14 @@ def read_log_expression(
     return LogExpression(values, data.samples, data.genes, (*notes, *data.notes))
 
 
-def _naming(source: Any) -> AbstractContextManager[None]:
-    return about(source) if is_path(source) else nullcontext()
+@contextmanager
+def _naming(table: Any, samples: Any) -> Iterator[None]:
+    """Put the name of the file at fault in front of a complaint."""
+    try:
+        yield
+    except InputError as error:
+        source = samples if isinstance(error, SheetError) else table
+        raise InputError(f"{source}: {error}" if is_path(source) else str(error)) from None
 
 
 def _gather(
@@ -117,37 +124,39 @@ def _gather(
     strand: str | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """One table, still unchecked, and the sample sheet."""
-    sheet = _sheet(samples)
-    if isinstance(source, pd.DataFrame):
-        _refuse_unused(Layout.MATRIX, tx2gene, strand)
-        return source, sheet
-    if not is_anndata(source):
+    sheet = _sheet(samples, notes)
+    paths = []
+    if not (isinstance(source, pd.DataFrame) or is_anndata(source)):
         paths = count_files(
             source, [as_path(each) for each in (samples, tx2gene, annotation) if is_path(each)]
         )
-        if len(paths) > 1 or paths[0].suffix != ".h5ad":
-            files = list(_read_files(paths, sheet))
-            _refuse_unused(files[0].layout, tx2gene, strand)
-            if files[0].layout is Layout.STAR:
-                return combine.star_counts(files, strand, notes), sheet
-            if files[0].layout is Layout.TRANSCRIPTS:
-                return transcripts.gene_counts(files, tx2gene, notes), sheet
-            return combine.side_by_side(files), sheet
-        source = read_h5ad(paths[0])
-    _refuse_unused(Layout.MATRIX, tx2gene, strand)
-    table, observations = from_anndata(source, notes)
-    return table, observations if sheet is None else sheet
+    if [path.suffix for path in paths] == [".h5ad"]:
+        source = read_h5ad(paths.pop())
+    files = list(_read_files(paths, sheet, notes)) if paths else []
+    layout = files[0].layout if files else Layout.MATRIX
+    _refuse_unused(layout, tx2gene, strand)
+    if is_anndata(source):
+        table, observations = from_anndata(source, notes)
+        return table, observations if sheet is None else sheet
+    if layout not in (Layout.STAR, Layout.TRANSCRIPTS):
+        return combine.side_by_side(files) if files else source, sheet
+    if sheet is not None:
+        with _naming(source, samples):
+            files = combine.listed_in(sheet, files, notes)
+    if layout is Layout.STAR:
+        return combine.star_counts(files, strand, notes), sheet
+    return transcripts.gene_counts(files, tx2gene, notes), sheet
 
 
-def _sheet(samples: Any) -> pd.DataFrame | None:
+def _sheet(samples: Any, notes: list[str]) -> pd.DataFrame | None:
     if is_path(samples):
-        return read_text_table(as_path(samples))
+        return read_text_table(as_path(samples), notes)
     if not isinstance(samples, pd.DataFrame | None):
         raise InputError("The sample sheet must be a file or a DataFrame, with one row for each sample.")
     return samples
 
 
-def _read_files(paths: list[Path], sheet: pd.DataFrame | None) -> Iterator[CountFile]:
+def _read_files(paths: list[Path], sheet: pd.DataFrame | None, notes: list[str]) -> Iterator[CountFile]:
     known_names = []
     if sheet is not None:
         cells = [sheet.index.to_flat_index(), *(column for _, column in sheet.items())]
@@ -157,7 +166,7 @@ def _read_files(paths: list[Path], sheet: pd.DataFrame | None) -> Iterator[Count
     first = None
     for path, label in zip(paths, labels(paths)):
         with about(path):
-            file = read_count_file(path, label, known_names)
+            file = read_count_file(path, label, known_names, len(paths) == 1, notes if first is None else [])
         first = first or file
         require_size(len(file.table), len(paths))
         yield file if file is first else combine.aligned(file, first)

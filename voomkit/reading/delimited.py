@@ -3,23 +3,23 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, listing
 from voomkit.reading.text import read_text, require_file, split_worksheet
 from voomkit.stats.tidy.table import require_size
 
 _DELIMITERS = "\t;,| "
 _HEAD = 40  # lines that are enough to show a table's layout
-_REMARK = re.compile(r"\s*\"?[#!]")  # GEO starts its remarks with !
+_REMARK = re.compile(r"\s*\"?([#!]|```)")  # GEO starts its remarks with !
 
 
 @contextmanager
@@ -40,11 +40,14 @@ class Delimited:
     first_line: int
     first_row: list[str]
     next_rows: list[list[str]]
+    title: list[str]
 
     @property
     def lacks_corner(self) -> bool:
         """R's write.table gives the column of row names no header cell."""
-        return bool(self.next_rows) and all(len(row) == len(self.first_row) + 1 for row in self.next_rows)
+        is_short = all(len(row) == len(self.first_row) + 1 for row in self.next_rows)
+        has_last_column = any(row[-1] for row in self.next_rows) or not self.first_row[-1]
+        return bool(self.next_rows) and is_short and has_last_column
 
     @property
     def header(self) -> list[str]:
@@ -54,13 +57,17 @@ class Delimited:
         """The rows under `header` (None: the first row is the header). Blank cells are NaN."""
         names = list(self.header if header is None else header)
         width = max(map(len, [names, *self.next_rows])) + 1  # room for a stray delimiter at the end of a row
-        names += [""] * (width - len(names))
+        n_named = len(names)
+        names += [""] * (width - n_named)
         as_text = {i: object for i, name in enumerate(names) if is_text(i, name)}
         table = self._parse(header is None, width, dtype=as_text)
         # 1.234 may be 1234 with a thousands separator, which only its spelling can tell.
         if doubtful := [i for i in table if table[i].dtype.kind == "f" and _may_be_thousands(table[i])]:
             table = self._parse(header is None, width, dtype=as_text | dict.fromkeys(doubtful, object))
         self._refuse_swallowed_rows(table, header is None)
+        for row in table.index[table.iloc[:, n_named:].notna().any(axis=1)]:
+            if not _REMARK.match(name := str(table.loc[row].dropna().iloc[0])):
+                raise self._too_long(f"The row of {name!r}")
         kept = [i for i, name in enumerate(names) if name or _is_filled(table[i]).any()]
         for i in set(table) - set(kept):
             del table[i]
@@ -84,11 +91,14 @@ class Delimited:
             )
         except pd.errors.ParserError as error:
             if long := re.search(r"in line (\d+), saw", str(error)):
-                raise InputError(
-                    f"Line {int(long[1]) + self.first_line - 1:,} has more cells than the header; "
-                    f"remove the extra ones, or put quotes around text that holds {self.delimiter!r}."
-                ) from error
+                raise self._too_long(f"Line {int(long[1]) + self.first_line - 1:,}") from error
             raise InputError('A quotation mark (") is never closed; remove or close it.') from error
+
+    def _too_long(self, row: str) -> InputError:
+        return InputError(
+            f"{row} has more cells than the header; name every column, and put quotes around any value "
+            f"that holds {self.delimiter!r}."
+        )
 
     def _refuse_swallowed_rows(self, table: pd.DataFrame, has_header: bool) -> None:
         if b'"' not in self.content or self.content.count(b"\n") <= len(table) + has_header:
@@ -110,7 +120,7 @@ def open_delimited(path: Path) -> Delimited:
         reader = csv.reader((f"{line}\n" for _, line in head), delimiter=delimiter, skipinitialspace=True)
         rows, line = [], 0
         for row in reader:
-            rows.append((starts[line], [cell.strip() for cell in row]))
+            rows.append((starts[line], [cell.strip() for cell in row] or [""]))
             line = reader.line_num
     except csv.Error as error:
         raise InputError(f"This is not a table ({error}); save it as CSV or TSV.") from error
@@ -118,35 +128,53 @@ def open_delimited(path: Path) -> Delimited:
     start, first_row = rows[first]
     first_row[0] = first_row[0].lstrip("# ")
     next_rows = [row for _, row in rows[first + 1 :] if _filled(row) > 1 and not _REMARK.match(row[0])]
+    title = [" ".join(row).strip() for _, row in rows[:first] if any(row) and not _REMARK.match(row[0])]
     content = text[start:].encode("utf-8")
     require_size(content.count(b"\n") - 1, len(first_row) - 1)
-    return Delimited(content, delimiter, text.count("\n", 0, start) + 1, first_row, next_rows)
+    return Delimited(content, delimiter, text.count("\n", 0, start) + 1, first_row, next_rows, title)
 
 
-def read_text_table(path: Path) -> pd.DataFrame:
+def read_text_table(path: Path, notes: list[str]) -> pd.DataFrame:
     """A small table with a header, such as a sample sheet, with every cell as text."""
     require_file(split_worksheet(path)[0])
     with about(path):
-        return open_delimited(path).read(None, lambda *_: True)
+        file = open_delimited(path)
+        table, footer = without_footer(file.read(None, lambda *_: True))
+    notes += skipped_text(path.name, file.title + footer)
+    return table
+
+
+def without_footer(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Split off sentences under the table. A word or two may be a name whose values are missing, and stays."""
+    end = len(table)
+    while end and len(str(table.iat[end - 1, 0]).split()) > 2 and table.iloc[end - 1, 1:].isna().all():
+        end -= 1
+    return table.iloc[:end], list(table.iloc[end:, 0])
+
+
+def skipped_text(name: str, lines: list[str]) -> list[str]:
+    return [f"Skipped text around the table in {name}: {listing((line[:60] for line in lines), 3)}."] * bool(
+        lines
+    )
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Lines that hold something, with where each starts. Of a run of remarks, only the last can be a header."""
-    remark = None
-    for found in re.finditer(r".+", text):
-        if _REMARK.match(found[0]):
-            remark = remark if remark is False else (found.start(), found[0])
-        elif found[0].strip(_DELIMITERS):
-            if remark:
-                yield remark
-            remark = False
-            yield found.start(), found[0]
+    """Lines, with where each starts. Of a run of blank lines or of remarks, only the last is given."""
+    lines = ((found.start(), found[0].removesuffix("\n")) for found in re.finditer(r".+\n?|\n", text))
+    for kind, run in groupby(lines, lambda line: _kind(line[1])):
+        yield from deque(run, maxlen=1) if kind != "cells" else run  # noqa: B031 (only one branch runs)
+
+
+def _kind(line: str) -> str:
+    return "remark" if _REMARK.match(line) else "cells" if line.strip(_DELIMITERS) else "blank"
 
 
 def _sniff(lines: list[str]) -> str:
-    # The sample comes from the middle, clear of any title or footer, and without quoted text or padding.
-    lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", "\n".join(lines)).split("\n")
-    sample = lines[len(lines) // 2 :][: max(2, len(lines) // 4)]
+    # The sample is the lines with a middling number of marks, so no title or footer, less any quoted text.
+    text = "\n".join(line for line in lines if _kind(line) == "cells")
+    lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", text).split("\n")
+    lines.sort(key=lambda line: sum(map(line.count, _DELIMITERS.strip(" "))))
+    sample = lines[2 * len(lines) // 5 : len(lines) - len(lines) // 4]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_DELIMITERS)
     try:
@@ -164,18 +192,17 @@ def _filled(row: list[str]) -> int:
 
 def _first_row(rows: list[list[str]]) -> int:
     """Where the table starts: a title fills fewer cells than the rows of a table do."""
-    usual = Counter(_filled(row) for row in rows[len(rows) // 2 :]).most_common(1)[0][0]
+    widths = [_filled(row) for row in rows if _filled(row) > 1] or [2]
+    usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
     for position, row in enumerate(rows):
-        is_last = position + 1 == len(rows)
-        corner = not row[0] or (not is_last and len(row) + 1 == len(rows[position + 1]))
-        if _filled(row) + corner >= max(2, usual - (usual > 3)) and not _is_remark(row, rows[position + 1 :]):
+        below = rows[min(position + 1, len(rows) - 1)]
+        if _REMARK.match(row[0]) and (row is below or len(row) != len(below)):
+            continue  # a header may start with #, but then it is as wide as the table
+        has_corner = bool(below[0] and not row[0]) or (all(row) and len(row) + 1 == len(below) > 2)
+        is_sparse_data = bool(row[0]) and len(row) == len(below) and row[-1].isdigit() and below[-1].isdigit()
+        if is_sparse_data or _filled(row) + has_corner >= max(2, usual - (usual > 3)):
             return position
     raise InputError("No header was found; give the table a first row that names its columns.")
-
-
-def _is_remark(row: list[str], below: list[list[str]]) -> bool:
-    """A header may start with #, but then it is as wide as the table."""
-    return bool(_REMARK.match(row[0])) and (not below or len(row) != len(below[0]))
 
 
 def _may_be_thousands(values: pd.Series) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from voomkit.errors import InputError, listing
-from voomkit.reading.delimited import Delimited, open_delimited
+from voomkit.reading.delimited import Delimited, open_delimited, skipped_text, without_footer
 from voomkit.stats.tidy import columns
 from voomkit.stats.tidy.names import count_matches
 from voomkit.stats.tidy.numerals import MISSING, as_text, is_number
@@ -18,6 +18,7 @@ STRANDS = ["unstranded", "forward", "reverse"]  # STAR's columns 2, 3 and 4
 
 class Layout(Enum):
     MATRIX = "a count table"
+    UNNAMED_LENGTHS = "a table of id, length and count without a header"
     STAR = "STAR's gene counts"
     TRANSCRIPTS = "transcript estimates"
 
@@ -40,12 +41,21 @@ class CountFile:
     table: pd.DataFrame
 
 
-def read_count_file(path: Path, label: str, known_names: list[str]) -> CountFile:
+def read_count_file(
+    path: Path, label: str, known_names: list[str], is_alone: bool, notes: list[str]
+) -> CountFile:
     """`known_names`, the cells of the sample sheet, help to recognise a header such as `x,1,2,3`."""
     file = open_delimited(path)
-    header = None if _has_header(file, known_names) else _header_for(file, label)
-    table = file.read(header, lambda position, name: position == 0 or columns.names_annotation(name))
-    table = _indexed(_without_footer(table), known_names)
+    header = None if _has_header(file, known_names) else _header_for(file, label, is_alone)
+    if header is None and file.lacks_corner:
+        _refuse_missing_name(file)
+    margin = min((next(i for i, cell in enumerate(row) if cell) for row in file.next_rows), default=0)
+    table = file.read(header, lambda position, name: position <= margin or columns.names_annotation(name))
+    table, footer = without_footer(table)
+    notes += skipped_text(path.name, file.title + footer)
+    table = _indexed(table, known_names)
+    if header and "length" in header:
+        return CountFile(label, Layout.UNNAMED_LENGTHS, table)
     if set(STRANDS) <= set(table.columns):
         return CountFile(label, Layout.STAR, table)
     if "stranded_first" in table.columns:  # the GDC's copy of STAR's file
@@ -72,52 +82,63 @@ def _has_header(file: Delimited, known_names: list[str]) -> bool:
         return True
     if not is_number(cells[-1]) and cells[-1] not in MISSING:
         return True
-    return len(cells) > 1 and first != "N_unmapped" and count_matches(known_names, cells) == len(cells)
+    could_be_names = len(cells) > 1 and first != "N_unmapped" and all(map(is_number, cells))
+    return could_be_names and count_matches(known_names, cells) > max(1, len(cells) / 2)
 
 
-def _header_for(file: Delimited, label: str) -> list[str]:
+def _refuse_missing_name(file: Delimited) -> None:
+    """A header that is one cell short is R's, unless that would put counts under `gene_id`."""
+    name, rows = file.first_row[0], file.next_rows
+    is_id = columns.names_gene_ids(name) and "entrez" not in name.lower()
+    if is_id and all(is_number(row[1]) and not row[0].isdigit() for row in rows):
+        raise InputError(
+            f"The header has {len(file.first_row):,} names for {len(rows[0]):,} columns; add the missing one."
+        )
+
+
+def _header_for(file: Delimited, label: str, is_alone: bool) -> list[str]:
     """Column names for the files that have none: STAR's, HTSeq's, and id, length and count."""
     first, *cells = file.header
     while not cells[-1]:
         cells.pop()
     if first == "N_unmapped" and len(cells) == 3:
         return ["gene_id", *STRANDS]
-    if sum(map(is_number, cells)) > 1 and b"__no_feature" not in file.content:
+    has_attributes = f"no_feature{file.delimiter * len(cells)}".encode() in file.content
+    if sum(map(is_number, cells)) > 1 and not has_attributes:
+        if len(cells) == 2 and not is_alone:
+            return ["gene_id", "length", label]
         raise InputError(
             f"The first row ({listing(file.header, 4)}) does not look like a header. Add one that names the "
             "columns, such as gene_id and the samples, or gene_id, length and count."
         )
-    return ["gene_id", *(f"attribute_{i}_" for i in range(1, len(cells))), label]
-
-
-def _without_footer(table: pd.DataFrame) -> pd.DataFrame:
-    """Drop sentences under the table. A lone word may be a gene whose counts are missing, and stays."""
-    end = len(table)
-    while end and " " in str(table.iat[end - 1, 0]).strip() and table.iloc[end - 1, 1:].isna().all():
-        end -= 1
-    return table.iloc[:end]
+    return ["gene_id", *(f"attribute_{i}" for i in range(1, len(cells))), label]
 
 
 def _indexed(table: pd.DataFrame, known_names: list[str]) -> pd.DataFrame:
     if table.shape[1] < 2:
         raise InputError("There is only one column; a column of gene ids and one of counts are needed.")
-    first, second = table.columns[:2]
-    has_more_ids = columns.names_gene_ids(second) or columns.holds_text(table.iloc[:, 1])
-    if has_more_ids and not columns.names_gene_ids(first):
-        cells = as_text(table.iloc[:, 0])
-        is_row_number = all(map(str.isdigit, cells)) and (
-            not first or cells[:3] in (list("012"), list("123"))
-        )
-        if is_row_number and (columns.names_gene_ids(second) or cells[:3] in (list("012"), list("123"))):
-            return _indexed(table.iloc[:, 1:], known_names)
-    # Ids come first, unless the first column is a position, a symbol or a sample and another is called an id.
-    key = columns.squeezed(first)
-    is_other = columns.POSITION.fullmatch(key) or columns.SYMBOL.fullmatch(key) or first in known_names
-    if first and is_other and any(map(columns.names_gene_ids, table.columns)):
-        return columns.with_gene_index(table.reset_index(drop=True))
-    if first and not columns.names_gene_ids(first) and not columns.holds_text(table.iloc[:, 0]):
+    first = table.columns[0]
+    if columns.names_gene_ids(first) and not columns.SYMBOL.fullmatch(columns.squeezed(first)):
+        return columns.with_index(table, 0)
+    if _starts_with_row_numbers(table):
+        return _indexed(table.iloc[:, 1:], known_names)
+    is_words = columns.holds_text(table.iloc[:, 0])
+    # Ids come first, unless a position, a symbol or a number is there and another column is called an id.
+    if first and (columns.names_annotation(first) or not is_words):
         if any(map(columns.names_gene_ids, table.columns)):
             return columns.with_gene_index(table.reset_index(drop=True))
         if first in known_names:
             raise InputError(f"The first column, {first!r}, is a sample; put a column of gene ids before it.")
     return columns.with_index(table, 0)
+
+
+def _starts_with_row_numbers(table: pd.DataFrame) -> bool:
+    """R and pandas number the rows unless told not to. After filtering, the numbers have gaps."""
+    first, second = table.columns[:2]
+    cells = as_text(table.iloc[:, 0].dropna())
+    if not all(map(str.isdigit, cells)):
+        return False
+    if cells[:3] in (["0", "1", "2"], ["1", "2", "3"]) and columns.holds_text(table.iloc[:, 1]):
+        return True
+    is_symbol = columns.SYMBOL.fullmatch(columns.squeezed(second))  # then the numbers may be Entrez ids
+    return not first and columns.names_gene_ids(second) and not is_symbol

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -19,7 +20,7 @@ MAX_BYTES = 1_000_000_000
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 
@@ -50,12 +51,12 @@ def read_text(path: Path) -> str:
         raise InputError(f"The file cannot be read ({error}); check it, or copy it again.") from error
     if content.startswith((_ZIP, _OLD_EXCEL)):
         return _worksheet_text(content, worksheet)
-    text = content and UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    text = content and UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
     if not text or text.isspace():
         raise InputError("The file is empty; check that it was saved or copied whole.")
     if "\0" in text:
         raise InputError("This is not a text table or a spreadsheet; save it as CSV or TSV, in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _unpacked(path: Path) -> bytes:

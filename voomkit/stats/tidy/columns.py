@@ -7,8 +7,8 @@ import pandas as pd
 from voomkit.stats.tidy.numerals import MISSING, as_text, is_number
 
 GENE_ID = re.compile(
-    r"(ensembl|entrez|ncbi)?(gene|feature|transcript|tx|target|tracking|locus|probe|row)?"
-    r"(stable)?(id|identifier|name|symbol|tag)?s?(ref|version)?|ensg"
+    r"(ensembl|entrez|ncbi)?(gene|feature|transcript|tx)?(stable)?(id|identifier|name|symbol)?s?(version)?"
+    r"|(target|tracking|locus|probe|row)(id|names?|tag)|idref|ensg"
 )
 SYMBOL = re.compile(r"(external|hgnc|mgi|official|associated)?(gene)?(symbol|name)s?")
 POSITION = re.compile(
@@ -18,7 +18,7 @@ POSITION = re.compile(
 _PROPERTY = re.compile(
     r"(gene|transcript|tx|exon|exonic|feature|cds|eff|effective|mean|total)?(length|len|width|size)(bp|kb)?"
     r"|(gene)?gc(content|percent)?|(gene|transcript)?(bio)?type|(gene)?desc(ription)?|tax(on)?id"
-    r"|(hgnc|mgi|omim|refseq|uniprot)(id)?|egid|n?exons"
+    r"|(hgnc|mgi|omim|refseq|uniprot)(id)?|egid|n?exons|.*entrez.*|.+length|attribute\d+|unnamed0"
     r"|(row|grand)?(total|sum|mean|average|median)s?(counts?|reads)?"
     r"|basemean|log2?(fc|foldchange|cpm)|foldchange|lfcse|stat|[pq]val(ue)?|padj|adjpval(ue)?|fdr|aveexpr"
 )
@@ -73,7 +73,7 @@ def with_gene_index(table: pd.DataFrame) -> pd.DataFrame:
     names = as_text(table.columns)
     called_id = [i for i, name in enumerate(names) if names_gene_ids(name)]
     called_id.sort(key=lambda i: bool(SYMBOL.fullmatch(squeezed(names[i]))))  # symbols repeat; ids do not
-    if not called_id and not (names and holds_text(table.iloc[:, 0])):
+    if not called_id and not (names and (names[0] == "Unnamed: 0" or holds_text(table.iloc[:, 0]))):
         return table
     position = called_id[0] if called_id else 0
     return with_index(table, position)

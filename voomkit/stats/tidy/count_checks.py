@@ -33,7 +33,7 @@ def check_counts(counts: pd.DataFrame, *, has_sheet: bool, assume_counts: bool) 
         _refuse_other_units(counts)
     if len(empty := counts.columns[values.max(axis=0) == 0]):
         raise InputError(
-            f"Sample {listing(empty)} is empty: every count is 0. Check how it was counted, "
+            f"Empty sample: every count is 0 in {listing(empty)}. Check how it was counted, "
             "or leave it out of the sample sheet."
         )
 
@@ -65,7 +65,7 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
     values = counts.to_numpy()
     is_fractional = _is_fractional(values)
     if 0 < values.max() < LARGEST_LOG and (
-        (is_fractional and len(values) >= 10) or _is_steadier_than_counts(values, is_fractional)
+        (is_fractional and len(values) >= 10) or _is_steadier_than_counts(values, 4, LARGEST_LOG)
     ):
         raise InputError(
             f"These look like log values: the largest is {values.max():.3g}. "
@@ -76,7 +76,9 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
         evidence = f"the columns are called {listing(counts.columns, 2)}"
     elif _sum_to_a_million(totals, len(values), is_fractional):
         evidence = "every sample sums to a million"
-    elif _could_be_per_million(values, totals) and _is_steadier_than_counts(values, is_fractional):
+    elif _could_be_per_million(values, totals) and _is_steadier_than_counts(
+        values, 0.05 if is_fractional else 1, 8
+    ):
         evidence = "small values vary far less between samples than counted reads can"
     else:
         return
@@ -88,7 +90,7 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
 
 def _is_fractional(values: np.ndarray) -> bool:
     some = values[:: max(1, values.size // 200_000)]
-    return np.count_nonzero(some != np.rint(some)) > np.count_nonzero(some) / 2
+    return bool(np.count_nonzero(some != np.rint(some)) > np.count_nonzero(some) / 2)
 
 
 def _sum_to_a_million(totals: np.ndarray, n_genes: int, is_fractional: bool) -> bool:
@@ -101,14 +103,14 @@ def _sum_to_a_million(totals: np.ndarray, n_genes: int, is_fractional: bool) -> 
 
 def _could_be_per_million(values: np.ndarray, totals: np.ndarray) -> bool:
     # Counts with a constant added are steady too, but hold no zero.
-    is_near = 5e5 < totals.min() and totals.max() < 1.2e6
+    is_near = totals.min() > 5e5 and totals.max() < 1.2e6
     return bool(totals.max() < min(5e6, 3 * totals.min()) and (is_near or values.min() == 0))
 
 
-def _is_steadier_than_counts(values: np.ndarray, is_fractional: bool) -> bool:
+def _is_steadier_than_counts(values: np.ndarray, lowest: float, highest: float) -> bool:
     """Sampling alone gives a count a variance equal to its mean. Dividing by the depth takes that away."""
     means = values.mean(axis=1)
-    faint = np.flatnonzero((means > (0.05 if is_fractional else 1)) & (means < 8))
+    faint = np.flatnonzero((means > lowest) & (means < highest))
     if len(faint) < 100 or values.shape[1] < 3:
         return False
     faint = faint[np.argsort(means[faint])[: max(100, len(faint) // 2)]]

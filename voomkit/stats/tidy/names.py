@@ -3,7 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import product
 from os.path import commonprefix
+from unicodedata import normalize
 
 from voomkit.errors import InputError, listing
 
@@ -18,14 +21,15 @@ _SAME_FOR_EVERY_SAMPLE = {"", "quant", "abundance", "accepted_hits"}
 
 def short_names(names: Sequence[str]) -> list[str]:
     """File paths cut down to the part that tells samples apart. Other names are left as they are."""
-    if not all(_FILE.search(name) for name in names):
-        return list(names)
-    parts = [[_bare(part) for part in re.split(r"[/\\]", name)] for name in names]
+    files = list(filter(_FILE.search, names))
+    others = set(names) - set(files)
+    parts = [[_bare(part) for part in re.split(r"[/\\]", name)] for name in files]
     parts = [[part for part in path if part not in _SAME_FOR_EVERY_SAMPLE] or path for path in parts]
     for depth in range(1, min(map(len, parts), default=0) + 1):
         short = [path[-depth] for path in parts]
-        if all(short) and len(set(short)) == len(names):
-            return short
+        if len(set(short) - others - {""}) == len(files):
+            renamed = dict(zip(files, short))
+            return [renamed.get(name, name) for name in names]
     return list(names)
 
 
@@ -57,16 +61,30 @@ def _spellings(listed: Sequence[str], counted: Sequence[str]) -> Iterator[tuple[
     # Punctuation is never dropped from both sides at once, or CD4+ would be paired with CD4-.
     yield list(listed), list(counted)
     yield _folded(listed), _folded(counted)
-    ours = [_stem(name) if _FILE.search(name) else name for name in listed]
-    forms = [[_stem(name) for name in counted], short_names(counted), _without_shared_ends(counted)]
-    for theirs in forms:
-        yield _folded(ours), _folded(theirs)
+    names = [_stem(name) if _FILE.search(name) else name for name in listed]
+    ours, forms = _folded(names), _forms(tuple(counted))
+    for form in forms:
+        yield ours, form
     yield _folded(short_names(listed)), _folded(short_names(counted))
-    yield _folded([_stem(name) for name in listed]), _folded(counted)
-    for theirs in [list(counted), *forms]:
-        yield _folded([_as_r_name(name) for name in ours]), _folded(_without_r_serials(theirs))
-        yield _folded([_dotted(name) for name in ours]), _folded(_without_r_serials(theirs))
-        yield _folded(ours), _folded([_as_r_name(name) for name in theirs])
+    yield _folded([_stem(name) for name in listed]), forms[0]
+    for mangle in (_as_r_name, _dotted):
+        mangled = _folded([mangle(name) for name in names])
+        for form in _forms(tuple(_without_r_serials(counted))):
+            yield mangled, form
+    yield ours, _folded([_as_r_name(name) for name in short_names(counted)])
+
+
+@lru_cache(maxsize=4)  # every column of a sheet is tried against the same names
+def _forms(names: tuple[str, ...]) -> list[list[str]]:
+    """The names whole, as bare file names, and without what all share, such as `_hg38.bam` or R's `X.data.`."""
+    forms = [list(names), [_stem(name) for name in names], short_names(names)]
+    files = list(filter(_FILE.search, names))
+    if len(files) > 1:
+        starts = [0, *(dot.end() for dot in re.finditer(r"\.", commonprefix(files)))]
+        ending = re.sub(r"^[^._-]*", "", commonprefix([name[::-1] for name in files])[::-1])
+        for start, end in product(starts[-10:], ("", ending)):
+            forms.append([_stem(n[start:].removesuffix(end)) if _FILE.search(n) else "" for n in names])
+    return [_folded(form) for form in forms]
 
 
 def _by_key(keys: list[str], taken: set[int]) -> dict[str, list[int]]:
@@ -78,7 +96,7 @@ def _by_key(keys: list[str], taken: set[int]) -> dict[str, list[int]]:
 
 
 def _folded(names: Sequence[str]) -> list[str]:
-    return ["".join(name.casefold().split()) for name in names]
+    return ["".join(normalize("NFKC", name).casefold().split()) for name in names]
 
 
 def _bare(name: str) -> str:
@@ -89,16 +107,6 @@ def _bare(name: str) -> str:
 
 def _stem(name: str) -> str:
     return _bare(re.split(r"[/\\]", name)[-1])
-
-
-def _without_shared_ends(names: Sequence[str]) -> list[str]:
-    """File names without what all of them share: `_hg38.bam`, or a folder that R turned into `data.bam.`."""
-    if len(names) < 2 or not all(_FILE.search(name) for name in names):
-        return list(names)
-    start = commonprefix(list(names)).rfind(".") + 1
-    ending = commonprefix([name[::-1] for name in names])[::-1]
-    end = len(re.sub(r"^[^._-]*", "", ending))
-    return [_stem(name[start : len(name) - end]) for name in names]
 
 
 def _dotted(name: str) -> str:

@@ -14,13 +14,13 @@ _SPACERS = " '\u2019\u00a0\u202f\u2009"
 
 def _numeral(decimal: str, thousands: str) -> str:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}{_SPACERS}]\d{{3}})+)"
-    return rf"[-+\u2212]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    return rf"[-+\u2212]?(?:{whole}(?:[{decimal}\uff0e]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
 
 
 _OTHER_MARK = {".": ",", ",": "."}
-_NUMERAL = {mark: re.compile(_numeral(mark, other), re.ASCII) for mark, other in _OTHER_MARK.items()}
+_NUMERAL = {mark: re.compile(_numeral(mark, other)) for mark, other in _OTHER_MARK.items()}
 _PLAIN = {
-    mark: str.maketrans({mark: ".", "\u2212": "-"} | dict.fromkeys(other + _SPACERS))
+    mark: str.maketrans({mark: ".", "\uff0e": ".", "\u2212": "-"} | dict.fromkeys(other + _SPACERS))
     for mark, other in _OTHER_MARK.items()
 }
 

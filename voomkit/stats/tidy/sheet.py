@@ -1,15 +1,21 @@
 """The sample sheet: which column names the samples, which table column each one is, and its values' types."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, suggestion
+from voomkit.stats.tidy.columns import is_summary_row, names_annotation
 from voomkit.stats.tidy.names import count_matches, match, short_names
 from voomkit.stats.tidy.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
 
 SAMPLE_ID = re.compile(r"(sample|library)[\W_]*(id|name)?s?|id|name|label", re.IGNORECASE)
+
+
+class SheetError(InputError):
+    """A fault for which the sample sheet, not the table of counts, is the file to open."""
 
 
 def match_sheet(
@@ -20,18 +26,29 @@ def match_sheet(
     sheet = _indexed_by_sample(sheet, table, notes)
     listed = as_text(sheet.index)
     if repeated := list(dict.fromkeys(sheet.index[pd.Index(listed).duplicated()])):
-        raise InputError(
+        raise SheetError(
             f"The sample sheet lists {listing(repeated)} more than once; give each sample one row."
         )
+    if twice := [name for name, n in Counter(counted).items() if n > 1 and name in listed]:
+        raise InputError(f"There is more than one column called {listing(twice)}; give each its own name.")
     pairs = match(listed, counted)
-    if absent := [name for row, name in enumerate(listed) if row not in pairs]:
-        spare = [name for column, name in enumerate(counted) if column not in pairs.values()]
-        raise InputError(
-            f"Sample {listing(absent)} is in the sample sheet but not in the counts"
+    unpaired = [name for row, name in enumerate(listed) if row not in pairs]
+    spare = [counted[i] for i in sorted(set(range(len(counted))) - set(pairs.values()))]
+    spare = [name for name in spare if not names_annotation(name)]
+    if absent := [name for name in unpaired if not (is_summary_row(name) or name.startswith("#"))]:
+        raise SheetError(
+            f"The sample sheet has {listing(absent)}, which is not in the counts"
             f"{suggestion(absent[0], spare) or suggestion(absent[0], counted)}; correct the name or remove "
             "its row." + (f" Columns with no row in the sheet: {listing(spare)}." if spare else "")
         )
     rows = sorted(pairs, key=pairs.__getitem__)
+    if match([str(sheet.index.name)], spare) and not SAMPLE_ID.fullmatch(str(sheet.index.name)):
+        raise SheetError(
+            f"The sample sheet has no header, as it starts with sample {sheet.index.name!r}; add a first row "
+            "that names the columns."
+        )
+    if unpaired:
+        notes.append(f"Left out the sample sheet's row {listing(unpaired)}.")
     if respelt := [row for row in rows if listed[row] != counted[pairs[row]]]:
         examples = ", ".join(f"{listed[row]!r} with {counted[pairs[row]]!r}" for row in respelt[:3])
         notes.append(f"Paired {len(respelt):,} sample name(s) despite their spelling, such as {examples}.")
@@ -57,13 +74,18 @@ def _typed(values: pd.Series, notes: list[str], decimal: str | None) -> np.ndarr
         mark = decimal_mark(given) or decimal or ("." if "." in "".join(given) else None)
         if mark is None:
             notes.append(f"Column {values.name!r} stays text: its commas could mark decimals or thousands.")
-        elif all(is_number(text, mark) for text in given):
+        elif all(is_number(text, mark) for text in given) and not _are_outline_numbers(given):
             numbers = to_numbers(texts, mark)
             is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53
             return numbers.astype(np.int64) if is_whole else numbers
     elif spelt := sorted(MISSING.intersection(texts) - {"", "-"}):
         notes.append(f"In column {values.name!r}, {listing(spelt)} is a level; only a blank is missing.")
     return np.array([text or np.nan for text in texts], dtype=object)
+
+
+def _are_outline_numbers(texts: list[str]) -> bool:
+    """Clones 1.1 and 1.10 would be one level as numbers."""
+    return not {f"{text}0" for text in texts if re.fullmatch(r"\d+\.[1-9]", text)}.isdisjoint(texts)
 
 
 def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -75,7 +97,7 @@ def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str
     if is_labelled or pd.api.types.is_integer_dtype(table.columns):
         candidates = {-1: sheet.index} | candidates
     if not len(sheet) or not candidates:
-        raise InputError("The sample sheet lists no sample; give it a header and one row for each sample.")
+        raise SheetError("The sample sheet lists no sample; give it a header and one row for each sample.")
     position = _best_candidate(candidates, table)
     if position >= 0:
         others = [i for i in range(sheet.shape[1]) if i != position]
@@ -96,6 +118,7 @@ def _best_candidate(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int
     scores = {position: count_matches(names, counted) for position, names in texts.items()}
     named = [i for i in texts if i == -1 or SAMPLE_ID.fullmatch(str(candidates[i].name))]
     if not any(scores.values()):
+        _refuse_transposed_sheet(candidates, counted)
         _refuse_unmatched(texts[(named or list(texts))[0]], table)
     # Row numbers or replicate numbers can match samples called 1, 2, 3 by accident.
     trusted = [i for i in texts if scores[i] and (i in named or not "".join(texts[i]).isdigit())]
@@ -105,11 +128,16 @@ def _best_candidate(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int
     if len(best) > 1 and most == len(texts[best[0]]):
         pairings = [match(texts[i], counted) for i in best]
         if any(pairs != pairings[0] for pairs in pairings):
-            raise InputError(
+            raise SheetError(
                 f"The sheet's columns {listing(candidates[i].name for i in best)} each name the samples, "
                 "but disagree; remove one, or call only the right one 'sample'."
             )
     return best[0]
+
+
+def _refuse_transposed_sheet(candidates: dict[int, pd.Index], counted: list[str]) -> None:
+    if count_matches([str(values.name) for values in candidates.values()], counted) > 1:
+        raise SheetError("The sample sheet is transposed: it has a column for each sample. Give each a row.")
 
 
 def _refuse_unmatched(listed: list[str], table: pd.DataFrame) -> None:
@@ -119,7 +147,7 @@ def _refuse_unmatched(listed: list[str], table: pd.DataFrame) -> None:
             f"The table is transposed: the samples ({listing(listed, 3)}) are its rows. "
             "Transpose it, so that each gene is a row and each sample a column."
         )
-    raise InputError(
+    raise SheetError(
         f"No column of the sample sheet names the counted samples: the sheet has {listing(listed, 4)}"
         f"{suggestion(listed[0], counted)} and the counts have {listing(counted)}. "
         "Give the sheet a header, one row for each sample and a column with those names."

@@ -107,7 +107,8 @@ def _gene_rows(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         ids = as_text(table.index)
         table = table.set_axis(pd.Index(ids, name=table.index.name))
         if nameless := [row + 1 for row, name in enumerate(ids) if not name]:
-            notes.append(f"Left out {len(nameless):,} row(s) with no gene id: data row {listing(nameless)}.")
+            rows = listing(nameless).replace("'", "")
+            notes.append(f"Left out {len(nameless):,} row(s) with no gene id: data row {rows}.")
         if summaries := list(filter(columns.is_summary_row, ids)):
             notes.append(f"Left out the summary rows {listing(summaries)}.")
         if nameless or summaries:
@@ -115,7 +116,7 @@ def _gene_rows(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         if dates := list(filter(_DATE.fullmatch, ids)):
             notes.append(f"The gene ids {listing(dates, 4)} look like dates. {_ON_DATES}")
     if not len(table):
-        raise InputError("The table has no gene; give it a header and one row for each gene.")
+        raise InputError("The table has no row with a gene id; give each gene a row that starts with its id.")
     return table
 
 
@@ -204,10 +205,12 @@ def _summed(values: pd.DataFrame, is_allowed: bool, notes: list[str]) -> pd.Data
     if dates := [name for name in as_text(repeated) if _DATE.fullmatch(name)]:
         raise InputError(f"The gene id {listing(dates)} appears more than once and is a date. {_ON_DATES}")
     if not is_allowed:
+        is_numeric = all(map(is_number, as_text(repeated[:20])))
         raise InputError(
             f"The gene id {listing(repeated)} appears more than once; put unique ids in the first column or, "
             "for counts, add such rows up with sum_duplicates=True (--sum-duplicates). "
-            "If the file has been through Excel, check that no symbol became a date."
+            + ("Check that the column of ids is not missing. " if is_numeric else "")
+            + "If the file has been through Excel, check that no symbol became a date."
         )
     if (values.to_numpy() < 0).any():
         raise InputError(

@@ -1,0 +1,150 @@
+"""Sample sheets, and the pairing of their names with the table's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import voomkit as vk
+
+
+def test_the_order_of_the_sheet_does_not_matter(counts, sheet, load, same):
+    data = load(counts, sheet.iloc[[4, 0, 5, 2, 1, 3], ::-1])
+    same(data, counts)
+    assert data.samples["group"].to_dict() == dict(sheet.to_numpy())
+
+
+SPELLINGS = {
+    "case": ("Wt{}", "WT{}"),
+    "spaces": ("wt {}", " wt{} "),
+    "path": ("wt{}", "/data/run/wt{}.sorted.bam"),
+    "Windows path": ("wt{}", r"C:\data\wt{}.bam"),
+    "folder": ("wt{}", "star/wt{}/Aligned.sortedByCoord.out.bam"),
+    "STAR prefix": ("wt{}", "wt{}Aligned.out.bam"),
+    "shared suffix": ("wt{}", "wt{}_hg38.q30.bam"),
+    "R": ("{}-a", "X{}.a"),
+    "R, in the sheet": ("X{}.a", "{}-a"),
+    "R and a path": ("wt-{}", "X.data.run.wt.{}.bam"),
+    "R, a path and a digit": ("{}-a", "X.data.run.{}.a.bam"),
+}
+
+
+@pytest.mark.parametrize("kind", SPELLINGS)
+def test_names_are_paired_despite_their_spelling(kind, counts, sheet, load, same):
+    listed, counted = ([form.format(i) for i in (1, 2, 3, 10, 11, 12)] for form in SPELLINGS[kind])
+    data = load(counts.set_axis(counted, axis=1), sheet.assign(sample=listed).iloc[::-1])
+    same(data, counts.set_axis(listed, axis=1))
+    assert list(data.samples["group"]) == list(sheet["group"])
+    assert "despite their spelling" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("listed", "counted", "message"),
+    [
+        (["b", "Aa"], ["b", "aa", "AA"], "cannot be paired for certain"),
+        (["b", "s1"], ["b", "x/s1.bam", "y/s1.bam"], "cannot be paired for certain"),
+        (["b", "CD4+", "CD4-"], ["b", "CD4.", "CD4..1"], "cannot be paired for certain"),
+        (["b", "CD4-"], ["b", "CD4.", "CD4..1"], "cannot be paired for certain"),
+        (["b", "CD4+"], ["b", "CD4-", "c"], "'CD4\\+', which is not in the counts"),
+        (["b", "s1"], ["b", "s10", "s1_2"], "'s1', which is not in the counts"),
+        (["b", "treatd"], ["b", "treated", "c"], "did you mean 'treated'"),
+        (["b", "b"], ["a", "b", "c"], "lists 'b' more than once"),
+        (["x", "y"], ["a", "b", "c"], "No column of the sample sheet names"),
+    ],
+)
+def test_doubtful_names_are_refused(listed, counted, message, counts, load):
+    with pytest.raises(vk.InputError, match=message):
+        load(counts.iloc[:, :3].set_axis(counted, axis=1), pd.DataFrame({"sample": listed, "group": "g"}))
+
+
+def test_omitted_samples_are_listed_and_not_checked(counts, sheet, load, same):
+    data = load(counts.assign(b=0, c=np.nan), sheet.drop([1, 2]))
+    same(data, counts[list("adef")])
+    assert data.notes == ("Left out 2 column(s) not in the sample sheet: 'b', 'c'.",)
+
+
+def test_row_numbers_are_not_taken_for_sample_names(counts, load):
+    counts = counts.set_axis(list("123456"), axis=1)
+    sheet = pd.DataFrame({"no": list("123456"), "sample": list("654321"), "group": list("xxxyyy")})
+    assert load(counts, sheet).samples.loc["1", "group"] == "y"
+    with pytest.raises(vk.InputError, match="'no', 'mouse' each name the samples, but disagree"):
+        load(counts, sheet.rename(columns={"sample": "mouse"}))
+
+
+def test_a_sheet_is_never_matched_by_position(counts, sheet, load):
+    with pytest.raises(vk.InputError, match="No column of the sample sheet names"):
+        load(counts, sheet[["group", "group"]])
+
+
+def test_transposed_sheet(counts, sheet, load):
+    with pytest.raises(vk.InputError, match="sample sheet is transposed"):
+        load(counts, sheet.set_index("sample").T.reset_index())
+
+
+def test_text_survives_and_numbers_are_numbers(counts, sheet, load):
+    columns = {
+        "level": ["NA", "None", " CD4+ T/B ", "a-b", "null", ""],
+        "code": ["007", "7", "1", "2", "3", "4"],
+        "drug": ["None", "10", "20"] * 2,
+        "age": ["31", "NA", "2,5", "", "4", "5"],
+        "cells": ["1,200", "800", "12,000", "5", "6", "7"],
+        "batch": list("112233"),
+    }
+    data = load(counts, sheet.assign(**columns))
+    assert list(data.samples["level"].fillna("?")) == ["NA", "None", "CD4+ T/B", "a-b", "null", "?"]
+    assert list(data.samples["code"]) == columns["code"]
+    assert list(data.samples["drug"]) == columns["drug"]
+    np.testing.assert_array_equal(data.samples["age"], [31, np.nan, 2.5, np.nan, 4, 5])
+    assert list(data.samples["cells"]) == [1200, 800, 12000, 5, 6, 7]
+    assert data.samples["batch"].dtype == np.int64
+    assert "In column 'level', 'NA', 'null' is a level; only a blank is missing." in data.notes
+
+
+def test_labels_that_are_equal_as_numbers_stay_apart(counts, sheet, load):
+    data = load(counts, sheet.assign(clone=["1.1", "1.10", "1.2"] * 2))
+    assert data.samples["clone"].nunique() == 3
+
+
+def test_the_inputs_are_left_alone(counts, sheet):
+    counts = counts.astype(float)
+    before = counts.copy()
+    data = vk.Counts(counts, sheet.astype({"group": "category"}))
+    counts.iloc[0, 0] = -1
+    assert data.counts.equals(before)
+    assert data.samples["group"].dtype == "category"
+
+
+CLEAN = "sample,group,age\na,contrôle,1.5\nb,contrôle,2\nc,B cell,3\nd,B cell,4\n"
+SAVED = {
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "continental": CLEAN.replace(",", ";").replace(".", ","),
+    "decomposed accent": CLEAN.replace("ô", "o\u0302", 1),
+    "title and footer": "Liver study\n\n" + CLEAN + "\nChecked on 1 May\n",
+    "details above": "Project,liver\nDate,1 May\n\n" + CLEAN,
+    "padded": CLEAN.replace(",", " , ").replace("\n", ",,\n") + ",,,,\n",
+    "R": '"group" "age"\n"a" "contrôle" 1.5\n"b" "contrôle" 2\n"c" "B cell" 3\n"d" "B cell" 4\n',
+    "units": CLEAN.replace("age\n", "age\n,,years\n"),
+    "total": CLEAN + "Total,,10.5\n",
+    "commented out": CLEAN + "# e,B cell,5\n",
+    "short rows": CLEAN.replace("age\n", "age,notes\n"),
+    "notes on most rows": CLEAN.replace("\n", ",,x\n").replace("age,,x", "age,,").replace("4,,x", "4,,"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_gives_the_clean_result(way, counts, write):
+    samples = vk.read_counts(counts, write(SAVED[way], "samples.csv")).samples
+    assert list(samples.index) == list("abcd")
+    assert list(samples["group"]) == ["contrôle", "contrôle", "B cell", "B cell"]
+    assert list(samples["age"]) == [1.5, 2, 3, 4]
+
+
+def test_faults_name_the_sheet(counts, write):
+    with pytest.raises(vk.InputError, match="samples.csv: The row of 'a' has more cells"):
+        vk.read_counts(counts, write(CLEAN.replace("1.5", "1,5"), "samples.csv"))
+    with pytest.raises(vk.InputError, match="samples.csv: The sample sheet has 'z'"):
+        vk.read_counts(write(counts.to_csv()), write(CLEAN + "z,x,1\n", "samples.csv"))
+    with pytest.raises(vk.InputError, match="samples.csv: .*the same number of cells in every row"):
+        vk.read_counts(counts, write("sample,group,notes\na,x\nb,x,low\nc,y\nd,y,low\n", "samples.csv"))
+    with pytest.raises(vk.InputError, match="samples.csv: .*no header"):
+        vk.read_counts(counts, write(CLEAN.split("\n", 1)[1], "samples.csv"))

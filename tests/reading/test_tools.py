@@ -1,0 +1,211 @@
+"""The output of counting tools: small files made here, and real ones where they are at hand."""
+
+import gzip
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_matrix
+
+import voomkit as vk
+
+REFERENCE = Path(__file__).parents[1] / "reference" / "reading"
+
+
+def tsv(frame, **options):
+    return frame.to_csv(sep="\t", lineterminator="\n", **options)
+
+
+def feature_counts(counts):
+    places = {"Chr": "1;1", "Start": "5;90", "End": "40;200", "Strand": "+;+", "Length": 147}
+    table = pd.concat([pd.DataFrame(places, counts.index), counts], axis=1).rename_axis("Geneid")
+    return '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" "x.gtf"\n' + tsv(table)
+
+
+def star(column, forward_share):
+    forward = (column * forward_share).astype(int)
+    table = pd.concat([column + 1, forward, column - forward], axis=1)
+    names = ["unmapped", "multimapping", "noFeature", "ambiguous"]
+    return "".join(f"N_{name}\t9\t9999999\t9\n" for name in names) + tsv(table, header=False)
+
+
+def rsem(column):
+    others = {"transcript_id(s)": "t1,t2", "length": 900.5, "effective_length": 700.25}
+    return tsv(pd.DataFrame(others | {"expected_count": column, "TPM": 1.5, "FPKM": 2.5}))
+
+
+def with_length(column):
+    return pd.DataFrame({"GeneLength": range(500, 530), "Count": column})
+
+
+ONE_FILE_A_SAMPLE = {
+    "{}.htseq.txt": lambda c: tsv(c, header=False) + "__no_feature\t99\n__ambiguous\t9\n",
+    "{}.htseq.out": lambda c: tsv(c, header=False) + "no_feature\t99\nalignment_not_unique\t9\n",
+    "{}.tsv": lambda c: "feature\tcount\n" + tsv(c, header=False) + "__no_feature\t99\n",
+    "{}.counts": lambda c: (
+        tsv(pd.DataFrame({"x": [""] + ["Abc"] * 29, "y": ["", *range(29)], "n": c}), header=False)
+        + "__no_feature\t\t\t99\n"
+    ),
+    "{}.txt.gz": lambda c: gzip.compress(tsv(with_length(c)).encode()),
+    "{}_counts.txt": lambda c: tsv(with_length(c), header=False),
+    "{}.genes.results": rsem,
+    "{}/counts.txt": lambda c: feature_counts(c.to_frame("Aligned.out.bam")),
+    "{}.featureCounts.txt": lambda c: feature_counts(c.to_frame(f"bam/{c.name}.bam")),
+    "{}_ReadsPerGene.out.tab": lambda c: star(c, 0),
+    "{}/ReadsPerGene.out.tab": lambda c: star(c, 1),
+}
+
+
+@pytest.mark.parametrize("name", ONE_FILE_A_SAMPLE)
+def test_one_file_a_sample(name, counts, sheet, write, same, tmp_path):
+    files = [write(ONE_FILE_A_SAMPLE[name](counts[sample]), name.format(sample)) for sample in counts]
+    samples = write(sheet.to_csv(index=False), "my sheet.csv")
+    for other in ("README.txt", ".hidden.txt", "a.txt.summary", "a_Log.final.out"):
+        write("not counts", other)
+    same(vk.read_counts(tmp_path, samples), counts)
+    same(vk.read_counts(files), counts)
+    assert vk.input_files(tmp_path, samples) == [*files, samples]
+
+
+def test_feature_counts(counts, write, same):
+    data = vk.read_counts(write(feature_counts(counts.rename(columns="/run/{}.sorted.bam".format))))
+    same(data, counts)
+    assert list(data.genes) == ["Chr", "Start", "End", "Strand", "Length"]
+
+
+def test_files_are_joined_by_gene(counts, write, same, tmp_path):
+    write(tsv(counts[list("abc")]), "run1.tsv")
+    write(tsv(counts[list("def")].iloc[::-1]), "run2.tsv")
+    same(vk.read_counts(tmp_path / "run*.tsv"), counts)
+    write(tsv(counts[list("def")].drop("g7")), "run2.tsv")
+    with pytest.raises(vk.InputError, match=r"run2.tsv lacks 1 id\(s\) that run1.tsv has \('g7'\)"):
+        vk.read_counts(tmp_path)
+
+
+def test_unnamed_columns_of_counts_are_not_dropped(counts, write):
+    files = [
+        write(tsv(counts[list(pair)], header=False) + "__no_feature\t1\t2\n", pair) for pair in ("ab", "cd")
+    ]
+    with pytest.raises(vk.InputError, match="does not look like a header"):
+        vk.read_counts(files[0])
+    with pytest.raises(vk.InputError, match="second column is not a gene length"):
+        vk.read_counts(files)
+
+
+@pytest.mark.parametrize(("share", "column"), [(0.5, 2), (0.97, 3), (0.04, 4)])
+def test_star_says_which_column_it_chose(share, column, counts, write):
+    path = write(star(counts["a"], share), "aReadsPerGene.out.tab")
+    data = vk.read_counts(path)
+    assert list(data.counts["a"]) == list(pd.read_csv(path, sep="\t", header=None)[column - 1][4:])
+    assert data.notes[0].startswith(f"Used STAR's column {column}")
+
+
+def test_star_libraries_of_two_kinds(counts, write, same):
+    files = [write(star(counts["a"], 0), "a.tab"), write(star(counts["b"], 0.5), "b.tab")]
+    with pytest.raises(vk.InputError, match="a.tab is reverse .* b.tab is unstranded"):
+        vk.read_counts(files)
+    same(vk.read_counts(files, strand="unstranded"), counts[["a", "b"]] + 1)
+
+
+@pytest.mark.parametrize("tool", ["salmon", "kallisto"])
+def test_transcripts_are_summed_as_by_tximport(tool):
+    data = vk.read_counts(REFERENCE / tool, tx2gene=REFERENCE / "tx2gene.tsv")
+    expected = pd.read_csv(REFERENCE / f"tximport_{tool}.tsv", sep="\t")
+    pd.testing.assert_frame_equal(data.counts, expected, rtol=1e-12, check_names=False)
+    assert data.notes[0].startswith("Left out 1 transcript(s)")
+
+
+def test_samples_left_out_do_not_affect_gene_lengths():
+    options = {"tx2gene": REFERENCE / "tx2gene.tsv"}
+    by_sheet = vk.read_counts(REFERENCE / "salmon", pd.DataFrame({"sample": ["a", "c"]}), **options)
+    by_list = vk.read_counts([REFERENCE / "salmon" / name for name in "ac"], **options)
+    pd.testing.assert_frame_equal(by_sheet.counts, by_list.counts, check_names=False)
+
+
+def test_forms_of_the_transcript_table(write, same):
+    expected = pd.read_csv(REFERENCE / "tximport_salmon.tsv", sep="\t").round(6)
+    known = pd.read_csv(REFERENCE / "tx2gene.tsv", sep="\t")
+    named = known.assign(gene_name=known["gene"].str.lower())
+    for tx2gene in (
+        dict(known.to_numpy()),
+        known.assign(tx=known["tx"].str.removesuffix(".1")),
+        write(named.iloc[:, ::-1].to_csv(), "reversed.csv"),
+        write(tsv(named, header=False, index=False), "no_header.tsv"),
+    ):
+        data = vk.read_counts(REFERENCE / "salmon", tx2gene=tx2gene)
+        pd.testing.assert_frame_equal(data.counts, expected, check_names=False)
+    assert data.genes.loc["G03", "symbol"] == "g03"
+    for tx2gene, message in [
+        (None, "give it as tx2gene"),
+        (known[:10], "lacks 30 transcript"),
+        ({"NM_1": "x"}, "none of the counted ids"),
+    ]:
+        with pytest.raises(vk.InputError, match=message):
+            vk.read_counts(REFERENCE / "salmon", tx2gene=tx2gene)
+
+
+def test_options_that_do_not_apply_are_refused(counts):
+    for option in ({"tx2gene": {"t": "g"}}, {"strand": "reverse"}):
+        with pytest.raises(vk.InputError, match="leave it out"):
+            vk.read_counts(counts, **option)
+
+
+def test_annotation(counts, write):
+    counts.index = [f"ENSG{i:011}.4" for i in range(30)]
+    path = write("Gene name,Gene stable ID\nNA,ENSG00000000002\nTP53,ENSG00000000001\n", "genes.csv")
+    data = vk.read_counts(counts, annotation=path)
+    assert list(data.genes["symbol"].fillna("")[:3]) == ["", "TP53", "NA"]
+    assert data.notes == ("The gene annotation has nothing on 28 of 30 genes.",)
+
+
+def test_anndata(counts, sheet, same, tmp_path):
+    genes = pd.DataFrame({"gene_name": "x", "n_cells": 3}, counts.index)
+    layers = {"counts": csr_matrix(counts.T)}
+    data = anndata.AnnData(np.log1p(counts.T.to_numpy()), sheet.set_index("sample"), genes, layers=layers)
+    data.write_h5ad(tmp_path / "data.h5ad")
+    for source in (data, tmp_path / "data.h5ad"):
+        read = vk.read_counts(source)
+        same(read, counts)
+        assert list(read.samples["group"]) == list(sheet["group"])
+        assert list(read.genes) == ["symbol"]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "column"),
+    [
+        ("htseq/plain.txt", slice(0, -5), 1),
+        ("htseq/with_header.tsv", slice(1, -5), 1),
+        ("htseq/additional_attr.tsv", slice(0, -5), 3),
+        ("htseq_old/WT1.htseq.out", slice(0, -5), 1),
+        ("featurecounts/exon.count", slice(3, None), 6),
+        ("rsem/ERR188088.genes.results", slice(1, None), 4),
+        ("star/ERR458837_subsamp_1ReadsPerGene.out.tab", slice(4, None), 2),
+    ],
+)
+def test_real_files(name, rows, column, formats):
+    lines = [line.split("\t") for line in (formats / name).read_text(encoding="utf-8").splitlines()[rows]]
+    first_sample = vk.read_counts(formats / name).counts.iloc[:, 0]
+    assert first_sample.to_dict() == {line[0]: float(line[column]) for line in lines}
+
+
+def test_real_folders(formats):
+    data = vk.read_counts(formats / "htseq_old", formats / "htseq_old" / "target.txt")
+    assert data.samples["group"].to_dict() == {"KO1": "KO", "KO2": "KO", "WT1": "WT", "WT2": "WT"}
+    for tool, name, column in [
+        ("salmon", "quant.sf", "NumReads"),
+        ("kallisto", "abundance.tsv", "est_counts"),
+    ]:
+        reads = pd.read_csv(formats / tool / "ERR188088" / name, sep="\t", index_col=0)[column]
+        data = vk.read_counts(formats / tool, tx2gene={tx: f"g{i // 3}" for i, tx in enumerate(reads.index)})
+        assert data.lib_size["ERR188088"] == pytest.approx(reads.sum())
+
+
+def test_real_files_that_are_not_counts(formats):
+    with pytest.raises(vk.InputError, match="every count is 0 in 'samp1'"):
+        vk.read_counts(formats / "featurecounts" / "prok_CDS.count")
+    microarray = formats / "r_write_table" / "gse14308_expression_matrix.tsv"
+    with pytest.raises(vk.InputError, match="log values"):
+        vk.read_counts(microarray)
+    assert vk.read_log_expression(microarray).values.loc["20090", "GSM357839"] == pytest.approx(16.401942)

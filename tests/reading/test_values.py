@@ -1,0 +1,144 @@
+"""What counts cannot be, the guesses about other units, and the route for log values."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import voomkit as vk
+
+REFERENCE = Path(__file__).parents[1] / "reference" / "reading"
+
+
+@pytest.fixture(scope="module")
+def pasilla():
+    return vk.datasets.pasilla().counts.iloc[::2]
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (np.nan, "is blank"),
+        ("NA", "is 'NA'"),
+        ("12 reads", "is '12 reads', which is not a number"),
+        (np.inf, "is 'inf', which is not a number"),
+        (-3, "is -3, but a count cannot be negative"),
+        (1e300, "is 1e\\+300, too large"),
+    ],
+)
+def test_a_bad_cell_is_named(cell, message, counts, load):
+    counts = counts.astype(object)
+    counts.loc["g4", "c"] = cell
+    with pytest.raises(vk.InputError, match=f"Gene 'g4' in sample 'c' {message}"):
+        load(counts, assume_counts=True)
+
+
+def test_empty_sample(counts, load):
+    with pytest.raises(vk.InputError, match="every count is 0 in 'c'"):
+        load(counts.assign(c=0))
+
+
+def test_repeated_ids(counts, load):
+    repeated = counts.rename(index={"g5": "g1"})
+    with pytest.raises(vk.InputError, match="'g1' appears more than once.*sum_duplicates.*Excel"):
+        load(repeated)
+    data = load(repeated.assign(symbol="x"), sum_duplicates=True)
+    assert list(data.counts.loc["g1"]) == list(counts.loc["g1"] + counts.loc["g5"])
+    assert data.genes.index.equals(data.counts.index)
+
+
+def test_genes_that_excel_made_one_date_are_never_summed(counts, load):
+    with pytest.raises(vk.InputError, match="'1-Mar' appears more than once and is a date"):
+        load(counts.rename(index={"g1": "1-Mar", "g2": "1-Mar"}), sum_duplicates=True)
+    assert "look like dates" in load(counts.rename(index={"g1": "2-Sep"})).notes[0]
+
+
+def test_transposed(counts, sheet, pasilla, load):
+    with pytest.raises(vk.InputError, match="is transposed"):
+        load(counts.T, sheet)
+    for wide in (pasilla[:20].T, pasilla[:100].T.set_axis([f"g{i}" for i in range(100)], axis=1)):
+        with pytest.raises(vk.InputError, match="looks transposed"):
+            load(wide)
+
+
+def per_million(values):
+    return values / values.sum() * 1e6
+
+
+def per_kilobase(values):
+    return values.div(np.random.default_rng(0).lognormal(0.7, 0.6, len(values)), axis=0)
+
+
+NOT_COUNTS = {
+    "CPM": (per_million, "TPM, CPM"),
+    "rounded CPM": (lambda c: per_million(c).round(), "TPM, CPM"),
+    "CPM cut to whole numbers": (lambda c: per_million(c).astype(int), "TPM, CPM"),
+    "rounded CPM of small libraries": (lambda c: per_million(c // 20).round(), "TPM, CPM"),
+    "filtered CPM": (lambda c: per_million(c)[c.min(axis=1) > 10], "TPM, CPM"),
+    "TMM CPM": (lambda c: vk.cpm(vk.norm_lib_sizes(vk.Counts(c))), "TPM, CPM"),
+    "TPM": (lambda c: per_million(per_kilobase(c)).round(2), "TPM, CPM"),
+    "rounded TPM": (lambda c: per_million(per_kilobase(c)).round(), "TPM, CPM"),
+    "FPKM": (lambda c: per_kilobase(per_million(c)), "TPM, CPM"),
+    "named": (lambda c: c[:50].add_suffix("_TPM"), "TPM, CPM"),
+    "log": (lambda c: np.log2(c + 1), "log values"),
+    "rounded log": (lambda c: np.log2(c + 1).round(), "log values"),
+}
+
+
+@pytest.mark.parametrize("kind", NOT_COUNTS)
+def test_other_units_are_refused_unless_the_user_insists(kind, pasilla, load):
+    transform, message = NOT_COUNTS[kind]
+    values = transform(pasilla)
+    with pytest.raises(vk.InputError, match=f"{message}.*read_log_expression.*assume_counts=True"):
+        load(values)
+    assert load(values, assume_counts=True).counts.shape == values.shape
+
+
+def test_log_cpm_points_to_limma_trend(pasilla, load):
+    with pytest.raises(vk.InputError, match="log values.*limma-trend"):
+        load(np.log2(per_million(pasilla + 0.5)), assume_counts=True)
+
+
+def shares(rng, n=3000):
+    means = rng.lognormal(0, 2.5, n)
+    return means / means.sum()
+
+
+COUNTS = {
+    "tiny": lambda rng: [[1, 2], [3, 4]],
+    "tiny and fractional": lambda rng: [[1.5, 2.25], [3.5, 4.75]],
+    "faint": lambda rng: rng.poisson(3, (1000, 4)),
+    "constant": lambda rng: np.full((200, 4), 5),
+    "a million reads": lambda rng: rng.poisson(1e6 * shares(rng), (6, 3000)).T,
+    "subsampled to a million": lambda rng: rng.multinomial(10**6, shares(rng), 6).T,
+    "estimated": lambda rng: rng.poisson(1e6 * shares(rng), (6, 3000)).T * rng.uniform(0.8, 1.2, (3000, 6)),
+    "with a constant added": lambda rng: rng.poisson(1e6 * shares(rng), (6, 3000)).T + 0.5,
+    "with noise added": lambda rng: rng.poisson(1e6 * shares(rng), (6, 3000)).T + rng.random((3000, 6)),
+    "a panel": lambda rng: rng.poisson(rng.lognormal(5, 2, (20, 1)) * rng.lognormal(0, 0.5, 400)),
+}
+
+
+@pytest.mark.parametrize("kind", COUNTS)
+def test_counts_are_not_refused(kind):
+    for seed in range(10):
+        values = pd.DataFrame(COUNTS[kind](np.random.default_rng(seed)))
+        np.testing.assert_array_equal(vk.Counts(values).counts, values)
+
+
+def test_log_values_give_limma_trend():
+    sheet = pd.DataFrame({"sample": [f"S{i}" for i in range(6, 0, -1)], "group": list("bbbaaa")})
+    data = vk.read_log_expression(REFERENCE / "log_values.tsv", sheet)
+    fit = vk.ebayes(vk.lm_fit(data.values, vk.model_matrix("~ group", data.samples)), trend=True)
+    table = vk.top_table(fit, "group[b] - group[a]")
+    expected = pd.read_csv(REFERENCE / "limma_trend.tsv", sep="\t")
+    np.testing.assert_allclose(table.loc[expected.index, ["log_fc", "t", "p_value"]], expected, rtol=1e-6)
+
+
+def test_logs_are_taken_only_on_request():
+    tpm = pd.DataFrame({"a": [0, 1023], "b": [3, 7]}, ["g1", "g2"])
+    assert vk.read_log_expression(tpm, take_log=True).values.to_numpy().tolist() == [[0, 2], [10, 3]]
+    with pytest.raises(vk.InputError, match="not logs"):
+        vk.read_log_expression(tpm)
+    with pytest.raises(vk.InputError, match="logs already"):
+        vk.read_log_expression(tpm - 1, take_log=True)
