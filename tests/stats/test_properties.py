@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.stats import ttest_ind
 
 import voomkit as vk
 
@@ -130,3 +131,12 @@ def test_a_curve_reads_a_matrix_as_plain_interpolation_does(seed):
     curve = vk.lowess(rng.normal(size=500).round(rng.integers(0, 6)), rng.normal(size=500), 0.3)
     x = np.append(rng.normal(0, 3, 5000), np.resize(curve.x, 200)).reshape(100, -1).T
     assert_allclose(curve(x), np.interp(x, curve.x, curve.y), rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize("options", [{}, {"robust": True, "trend": True}, {"df_prior": 0}])
+def test_one_gene_gets_the_ordinary_t_test(options):
+    design = vk.model_matrix("~ group", pd.DataFrame({"group": list("AAABBB")}))
+    fit = vk.ebayes(vk.lm_fit(pd.DataFrame([[1, 2, 3, 5, 6, 9]]), design), **options)
+    expected = ttest_ind([5, 6, 9], [1, 2, 3])
+    row = vk.top_table(fit, "group[B] - group[A]").iloc[0]
+    assert_allclose(row[["t", "p_value", "ci_low", "ci_high"]], [*expected, *expected.confidence_interval()])

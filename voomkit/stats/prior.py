@@ -15,8 +15,10 @@ def estimate_prior(
 ) -> tuple[float, float | np.ndarray]:
     """d0 and s0^2, which follows a spline in `covariate` if there is one. R: `fitFDist`."""
     used = df > 0
-    if used.sum() < 2:
-        raise InputError("The prior needs at least two genes with replicates; filter less, or add samples.")
+    if not used.any():
+        raise InputError("No gene has replicate values to estimate a variance from; add samples.")
+    if used.sum() == 1:  # nothing to borrow from
+        return 0, s2[used][0]
     s2, half_df = s2[used], df[used] / 2
     s2 = np.maximum(s2, 1e-5 * (np.median(s2) or 1))
     distinct, position = np.unique(half_df, return_inverse=True)

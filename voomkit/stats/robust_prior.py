@@ -20,6 +20,8 @@ def estimate_robust_prior(
     """Each gene's d0, lower for outliers, and s0^2. R: `fitFDistRobustly`."""
     used = df > 0
     plain_d0, plain_s2 = estimate_prior(s2, df, covariate)
+    if used.sum() < 3:
+        return np.full(len(df), plain_d0), plain_s2
     d = df.max()
     s2 = np.maximum(s2[used], 1e-12 * (np.median(s2[used]) or 1))
     if np.ptp(df[used]):

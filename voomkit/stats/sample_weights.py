@@ -23,7 +23,7 @@ _PRIOR_SHARE_OF_GENES = 0.3  # real genes are correlated, so they are worth far 
 _GENE_BY_GENE_PRIOR = 10
 _INFORMATION_GENES = 200
 _NO_VARIANCE = 1e-15
-_MOST_STEPS = 100
+_MOST_STEPS = 300
 
 
 def sample_weights(
@@ -76,16 +76,20 @@ def _reml(model: LeastSquares, y: np.ndarray, z: np.ndarray, prior_n: float) -> 
     """Fisher scoring on the scores summed over genes."""
     # The information sets the step and not the solution, so an even spread of genes is enough for it.
     spread = np.argsort(y.sum(axis=1))[:: max(1, len(y) // _INFORMATION_GENES)]
-    gamma = np.zeros(y.shape[1])
+    gamma, last, rate = np.zeros(y.shape[1]), None, 1.0
     for _ in range(_MOST_STEPS):
         weights = np.exp(-gamma)
         score = _score(model, y, weights) + prior_n * (weights - 1)
         information = _information(replace(model, weights=model.weights[spread] * weights))
         information = information * len(y) / len(spread) + prior_n * np.diag(weights)
         step = z @ np.linalg.solve(z.T @ information @ z, z.T @ score)
-        gamma += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-6:
-            return gamma
+            return gamma + step
+        # Where the model fits badly, full steps overshoot and can cycle: take the secant's share of one.
+        if last is not None:
+            rate = np.clip(rate / max(1 - step @ last / (last @ last), 1e-9), 0.05, 1)
+        last, rate = step, min(rate, 1 / np.abs(step).max())
+        gamma += rate * step
     return None
 
 
