@@ -13,6 +13,7 @@ from voomkit.stats.counts import Counts
 from voomkit.stats.design import model_matrix
 from voomkit.stats.ebayes import ModeratedFit, ebayes
 from voomkit.stats.linear_model import lm_fit
+from voomkit.stats.observations import Observations
 from voomkit.stats.sample_weights import sample_weights
 from voomkit.stats.tables import top_table
 from voomkit.stats.voom import voom
@@ -59,10 +60,10 @@ def strategy_fits(
     suspect = names.isin(data.subset(samples=noisy).counts.columns)
     own_variance = pd.Series(range(1, len(names) + 1), names).where(suspect, 0)
     v = voom(data, formula, span)
-    by_sample = sample_weights(v.log_cpm, v.design, method, prior_n)
+    plain = Observations(v.log_cpm, None, v.design, v.genes, None, None)
     fits = {
-        "no weights": lm_fit(v.log_cpm, v.design),
-        "sample weights": lm_fit(v.log_cpm, v.design, by_sample),
+        "no weights": lm_fit(plain),
+        "sample weights": lm_fit(plain, weights=sample_weights(plain, None, method, prior_n)),
         "voom": lm_fit(v),
         "voom + sample weights": lm_fit(
             voom_with_quality_weights(data, v.design, method, prior_n, span=span)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha256
 from itertools import product
 from typing import Any, Self
@@ -9,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, require_choice
 from voomkit.evaluate.scores import PValues, false_discovery_curve, score
 from voomkit.resources import DATA
 from voomkit.simulate import Simulation
@@ -30,7 +31,7 @@ class Study:
     alpha: float
     top: int
 
-    @property
+    @cached_property
     def runs(self) -> pd.DataFrame:
         """The scores of each method in each experiment. `false_in_top` counts among the `top` genes."""
         last = (
@@ -54,6 +55,26 @@ class Study:
         """The mean false discovery curve of each setting and method."""
         curves = self._by(self.experiments.merge(self.curves), "method", "selected")
         return curves["false_discoveries"].mean().reset_index()
+
+    def table(self, *scores: str) -> pd.DataFrame:
+        """These scores of `summary`, with a row for each method and a column for each setting."""
+        for name in scores:
+            require_choice("score", name, _SCORES)
+        summary = self.summary[list(scores or _SCORES)]
+        return summary.unstack(list(self.varied)).loc[summary.index.unique("method")]
+
+    def at(self, **setting: Any) -> Self:
+        """The part of the study in which these varied things have these values."""
+        experiments = self.experiments
+        for name, value in setting.items():
+            require_choice("varied setting", name, self.varied)
+            require_choice(name, value, experiments[name].drop_duplicates().tolist())
+            experiments = experiments[[own == value for own in experiments[name]]]
+        scores, curves = (
+            rows[rows["fingerprint"].isin(experiments["fingerprint"])] for rows in (self.scores, self.curves)
+        )
+        varied = tuple(name for name in self.varied if name not in setting)
+        return replace(self, experiments=experiments, scores=scores, curves=curves, varied=varied)
 
     def with_stored(self) -> Self:
         """Add edgeR and DESeq2, labelled "(stored)", if they were run on the very counts of every experiment.

@@ -1,0 +1,80 @@
+"""Explorers of simulation studies, and of a fold change threshold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from voomkit.errors import InputError, require_choice
+from voomkit.evaluate import Study
+from voomkit.explore.base import Explorer, choice, slider
+from voomkit.plots.results import md
+from voomkit.plots.studies import false_discoveries, true_and_false_hits
+from voomkit.plots.theme import beside, overlay, rule
+from voomkit.stats.ebayes import ModeratedFit
+from voomkit.stats.tables import top_table, treat
+
+_FOLD_STEPS = (1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8)
+
+
+def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str) -> Explorer:
+    """A control for each thing that a study varied, with its hits and rankings.
+
+    Controls begin at their first value, or as `start` says. Other keywords give their labels.
+    """
+    if not study.varied:
+        raise InputError("This study has one setting, so there is nothing to move; run it with vary={...}.")
+    start = start or {}
+    study.at(**start)  # refuses a setting that was not run
+    for name in labels:
+        require_choice("varied setting", name, study.varied)
+    overall = study.summary
+    most_hits, most_false = (
+        (overall["true_hits"] + overall["false_hits"]).max(),
+        overall["false_in_top"].max(),
+    )
+
+    def view(**setting: Any) -> tuple[Any, str]:
+        chosen = study.at(**setting)
+        scores = chosen.summary
+        true, false = scores["true_hits"], scores["false_in_top"]
+        readout = (
+            f"True hits: {_best_to_worst(true, ascending=False)}.\n"
+            f"False among the top {study.top}: {_best_to_worst(false, ascending=True)}."
+        )
+        panels = true_and_false_hits(chosen, most=most_hits), false_discoveries(chosen, most=most_false)
+        return beside(*(panel.properties(height=240) for panel in panels), width=270).resolve_scale(
+            color="independent", strokeDash="independent"
+        ), readout
+
+    controls = {}
+    for name in study.varied:
+        column, label = study.experiments[name], labels.get(name, name)
+        values = column.drop_duplicates().tolist()
+        is_number = column.dtype.kind in "fiu"
+        named = [(str(value), value) for value in values]
+        first = start.get(name, values[0])
+        controls[name] = slider(label, values, first) if is_number else choice(label, named, first)
+    return Explorer(view, **controls)
+
+
+def _best_to_worst(by_method: Any, ascending: bool) -> str:
+    ranked = by_method.sort_values(ascending=ascending, kind="stable")
+    return f"from {ranked.iloc[0]:.0f} ({ranked.index[0]}) to {ranked.iloc[-1]:.0f} ({ranked.index[-1]})"
+
+
+def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, fold: float = 1.5) -> Explorer:
+    """Move TREAT's threshold, and compare its list with the usual one cut at the same fold change."""
+    usual = top_table(fit, contrast)
+
+    def view(fold: float) -> tuple[Any, str]:
+        lfc = float(np.log2(fold))
+        table = treat(fit, contrast, lfc)
+        cut = (usual["adj_p_value"] < fdr) & (usual["log_fc"].abs() > lfc)
+        readout = (
+            f"TREAT shows that {(table['adj_p_value'] < fdr).sum():,} genes change more than {fold:g}-fold.\n"
+            f"Cutting the usual list at {fold:g}-fold would claim {cut.sum():,}."
+        )
+        return overlay(md(table, fdr), rule(y=lfc), rule(y=-lfc)), readout
+
+    return Explorer(view, fold=slider("Fold change threshold", _FOLD_STEPS, fold))
