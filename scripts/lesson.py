@@ -96,12 +96,23 @@ def run(notebook: NotebookNode) -> NotebookNode:
         if "solution" in cell.metadata.get("tags", []):
             fold(cell)
         if cell.cell_type == "code":
-            cell.execution_count, cell.outputs = done.execution_count, done.outputs
+            cell.execution_count, cell.outputs = done.execution_count, joined(done.outputs)
             for data in (output.data for output in cell.outputs if "data" in output):
                 data.pop("application/vnd.jupyter.widget-view+json", None)
                 if "image/png" in data:
                     data["image/png"] = smaller(data["image/png"])
     return notebook
+
+
+def joined(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Printed text arrives in pieces that depend on timing."""
+    whole: list[NotebookNode] = []
+    for output in outputs:
+        if whole and "text" in output and output.name == whole[-1].get("name"):
+            whole[-1].text += output.text
+        else:
+            whole.append(output)
+    return whole
 
 
 def fold(cell: NotebookNode) -> None:

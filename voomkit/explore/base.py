@@ -68,10 +68,12 @@ class Explorer(ipywidgets.VBox):
             raise
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        settings = "; ".join(
-            f"{control.description}: {getattr(control, 'label', control.value)}"
-            for control in self.controls.values()
-        )
+        settings = "; ".join(f"{c.description}: {_shown(c)}" for c in self.controls.values())
         lines = [f"{settings} (run the notebook to move the controls)", *self.readout.splitlines()]
         data, metadata = picture(self.chart, [part for line in lines for part in textwrap.wrap(line, 100)])
         return super()._repr_mimebundle_(**options) | data | {"text/plain": "\n".join(lines)}, metadata
+
+
+def _shown(control: Any) -> Any:
+    """`control.label` will not do: it is empty while a slider is still at its first option."""
+    return control._options_labels[control.index] if hasattr(control, "index") else control.value
