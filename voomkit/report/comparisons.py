@@ -1,0 +1,104 @@
+"""Each contrast as a reader meets it: in words, and with the samples arranged to show it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voomkit.analysis.findings.finding import in_words
+from voomkit.analysis.pipeline import Analysis
+from voomkit.analysis.sheet import as_text, levels_by_sample
+from voomkit.report.names import file_names
+from voomkit.report.wording import Wording, wording
+from voomkit.stats.contrast_parser import parse_contrast
+from voomkit.stats.contrasts import Contrast
+from voomkit.stats.design import Design
+from voomkit.stats.variables import quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`groups` and `covariate` are what the contrast names. `partners` is another factor, such as the subject."""
+
+    name: str
+    title: str
+    file: str
+    contrast: Contrast
+    words: Wording
+    table: pd.DataFrame
+    hits: pd.DataFrame
+    groups: pd.Series | None
+    covariate: pd.Series | None
+    partners: pd.Series | None
+    baseline: set[tuple[str, str]]
+    basis: str
+
+    @property
+    def up(self) -> pd.DataFrame:
+        return self.hits[self.hits["log_fc"] > 0]
+
+    @property
+    def down(self) -> pd.DataFrame:
+        return self.hits[self.hits["log_fc"] <= 0]
+
+
+def comparisons(result: Analysis, fdr: float) -> list[Comparison]:
+    files = file_names(result.contrasts, "contrast")
+    return [_comparison(result, name, files[name], fdr) for name in result.contrasts]
+
+
+def in_order(groups: pd.Series, design: Design, factors: Sequence[str], baseline: Collection) -> pd.Series:
+    """As a categorical, in which the levels that a contrast subtracts come first."""
+    ranks = [
+        [((factor, level) not in baseline, design.factors[factor].index(level)) for level in levels_by_sample(design, factor)]
+        for factor in factors
+    ]
+    order = dict.fromkeys(group for _, group in sorted(zip(zip(*ranks), groups)))
+    return groups.astype(pd.CategoricalDtype(list(order)))
+
+
+def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Comparison:
+    contrast, design, table = result.contrasts[name], result.design, result.tables[name]
+    texts = [contrast.texts] if isinstance(contrast.texts, str) else contrast.texts
+    sums = [parse_contrast(text, design.variables) for text in texts]
+    words = wording(contrast, sums, design.variables)
+    subtracted, added = (
+        {(v.name, level) for cell, weight in sums[0].items() if weight * sign > 0 for v, level in cell if level}
+        for sign in (-1, 1)
+    )
+    baseline = subtracted - added
+    groups = None
+    if contrast.factors:
+        labels = [", ".join(levels) for levels in zip(*(levels_by_sample(design, f) for f in contrast.factors))]
+        groups = pd.Series(labels, design.matrix.index, name=", ".join(contrast.factors))
+        groups = in_order(groups, design, contrast.factors, baseline)
+    columns = [v.columns[0] for cells in sums for cell in cells for v, _ in cell if not v.levels]
+    covariate = None
+    if columns:
+        covariate = pd.Series(quantity(design.samples[columns[0]]), design.matrix.index, name=columns[0])
+    title = words.title if name == contrast.label else name
+    hits = table[table["adj_p_value"] < fdr]
+    return Comparison(
+        name, title, file, contrast, words, table, hits, groups, covariate, _partners(result, contrast), baseline, _basis(result, contrast, groups, columns)
+    )
+
+
+def _basis(result: Analysis, contrast: Contrast, groups: pd.Series | None, covariates: list[str]) -> str:
+    """The samples behind a comparison, and what it allows for."""
+    sizes = f"{len(result.design.matrix):,} in all"
+    if groups is not None:
+        sizes = in_words(f"{size:,} {group}" for group, size in groups.value_counts(sort=False).items())
+    columns = [*result.design.factors, *result.design.covariates, result.options.block]
+    others = [name for name in dict.fromkeys(columns) if name and name not in (*contrast.factors, *covariates)]
+    return f"Samples: {sizes}." + f" Allows for differences in {in_words(others)}." * bool(others)
+
+
+def _partners(result: Analysis, contrast: Contrast) -> pd.Series | None:
+    if result.options.block:
+        return as_text(result.design.samples[result.options.block])
+    others = [factor for factor in result.design.factors if factor not in contrast.factors]
+    if not others:
+        return None
+    factor = others[int(np.argmax([len(result.design.factors[other]) for other in others]))]
+    return levels_by_sample(result.design, factor).rename(factor)

@@ -1,0 +1,160 @@
+"""A methods paragraph, written from what ran."""
+
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from voomkit import __version__
+from voomkit.analysis.findings.finding import in_words
+from voomkit.report.run import Run
+from voomkit.report.settings import BUNDLED_SETS
+
+# Each is cited by what comes before its first colon.
+_PAPERS = [
+    "Benjamini and Hochberg 1995: Controlling the false discovery rate. J R Stat Soc B 57, 289-300.",
+    "Chen et al. 2016: From reads to genes to pathways. F1000Research 5, 1438.",
+    "Robinson and Oshlack 2010: A scaling normalization method for differential expression analysis of "
+    "RNA-seq data. Genome Biology 11, R25.",
+    "Bullard et al. 2010: Evaluation of statistical methods for normalization and differential expression in "
+    "mRNA-Seq experiments. BMC Bioinformatics 11, 94.",
+    "Anders and Huber 2010: Differential expression analysis for sequence count data. Genome Biology 11, R106.",
+    "Bolstad et al. 2003: A comparison of normalization methods for high density oligonucleotide array data "
+    "based on variance and bias. Bioinformatics 19, 185-193.",
+    "Law et al. 2014: voom: precision weights unlock linear model analysis tools for RNA-seq read counts. "
+    "Genome Biology 15, R29.",
+    "Lun and Smyth 2017: No counts, no variance. Stat Appl Genet Mol Biol 16, 83-93.",
+    "Liu et al. 2015: Why weight? Modelling sample and observational level variability improves power in "
+    "RNA-seq analyses. Nucleic Acids Research 43, e97.",
+    "Smyth et al. 2005: Use of within-array replicate spots for assessing differential expression in "
+    "microarray experiments. Bioinformatics 21, 2067-2075.",
+    "Smyth 2004: Linear models and empirical Bayes methods for assessing differential expression in "
+    "microarray experiments. Stat Appl Genet Mol Biol 3, Article 3.",
+    "Phipson et al. 2016: Robust hyperparameter estimation protects against hypervariable genes and improves "
+    "power to detect differential expression. Annals of Applied Statistics 10, 946-963.",
+    "McCarthy and Smyth 2009: Testing significance relative to a fold-change threshold is a TREAT. "
+    "Bioinformatics 25, 765-771.",
+    "Wu and Smyth 2012: Camera: a competitive gene set test accounting for inter-gene correlation. "
+    "Nucleic Acids Research 40, e133.",
+    "Ritchie et al. 2015: limma powers differential expression analyses for RNA-sequencing and microarray "
+    "studies. Nucleic Acids Research 43, e47.",
+]
+_NORMS = {
+    "TMM": "the trimmed mean of M-values (TMM; Robinson and Oshlack 2010)",
+    "upperquartile": "the upper quartile (Bullard et al. 2010)",
+    "RLE": "the median ratio (RLE; Anders and Huber 2010)",
+}
+_CREDITS = {
+    "airway": "Himes et al. 2014",
+    "pasilla": "Brooks et al. 2011",
+    "nigerian": "Pickrell et al. 2010",
+    "drosophila": "Graveley et al. 2011",
+    "smchd1": "Liu et al. 2015",
+    "bottomly": "Bottomly et al. 2011",
+    "seqc": "Rapaport et al. 2013",
+    "encode": "Rapaport et al. 2013",
+}
+COLUMNS = {
+    "log_fc": "log2 fold change: 1 is a doubling and -1 a halving.",
+    "ci_low": "The lower end of the 95% confidence interval of log_fc.",
+    "ci_high": "The upper end of that interval.",
+    "ave_expr": "Average log2 counts per million over all samples.",
+    "t": "The moderated t-statistic.",
+    "f": "The moderated F-statistic.",
+    "p_value": "The p-value, before allowing for the number of tests.",
+    "adj_p_value": "The false discovery rate (FDR) of the list that ends at this row.",
+    "b": "The log odds that the gene is differentially expressed.",
+}
+
+
+@dataclass(frozen=True)
+class Methods:
+    text: str
+    references: list[str]
+
+
+def methods(run: Run) -> Methods:
+    text = " ".join([*_preparation(run), *_model(run), *_tests(run)])
+    cited = [paper for paper in _PAPERS if paper.partition(":")[0] in text]
+    return Methods(text, sorted(paper.replace(":", ".", 1) for paper in cited))
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "formulaic", "papermill", "altair")}
+    return {"voomkit": __version__, "Python": platform.python_version()} | libraries
+
+
+def _preparation(run: Run) -> list[str]:
+    result, options, dataset = run.result, run.result.options, run.settings.dataset
+    source = f" (the {dataset} data of {_CREDITS[dataset]})" if dataset else ""
+    sentences = [
+        f"Counts for {len(result.raw.counts):,} genes in {len(result.design.matrix):,} samples{source} were analysed "
+        f"with voomkit {__version__}, a Python implementation of the methods of limma (Ritchie et al. 2015)."
+    ]
+    if run.settings.exclude:
+        sentences.append(f"The analysis left out {in_words(run.settings.exclude, 50)}.")
+    if options.filter:
+        size = f"the smallest {' by '.join(result.filter_groups)} group" if result.filter_groups else "the design"
+        sentences.append(
+            f"Weakly expressed genes were removed by the filterByExpr rule (Chen et al. 2016), with a minimum count "
+            f"of {options.min_count:g} and the number of samples set by {size}, which left {len(result.data.counts):,}."
+        )
+    else:
+        sentences.append("No genes were filtered out.")
+    scaled = f"normalised by {_NORMS[options.norm]}" if options.norm in _NORMS else "not normalised"
+    sentences.append(f"Library sizes were {scaled}.")
+    if result.fit.voom:
+        sentences.append(
+            "Counts were converted to log2 counts per million (log-CPM) with voom precision weights (Law et al. "
+            f"2014; LOWESS span {result.fit.voom.trend.span:.2f})."
+        )
+    else:
+        sentences.append("Counts were converted to log2 counts per million (log-CPM) with a prior count of 2.")
+    if options.normalize:
+        name = {"cyclicloess": "cyclic loess"}.get(options.normalize, options.normalize)
+        sentences.append(f"The log-CPM values were given {name} normalisation (Bolstad et al. 2003).")
+    return sentences
+
+
+def _model(run: Run) -> list[str]:
+    result, options = run.result, run.result.options
+    sentences = [f"A linear model with the design {result.design.formula} was fitted to each gene."]
+    if reduced := int((result.fit.df_residual < result.design.df_residual).sum()):
+        sentences.append(
+            f"In {reduced:,} {'gene' if reduced == 1 else 'genes'}, zero counts with a fitted value of zero were left "
+            "out of the estimate of variance (Lun and Smyth 2017)."
+        )
+    if options.weight_method:
+        how = "by REML" if options.weight_method == "reml" else "gene by gene"
+        usual = "30% of the" if options.weight_method == "reml" else "10"
+        shared = f", shared according to {options.var_group}" if options.var_group else ""
+        sentences.append(
+            f"Sample weights were estimated {how}{shared}, with a prior worth "
+            f"{usual if options.prior_n is None else format(options.prior_n, 'g')} genes (Liu et al. 2015)."
+        )
+    if options.block:
+        sentences.append(
+            f"Samples with the same {options.block} were treated as correlated, with a consensus correlation of "
+            f"{result.fit.correlation:.2f} (Smyth et al. 2005)."
+        )
+    trend = " towards a trend in average expression (limma-trend; Law et al. 2014)" if options.method == "trend" else ""
+    robust = ", with a robust estimate of the prior (Phipson et al. 2016)" if options.robust else ""
+    return [*sentences, f"Variances were moderated by empirical Bayes (Smyth 2004){trend}{robust}."]
+
+
+def _tests(run: Run) -> list[str]:
+    options, sentences = run.result.options, []
+    threshold = f" against a log2 fold change threshold of {options.lfc:g} (TREAT; McCarthy and Smyth 2009)"
+    for is_f, test in ((False, "t-tests" + (threshold if options.lfc else "")), (True, "F-tests")):
+        if labels := [c.contrast.label for c in run.comparisons if c.contrast.is_f == is_f]:
+            sentences.append(f"Moderated {test} were made of {'; '.join(labels)}.")
+    sentences.append(
+        f"P-values were adjusted{' within each contrast' * (len(run.comparisons) > 1)} to control the false discovery "
+        f"rate (Benjamini and Hochberg 1995), and genes with an adjusted p-value below {run.settings.fdr:g} were "
+        "called differentially expressed."
+    )
+    if sets := list(run.result.gene_sets.values()):
+        what = "Gene Ontology biological processes" if run.settings.gene_sets == BUNDLED_SETS else "gene sets"
+        sentences.append(
+            f"CAMERA (Wu and Smyth 2012), with an inter-gene correlation of 0.01, was used to test {len(sets[0]):,} {what}."
+        )
+    return sentences
