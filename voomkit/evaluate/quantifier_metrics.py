@@ -126,7 +126,10 @@ def fold_change_roc(quantified: Quantifications, min_tpm: float = 1, shrink: boo
 
 
 def standardized_pauc(curves: pd.DataFrame, max_fpr: float = 0.2) -> pd.Series:
-    """Each method's area under its ROC curve up to `max_fpr`, where the diagonal is 0.5 and perfect is 1."""
+    """Each method's area under its ROC curve up to `max_fpr`, where the diagonal is 0.5 and perfect is 1.
+
+    A curve that stops short of `max_fpr` is taken as flat from there.
+    """
     by_method = curves.groupby("method", sort=False)
     areas = {name: area_under(rows["fpr"], rows["tpr"], max_fpr, True) for name, rows in by_method}
     return pd.Series(areas, name="pAUC").rename_axis("method")

@@ -24,7 +24,8 @@ def agreement(
 ) -> alt.LayerChart:
     """Two samples against each other, with the line on which perfect replicates would lie."""
     pair = pd.DataFrame({"x": first, "y": second}).dropna().round(2).drop_duplicates()
-    low, high = limits = limits or (pair.min(axis=None), pair.max(axis=None) * 1.03)
+    margin = 0.03 * np.ptp(pair.to_numpy())
+    low, high = limits = limits or (pair.min(axis=None) - margin, pair.max(axis=None) + margin)
     titles: dict[str, Any] = {"x_title": f"{first.name} ({unit})", "y_title": f"{second.name} ({unit})"}
     points = scatter(pair, "x", "y", title=title, x_limits=limits, y_limits=limits, **titles)
     return overlay(points, _diagonal(low, high))
@@ -49,7 +50,7 @@ def roc_curves(
 ) -> alt.LayerChart:
     """Rows of `method`, `fpr` and `tpr`, with the diagonal of a ranking that knows nothing."""
     titles: dict[str, Any] = {"x_title": "False positive rate", "y_title": "True positive rate"}
-    limits = {"x_limits": (0, max_fpr), "y_limits": (min_tpr, 1.01)}
+    limits: dict[str, Any] = {"x_limits": (0, max_fpr), "y_limits": (min_tpr, 1.01)}
     chart = method_curves(curves, "fpr", "tpr", columns=2, title=title, **titles, **limits)
     return overlay(chart, _diagonal(0, 1))
 
@@ -74,21 +75,23 @@ def power_against_fdr(cutoffs: pd.DataFrame, title: str = "") -> alt.LayerChart:
     kept = cutoffs["achieved_fdr"] <= cutoffs["fdr"]
     return overlay(
         *(rule(x=fdr, color=GREY) for fdr in cutoffs["fdr"].unique()),
-        layer(cutoffs).mark_line(),
-        layer(cutoffs[kept]).mark_circle(size=170, opacity=1),
-        layer(cutoffs[~kept]).mark_point(size=130, fill="white", strokeWidth=3, opacity=1),
+        method_curves(cutoffs, "achieved_fdr", "power", columns=2, **options),
+        layer(cutoffs[~kept]).mark_point(size=260, fill="white", strokeWidth=3, opacity=1),
+        layer(cutoffs[kept]).mark_circle(size=130, opacity=1),
     )
 
 
-def signal_against_noise(
-    ratios: pd.DataFrame, labels: pd.Series, unit: str, log: bool = False, title: str = ""
-) -> alt.Chart:
-    """The `sd` against the `mean` from `signal_to_noise`, coloured by the label that each gene was given."""
+def signal_against_noise(ratios: pd.DataFrame, labels: pd.Series, unit: str, title: str = "") -> alt.Chart:
+    """The `sd` against the `mean` from `signal_to_noise`, coloured by the label that each gene was given.
+
+    Means that span more than a thousandfold get log axes.
+    """
     colours = {"called true": VERMILION, "grey zone": GREY, "called false": BLUE}
     called = np.select([labels.isna(), labels.fillna(False)], ["grey zone", "called true"], "called false")
     genes = ratios.assign(called=pd.Series(called, labels.index))
     titles: dict[str, Any] = {"x_title": f"Signal: mean ({unit})", "y_title": f"Noise: SD ({unit})"}
-    return scatter(genes, "mean", "sd", "called", title=title, log="xy" * log, colors=colours, **titles)
+    log = "xy" if 0 < 1000 * ratios["mean"].min() < ratios["mean"].max() else ""
+    return scatter(genes, "mean", "sd", "called", title=title, log=log, colors=colours, **titles)
 
 
 def _diagonal(low: float, high: float) -> alt.Chart:

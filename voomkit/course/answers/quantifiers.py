@@ -26,8 +26,9 @@ def discordant(quantified: evaluate.Quantifications, method: str, threshold: flo
     )
 
 
-def pauc(quantified: evaluate.Quantifications, method: str, min_tpm: float) -> Answer:
+def best_pauc(quantified: evaluate.Quantifications, method: str, filters: list[float]) -> Answer:
+    curves = (evaluate.fold_change_roc(quantified, min_tpm) for min_tpm in filters)
     return Answer(
-        evaluate.standardized_pauc(evaluate.fold_change_roc(quantified, min_tpm))[method],
-        hint="Pass the result of `fold_change_roc` to `standardized_pauc`.",
+        max(evaluate.standardized_pauc(curve)[method] for curve in curves),
+        hint="Use the explorer, or pass each result of `fold_change_roc` to `standardized_pauc`.",
     )
