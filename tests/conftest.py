@@ -10,8 +10,6 @@ from hypothesis import HealthCheck, settings
 import voomkit as vk
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-if (SHARED / "data").is_dir():
-    os.environ.setdefault("VOOMKIT_DATA", str(SHARED / "data"))
 
 settings.register_profile(
     "seeded",

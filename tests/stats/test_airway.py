@@ -47,3 +47,12 @@ def test_analyze_has_the_same_fold_changes_but_for_the_weights_of_structural_zer
     assert set(table.index) == set(stepwise.index)
     assert table.index[0] == "ENSG00000165995"
     assert (table["log_fc"] - stepwise["log_fc"]).abs().max() < 0.01
+
+
+def test_analyze_quotes_gene_set_p_values_that_hold_their_error_rate(airway):
+    sets = dict(list(vk.datasets.human_go().items())[:200])
+    result = vk.analyze(airway, "~ cell + dex", [CONTRAST], gene_sets=sets)
+    table, preset = result.gene_sets[CONTRAST], vk.camera(result.fit, sets, CONTRAST)
+    estimated = vk.camera(result.fit, sets, CONTRAST, correlation=None)
+    assert table["ranking_p_value"].equals(preset["p_value"])
+    assert table[estimated.columns].equals(estimated.loc[preset.index])

@@ -1,10 +1,10 @@
 """The choices that `analyze` offers."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Real
 
 from voomkit.errors import InputError, require_choice
+from voomkit.stats.gene_sets import GeneSets
 from voomkit.stats.norm_factors import NORM_METHODS
 from voomkit.stats.normalize import NORMALIZE_METHODS
 from voomkit.stats.sample_weights import WEIGHT_METHODS
@@ -25,7 +25,8 @@ class Options:
     norm: the library size factors, "TMM", "upperquartile", "RLE" or "none".
     normalize: "quantile" or "cyclicloess", on the log-CPM.
     span: the LOWESS span of the voom trend.
-    gene_sets: name -> gene ids or symbols, tested by CAMERA for each t-contrast.
+    gene_sets: name -> gene ids or symbols, tested by CAMERA for each t-contrast. The p-values use each set's
+        estimated correlation; the order is that of `ranking_p_value`, from the preset 0.01.
     """
 
     method: str = "voom"
@@ -40,7 +41,7 @@ class Options:
     norm: str = "TMM"
     normalize: str | None = None
     span: float | None = None
-    gene_sets: Mapping[str, Collection[str]] | None = None
+    gene_sets: GeneSets | None = None
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, ("voom", "trend"))

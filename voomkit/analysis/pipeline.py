@@ -10,12 +10,14 @@ import pandas as pd
 from voomkit.analysis.options import Options
 from voomkit.errors import InputError, require_choice
 from voomkit.stats.blocks import duplicate_correlation
+from voomkit.stats.camera import camera
 from voomkit.stats.contrasts import Contrast
 from voomkit.stats.counts import Counts
 from voomkit.stats.design import Design, design_for
 from voomkit.stats.ebayes import ModeratedFit, ebayes
 from voomkit.stats.expression import cpm
 from voomkit.stats.filtering import filter_by_expr
+from voomkit.stats.gene_sets import GeneSets
 from voomkit.stats.linear_model import Fit, lm_fit
 from voomkit.stats.norm_factors import norm_lib_sizes
 from voomkit.stats.normalize import normalize_between_samples
@@ -85,11 +87,11 @@ def analyze(data: Counts, formula: str | Design, contrasts: Contrasts, **options
         name: treat(moderated, c, chosen.lfc) if chosen.lfc and not c.is_f else top_table(moderated, c)
         for name, c in parsed.items()
     }
-    sets = {}
-    if chosen.gene_sets is not None:
-        from voomkit import camera
-
-        sets = {name: camera(moderated, chosen.gene_sets, c) for name, c in parsed.items() if not c.is_f}
+    sets = {
+        name: _set_table(moderated, chosen.gene_sets, c)
+        for name, c in parsed.items()
+        if chosen.gene_sets is not None and not c.is_f
+    }
     return Analysis(data, kept, design, parsed, chosen, groups, moderated, tables, sets)
 
 
@@ -151,3 +153,9 @@ def _fit_trend(data: Counts, design: Design, options: Options) -> Fit:
     if options.block is not None:
         correlation = duplicate_correlation(observations(seen, weights=weights), options.block)
     return lm_fit(seen, None, weights, options.block, correlation)
+
+
+def _set_table(fit: ModeratedFit, sets: GeneSets, contrast: Contrast) -> pd.DataFrame:
+    """CAMERA twice. The preset correlation ranks sets best, but only an estimated one holds the error rate."""
+    ranking = camera(fit, sets, contrast)["p_value"]
+    return camera(fit, sets, contrast, correlation=None).loc[ranking.index].assign(ranking_p_value=ranking)
