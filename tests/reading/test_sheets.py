@@ -121,6 +121,7 @@ SAVED = {
     "decomposed accent": CLEAN.replace("ô", "o\u0302", 1),
     "title and footer": "Liver study\n\n" + CLEAN + "\nChecked on 1 May\n",
     "details above": "Project,liver\nDate,1 May\n\n" + CLEAN,
+    "details right above": "Project,liver,2024\n" + CLEAN,
     "padded": CLEAN.replace(",", " , ").replace("\n", ",,\n") + ",,,,\n",
     "R": '"group" "age"\n"a" "contrôle" 1.5\n"b" "contrôle" 2\n"c" "B cell" 3\n"d" "B cell" 4\n',
     "units": CLEAN.replace("age\n", "age\n,,years\n"),
@@ -145,6 +146,6 @@ def test_faults_name_the_sheet(counts, write):
     with pytest.raises(vk.InputError, match="samples.csv: The sample sheet has 'z'"):
         vk.read_counts(write(counts.to_csv()), write(CLEAN + "z,x,1\n", "samples.csv"))
     with pytest.raises(vk.InputError, match="samples.csv: .*the same number of cells in every row"):
-        vk.read_counts(counts, write("sample,group,notes\na,x\nb,x,low\nc,y\nd,y,low\n", "samples.csv"))
+        vk.read_counts(counts, write("sample,group,notes\na,x\nb,x,low\nc,y\nd,y\n", "samples.csv"))
     with pytest.raises(vk.InputError, match="samples.csv: .*no header"):
         vk.read_counts(counts, write(CLEAN.split("\n", 1)[1], "samples.csv"))

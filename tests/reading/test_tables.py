@@ -60,6 +60,9 @@ SAVED = {
     "CR": lambda c: csv(c).replace("\n", "\r"),
     "title": lambda c: "Counts for Zoë, run 5\n\n" + csv(c),
     "padded title": lambda c: "Project:,liver,,,,,\n,,,,,,\n" + csv(c),
+    "groups above the header": lambda c: ",x,x,x,y,y,y\n" + csv(c),
+    "padded by Excel": lambda c: csv(c).replace("\n", "," * 16_377 + "\n"),
+    "a very long cell": lambda c: csv(c.assign(Chr=["chr1;" * 30_000, *"1" * 29]), sep="\t"),
     "sep line": lambda c: "sep=;\n" + csv(c, sep=";"),
     "remarks": lambda c: "# made by a script, v2\n" * 100 + csv(c),
     "hash header": lambda c: "# a remark\n#" + csv(c, sep="\t"),
@@ -217,6 +220,17 @@ def test_wrong_paths_and_types(counts, write):
         vk.read_counts(counts.to_numpy())
     with pytest.raises(vk.InputError, match="must be DataFrames"):
         vk.Counts(path)
+
+
+def test_subset_and_replace_go_by_label(counts, sheet):
+    data = vk.Counts(counts, sheet)
+    assert data.replace(lib_size=data.lib_size[::-1]).lib_size.equals(data.lib_size)
+    assert list(data.subset(samples=(data.samples["group"] == "trt")[::-1]).counts) == list("def")
+    for fields in ({"lib_size": [1] * 6}, {"norm_factors": data.norm_factors[:3]}):
+        with pytest.raises(vk.InputError, match="must be labelled like the old"):
+            data.replace(**fields)
+    with pytest.raises(vk.InputError, match="names or a boolean mask"):
+        data.subset(genes=slice(5))
 
 
 def test_limits_are_checked_before_parsing(counts, write, monkeypatch):

@@ -1,25 +1,19 @@
 """Delimited text as a table: finding the header under any title, and reading the rows below it."""
 
-import csv
 import io
 import re
-from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from voomkit.errors import InputError, listing
+from voomkit.reading.head import REMARK, first_rows, n_filled, sniff, table_start
 from voomkit.reading.text import read_text, require_file, split_worksheet
 from voomkit.stats.tidy.table import require_size
-
-_DELIMITERS = "\t;,| "
-_HEAD = 40  # lines that are enough to show a table's layout
-_REMARK = re.compile(r"\s*\"?([#!]|```)")  # GEO starts its remarks with !
 
 
 @contextmanager
@@ -66,7 +60,7 @@ class Delimited:
             table = self._parse(header is None, width, dtype=as_text | dict.fromkeys(doubtful, object))
         self._refuse_swallowed_rows(table, header is None)
         for row in table.index[table.iloc[:, n_named:].notna().any(axis=1)]:
-            if not _REMARK.match(name := str(table.loc[row].dropna().iloc[0])):
+            if not REMARK.match(name := str(table.loc[row].dropna().iloc[0])):
                 raise self._too_long(f"The row of {name!r}")
         kept = [i for i, name in enumerate(names) if name or _is_filled(table[i]).any()]
         for i in set(table) - set(kept):
@@ -113,24 +107,17 @@ class Delimited:
 
 def open_delimited(path: Path) -> Delimited:
     text = read_text(path)
-    head = list(islice(_lines(text), _HEAD))
-    delimiter = _sniff([line for _, line in head])
-    starts = [start for start, _ in head]
-    try:
-        reader = csv.reader((f"{line}\n" for _, line in head), delimiter=delimiter, skipinitialspace=True)
-        rows, line = [], 0
-        for row in reader:
-            rows.append((starts[line], [cell.strip() for cell in row] or [""]))
-            line = reader.line_num
-    except csv.Error as error:
-        raise InputError(f"This is not a table ({error}); save it as CSV or TSV.") from error
-    first = _first_row([row for _, row in rows])
+    delimiter = sniff(text)
+    if delimiter * 100 + "\n" in text[:1_000_000]:  # Excel pads rows out to the last formatted column
+        text = "\n".join(line.rstrip(delimiter) for line in text.split("\n"))
+    rows = first_rows(text, delimiter)
+    first = table_start([row for _, row in rows])
     start, first_row = rows[first]
     first_row[0] = first_row[0].lstrip("# ")
-    next_rows = [row for _, row in rows[first + 1 :] if _filled(row) > 1 and not _REMARK.match(row[0])]
-    title = [" ".join(row).strip() for _, row in rows[:first] if any(row) and not _REMARK.match(row[0])]
+    next_rows = [row for _, row in rows[first + 1 :] if n_filled(row) > 1 and not REMARK.match(row[0])]
+    title = [" ".join(row).strip() for _, row in rows[:first] if any(row) and not REMARK.match(row[0])]
     content = text[start:].encode("utf-8")
-    require_size(content.count(b"\n") - 1, len(first_row) - 1)
+    require_size(max(content.count(b"\n") - 1, 0), len(first_row) - 1)
     return Delimited(content, delimiter, text.count("\n", 0, start) + 1, first_row, next_rows, title)
 
 
@@ -158,53 +145,6 @@ def skipped_text(name: str, lines: list[str]) -> list[str]:
     )
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Lines, with where each starts. Of a run of blank lines or of remarks, only the last is given."""
-    lines = ((found.start(), found[0].removesuffix("\n")) for found in re.finditer(r".+\n?|\n", text))
-    for kind, run in groupby(lines, lambda line: _kind(line[1])):
-        yield from deque(run, maxlen=1) if kind != "cells" else run  # noqa: B031 (only one branch runs)
-
-
-def _kind(line: str) -> str:
-    return "remark" if _REMARK.match(line) else "cells" if line.strip(_DELIMITERS) else "blank"
-
-
-def _sniff(lines: list[str]) -> str:
-    # The sample is the lines with a middling number of marks, so no title or footer, less any quoted text.
-    text = "\n".join(line for line in lines if _kind(line) == "cells")
-    lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", text).split("\n")
-    lines.sort(key=lambda line: sum(map(line.count, _DELIMITERS.strip(" "))))
-    sample = lines[2 * len(lines) // 5 : len(lines) - len(lines) // 4]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_DELIMITERS)
-    try:
-        return sniffer.sniff("\n".join(sample), _DELIMITERS).delimiter
-    except csv.Error as error:
-        raise InputError(
-            "No columns were found. Separate them by tabs, commas or semicolons, "
-            "with the same number of cells in every row."
-        ) from error
-
-
-def _filled(row: list[str]) -> int:
-    return len(row) - row.count("")
-
-
-def _first_row(rows: list[list[str]]) -> int:
-    """Where the table starts: a title fills fewer cells than the rows of a table do."""
-    widths = [_filled(row) for row in rows if _filled(row) > 1] or [2]
-    usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
-    for position, row in enumerate(rows):
-        below = rows[min(position + 1, len(rows) - 1)]
-        if _REMARK.match(row[0]) and (row is below or len(row) != len(below)):
-            continue  # a header may start with #, but then it is as wide as the table
-        has_corner = bool(below[0] and not row[0]) or (all(row) and len(row) + 1 == len(below) > 2)
-        is_sparse_data = bool(row[0]) and len(row) == len(below) and row[-1].isdigit() and below[-1].isdigit()
-        if is_sparse_data or _filled(row) + has_corner >= max(2, usual - (usual > 3)):
-            return position
-    raise InputError("No header was found; give the table a first row that names its columns.")
-
-
 def _may_be_thousands(values: pd.Series) -> bool:
     numbers = values.to_numpy()
     return bool((numbers >= 1).any() and not ((numbers >= 1000) | ((numbers != 0) & (numbers < 1))).any())
@@ -220,5 +160,5 @@ def _without_remarks(table: pd.DataFrame) -> pd.DataFrame:
         return table
     suspects = table[table.iloc[:, -1].isna()]
     suspects = suspects[suspects.iloc[:, 1:].isna().all(axis=1)].iloc[:, 0].fillna("").astype(str)
-    remarks = suspects.index[[not text.strip() or bool(_REMARK.match(text)) for text in suspects]]
+    remarks = suspects.index[[not text.strip() or bool(REMARK.match(text)) for text in suspects]]
     return table.drop(remarks) if len(remarks) else table

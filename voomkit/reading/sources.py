@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,10 @@ def is_path(source: object) -> bool:
 
 
 def as_path(source: Any) -> Path:
-    if "://" in str(source):
+    text = os.fspath(source)
+    if not text or "\n" in text or any(len(part) > 255 for part in Path(text).parts):
+        raise InputError(f"{text[:40]!r} is not a path; give the name of a file, not its contents.")
+    if "://" in text:
         raise InputError(f"{source} is a web address; download the file and give its path.")
     return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
@@ -46,7 +49,7 @@ def input_files(
 def count_files(counts: Any, others: Iterable[Path]) -> list[Path]:
     """The files of counts. `others`, such as the sample sheet, may lie in the same folder."""
     sources = [counts] if is_path(counts) or not isinstance(counts, Iterable) else list(counts)
-    if not sources or not all(map(is_path, sources)):
+    if not sources or isinstance(counts, Mapping) or not all(map(is_path, sources)):
         raise InputError(
             "The counts must be a file, a folder, a list of files, a DataFrame or AnnData; "
             f"this is {'an empty list' if not sources else f'of type {type(counts).__name__}'}."

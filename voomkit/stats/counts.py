@@ -1,5 +1,6 @@
 """A count matrix with what is known about its samples and genes."""
 
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, suggestion
+from voomkit.errors import InputError, listing, require_choice, suggestion
 from voomkit.stats.tidy.count_checks import check_counts
 from voomkit.stats.tidy.table import tidy
 
@@ -58,6 +59,17 @@ class Counts:
         """A copy with other `samples`, `genes`, `lib_size`, `norm_factors` or `notes`, aligned by label."""
         labels = {"samples": self.counts.columns, "lib_size": self.counts.columns}
         labels |= {"norm_factors": self.counts.columns, "genes": self.counts.index}
+        for name, value in fields.items():
+            require_choice("field", name, [*labels, "notes"])
+            if name in labels and not (
+                isinstance(value, pd.Series | pd.DataFrame)
+                and value.index.is_unique
+                and (name == "genes" or labels[name].isin(value.index).all())
+            ):
+                raise InputError(
+                    f"The new {name} must be labelled like the old ({listing(labels[name], 3)}), once each; "
+                    "to leave samples out, use subset."
+                )
         return self._with(**{k: v.reindex(labels[k]) if k in labels else v for k, v in fields.items()})
 
     def subset(self, genes: Any = None, samples: Any = None) -> Self:
@@ -93,6 +105,8 @@ class Counts:
 def _positions(labels: pd.Index, chosen: Any, what: str) -> np.ndarray | slice:
     if chosen is None:
         return slice(None)
+    if not isinstance(chosen, Iterable):
+        raise InputError(f"Choose {what}s by a list of names or a boolean mask, not by {chosen!r}.")
     values = np.atleast_1d(chosen if isinstance(chosen, pd.Series | str) else list(chosen))
     if values.dtype == bool:
         if isinstance(chosen, pd.Series) and not chosen.index.equals(labels):

@@ -65,7 +65,7 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
     values = counts.to_numpy()
     is_fractional = _is_fractional(values)
     if 0 < values.max() < LARGEST_LOG and (
-        (is_fractional and len(values) >= 10) or _is_steadier_than_counts(values, 4, LARGEST_LOG)
+        (is_fractional and len(values) >= 10) or _is_steadier_than_counts(values, 7, LARGEST_LOG)
     ):
         raise InputError(
             f"These look like log values: the largest is {values.max():.3g}. "
@@ -77,7 +77,7 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
     elif _sum_to_a_million(totals, len(values), is_fractional):
         evidence = "every sample sums to a million"
     elif _could_be_per_million(values, totals) and _is_steadier_than_counts(
-        values, 0.05 if is_fractional else 1, 8
+        values, 0.005 if is_fractional else 1, 8
     ):
         evidence = "small values vary far less between samples than counted reads can"
     else:

@@ -147,6 +147,11 @@ def _refuse_unmatched(listed: list[str], table: pd.DataFrame) -> None:
             f"The table is transposed: the samples ({listing(listed, 3)}) are its rows. "
             "Transpose it, so that each gene is a row and each sample a column."
         )
+    if len(listed) > 100 + 10 * len(counted):
+        raise SheetError(
+            f"The sample sheet has {len(listed):,} rows and names no column of the counts; "
+            "check that the two are not swapped."
+        )
     raise SheetError(
         f"No column of the sample sheet names the counted samples: the sheet has {listing(listed, 4)}"
         f"{suggestion(listed[0], counted)} and the counts have {listing(counted)}. "

@@ -53,6 +53,8 @@ def tidy(
         )
     if decimal is not None:
         require_choice("decimal mark", decimal, ".,")
+    if table.columns.nlevels > 1:
+        raise InputError("The table has several levels of column names; keep one, which names the samples.")
     require_size(*table.shape)
     notes: list[str] = []
     table = _gene_rows(columns.with_gene_index(table), notes)
@@ -148,7 +150,9 @@ def _sample_columns(
             labels = pd.Index(short_names([names[i] for i in chosen]), name=labels.name)
         samples = pd.DataFrame(index=labels)
     if not chosen:
-        raise InputError(f"No column holds counts (there are {listing(names)}); give each sample a column.")
+        raise InputError(
+            f"No column holds counts (there are {listing(names) or 'none'}); give each sample a column of numbers."
+        )
     if samples.index.has_duplicates:
         raise InputError(
             f"There is more than one column called {listing(samples.index[samples.index.duplicated()].unique())}"
@@ -176,7 +180,7 @@ def _as_numbers(table: pd.DataFrame, notes: list[str], decimal: str | None) -> p
         rows, samples = np.nonzero(~np.isfinite(values))
         cell = as_text(table.iloc[rows[:1], samples[0]])[0]
         where = f"Gene {str(table.index[rows[0]])!r} in sample {str(table.columns[samples[0]])!r}"
-        others = f" ({len(rows) - 1:,} more cells are blank or not numbers)" if len(rows) > 1 else ""
+        others = f" (one of {len(rows):,} such cells)" if len(rows) > 1 else ""
         if cell in MISSING:
             raise InputError(
                 f"{where} is {repr(cell) if cell else 'blank'}{others}; write 0 where no read was counted, "
