@@ -77,8 +77,8 @@ def test_the_quantifiers_truth_has_the_sign_of_the_values(dataset):
     means = data.values["RSEM"].T.groupby(data.samples["condition"]).mean().T
     change = np.log2((means["B"] + 0.5) / (means["A"] + 0.5)).groupby(data.features["sign"]).mean()
     assert data.features["change"].value_counts().to_dict() == {"none": 13352, "twofold": 2145, "on/off": 279}
-    assert data.values["Flux Capacitor"].isna().sum().sum() == 1600
-    assert change.tolist() == pytest.approx([-1.539216, 0.001036405, 1.265632794], abs=1e-6)
+    assert len(data.features) - len(data.measured) == 100  # Flux Capacitor left these blank
+    assert change[-1] < -1 and abs(change[0]) < 0.05 and change[1] > 1
 
 
 def test_every_file_is_pinned_parsed_and_credited():

@@ -48,8 +48,8 @@ def test_numeric_ids_match_as_text():
 
 def test_camera_does_not_depend_on_coding_or_order(data, fit, sets):
     shuffled = data.subset(genes=data.counts.index[::-1], samples=data.counts.columns[::-1])
-    other = vk.analyze(shuffled, "~ 0 + dex + cell", [DEX], gene_sets=sets)
-    assert_frame_equal(other.gene_sets[DEX], vk.camera(fit, sets, DEX), rtol=1e-8)
+    other = vk.analyze(shuffled, "~ 0 + dex + cell", [DEX])
+    assert_frame_equal(vk.camera(other.fit, sets, DEX), vk.camera(fit, sets, DEX), rtol=1e-8)
 
 
 def test_reversing_the_contrast_swaps_up_and_down(fit, sets):

@@ -54,7 +54,7 @@ def sample_size(
         return beside(_t_chart(t), _hits_chart(curves, n, tallest)), readout
 
     return Explorer(
-        view, n=slider("Samples in each group", sizes, min(3, most)), draw=slider("Draw", studies, 1)
+        view, n=slider("Samples in each group", sizes, min(4, most)), draw=slider("Draw", studies, 1)
     )
 
 

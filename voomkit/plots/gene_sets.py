@@ -1,6 +1,6 @@
 """Where the genes of a set fall among all the genes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import altair as alt
@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError
-from voomkit.plots.general import colour
+from voomkit.plots.general import colour, histogram
 from voomkit.plots.results import gene_names
-from voomkit.plots.theme import GREY, PALETTE, VERMILION, WIDTH, overlay, rule, themed
+from voomkit.plots.theme import GREY, PALETTE, VERMILION, WIDTH, beside, overlay, rule, themed
 from voomkit.stats.gene_sets import GeneSets, in_set, match_sets
 
 _WINDOW = 0.1  # half-width of the enrichment curve's window, as a share of the genes
@@ -31,6 +31,7 @@ def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.V
     kernel = np.clip(1 - np.abs((grid[:, None] - place) / _WINDOW) ** 3, 0, None) ** 3
     curve = pd.DataFrame({"x": 100 * grid, "y": kernel[:, rows].mean(axis=1) / kernel.mean(axis=1)})
 
+    heading = alt.Title(title or "Gene set", subtitle=f"{len(rows):,} of {len(ranked):,} genes")
     scale = alt.Scale(domain=[-1, 101], nice=False)
     line = alt.Chart(curve).mark_line(color=VERMILION)
     line = line.encode(x=alt.X("x:Q", scale=scale, axis=None), y=alt.Y("y:Q", title="Enrichment (fold)"))
@@ -40,7 +41,7 @@ def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.V
     stripes = alt.Chart(bars, width=WIDTH, height=60).mark_rule(opacity=0.8 if len(bars) < 200 else 0.3)
     stripes = stripes.encode(x=alt.X("x:Q", scale=scale, axis=axis), tooltip=["gene:N", "t:Q"])
     return themed(
-        alt.vconcat(alt.layer(line, rule(y=1), width=WIDTH, height=130), stripes, spacing=8, title=title)
+        alt.vconcat(alt.layer(line, rule(y=1), width=WIDTH, height=130), stripes, spacing=8, title=heading)
     )
 
 
@@ -54,7 +55,9 @@ def md_with_sets(table: pd.DataFrame, sets: GeneSets, title: str = "") -> alt.La
         )
     points = pd.DataFrame({"x": table["ave_expr"].round(3), "y": table["log_fc"].round(3)})
     which, rows = members.matrix.nonzero()
-    names = [f"{name} ({size:,} genes)" for name, size in zip(members.names, members.sizes)]
+    names = [
+        f"{name} ({size:,} gene{'s' * int(size > 1)})" for name, size in zip(members.names, members.sizes)
+    ]
     marked = points.assign(gene=gene_names(table)).iloc[rows].assign(group=np.array(names)[which])
     axes = {
         "x": alt.X("x:Q", title="Average expression (log2 CPM)"),
@@ -67,6 +70,16 @@ def md_with_sets(table: pd.DataFrame, sets: GeneSets, title: str = "") -> alt.La
         alt.Chart(marked).mark_circle(size=70, opacity=0.9).encode(color=by_set, tooltip="gene:N", **axes)
     )
     return overlay(rest, rule(y=0), chosen)
+
+
+def set_p_values(tables: Mapping[str, pd.DataFrame]) -> alt.HConcatChart:
+    """A histogram of p-values for each named table of sets, on one scale. The line is the level of chance."""
+    edges = np.linspace(0, 1, 21)
+    panels = [
+        overlay(histogram(table["p_value"], "p-value", "Sets", edges, title=name), rule(y=len(table) / 20))
+        for name, table in tables.items()
+    ]
+    return beside(*panels).resolve_scale(y="shared")
 
 
 def _require_comparison(table: pd.DataFrame) -> None:

@@ -55,7 +55,7 @@ def components(fit: ModeratedFit, contrast: np.ndarray, genes: np.ndarray) -> np
         weighted = root[..., None] * columns
         return weighted if whiten is None else whiten @ weighted
 
-    signs = np.sign(np.linalg.qr(scaled(roots.mean(axis=0), x), mode="r").diagonal())
+    signs = np.sign(np.linalg.qr(scaled(roots.mean(axis=0), x)).R.diagonal())
     result = np.empty((len(genes), n - p + 1))
     for chunk in gene_chunks(len(genes), n * p):
         root = roots[genes[chunk]]
