@@ -28,14 +28,14 @@ def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
     draws = generator(seed).normal(size=(2, _EXPERIMENTS, max(replicates, *_REPLICATES)))
 
     def view(effect: float, noise: float, n: int, draw: int) -> tuple[Any, str]:
-        a, b = noise * draws[0, :, :n], effect + noise * draws[1, :, :n]
+        a, b = 8 + noise * draws[0, :, :n], 8 + effect + noise * draws[1, :, :n]
         difference = b.mean(axis=1) - a.mean(axis=1)
         t = difference / np.sqrt((a.var(axis=1, ddof=1) + b.var(axis=1, ddof=1)) / n)
         df, shown = 2 * n - 2, draw - 1
         passing = np.mean(np.abs(t) > special.stdtrit(df, 0.975))
         values = pd.DataFrame({"Group": np.repeat(["A", "B"], n), EXPRESSION: np.append(a[shown], b[shown])})
         chart = beside(
-            strip(values, "Group", EXPRESSION, title="One experiment", y_limits=(-6, 9)),
+            strip(values, "Group", EXPRESSION, title="One experiment", y_limits=(2, 16)),
             null_distribution(
                 t, df, t[shown], limit=10, title=f"{_EXPERIMENTS:,} experiments, and the null curve"
             ),
@@ -49,8 +49,8 @@ def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
 
     return Explorer(
         view,
-        effect=slider("True difference (log2)", np.arange(0, 3.1, 0.25), 1),
-        noise=slider("Noise (SD)", np.arange(0.25, 2.1, 0.25), 1),
+        effect=slider("True difference (log2)", np.arange(0, 2.1, 0.25), 1),
+        noise=slider("Noise (SD)", np.arange(0.5, 2.1, 0.25), 1),
         n=slider("Replicates a group", _REPLICATES, replicates),
         draw=slider("Experiment shown", _DRAWS, 1),
     )
@@ -78,11 +78,13 @@ def covariate(replicates: int = 15, seed: int = 0) -> Explorer:
                 f"{row['ci_high']:.2f}), t = {row['t']:.1f}, p = {row['p_value']:.2g}."
             )
             named = sheet.rename(columns={"age": "Age (years)"})
-            panels.append(fitted_lines(named, "Age (years)", EXPRESSION, "group", fit.fitted, name, (1, 16)))
+            panels.append(
+                fitted_lines(named, "Age (years)", EXPRESSION, "group", fit.fitted, name, (2.5, 14.5))
+            )
         return beside(*panels), "\n".join(lines)
 
     return Explorer(
         view,
-        strength=slider("Age effect (log2 a decade)", np.arange(0, 2.1, 0.25), 1),
+        strength=slider("Age effect (log2 a decade)", np.arange(0, 1.6, 0.25), 1),
         gap=slider("B older than A by (years)", range(-20, 21, 5), 0),
     )

@@ -20,6 +20,7 @@ from voomkit.stats.voom import Trend, voom
 
 _SPANS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1)
 _MIN_COUNTS = (0, 1, 2, 3, 5, 10, 20, 50, 100)
+_FEWEST_GENES = 20  # a filter that leaves fewer is not offered
 
 
 def count_noise(n_genes: int = 10_000, replicates: int = 10, seed: int = 0) -> Explorer:
@@ -50,19 +51,22 @@ def voom_trend(data: Counts, design: Design | str, group: str | None = None) -> 
     """
     model = design_for(data, design)
 
-    @cache
-    def filtered(min_count: float) -> Counts:
-        keep = filter_by_expr(data, group, None if group else model, min_count, max(1, 1.5 * min_count))
-        return norm_lib_sizes(data.subset(genes=keep))
+    keep = {n: filter_by_expr(data, group, None if group else model, n, max(1, 1.5 * n)) for n in _MIN_COUNTS}
+    filters = [n for n in _MIN_COUNTS if n == 0 or keep[n].sum() >= _FEWEST_GENES]
+    start = min(10, max(filters))
 
-    def trend_of(span: float | None, min_count: float) -> Trend:
+    @cache
+    def filtered(min_count: int) -> Counts:
+        return norm_lib_sizes(data.subset(genes=keep[min_count]))
+
+    def trend_of(span: float | None, min_count: int) -> Trend:
         return voom(filtered(min_count), model, span=span).trend
 
     # Unseen points at the corners of the unfiltered cloud hold the axes still.
     corners = alt.Chart(trend_of(1, 0).points.agg(["min", "max"]))
     corners = corners.mark_point(opacity=0).encode(x="log_count:Q", y="sqrt_sd:Q")
 
-    def view(span: float, min_count: float) -> tuple[Any, str]:
+    def view(span: float, min_count: int) -> tuple[Any, str]:
         trend = trend_of(span, min_count)
         weights = ", ".join(f"{trend.weight(np.log2(n)):.1f} at {n:,}" for n in (1, 10, 100, 1000))
         return overlay(trend_chart(trend), corners), (
@@ -72,6 +76,6 @@ def voom_trend(data: Counts, design: Design | str, group: str | None = None) -> 
 
     return Explorer(
         view,
-        span=slider("LOWESS span", _SPANS, round(trend_of(None, 10).span, 2)),
-        min_count=slider("Filter: minimum count", _MIN_COUNTS, 10),
+        span=slider("LOWESS span", _SPANS, round(trend_of(None, start).span, 2)),
+        min_count=slider("Filter: minimum count", filters, start),
     )

@@ -49,7 +49,7 @@ def false_discoveries(n_genes: int = 10_000, fdr: float = 0.05, seed: int = 0) -
     noise = generator(seed).normal(size=(20, n_genes))
 
     def view(null_share: float, effect: float, draw: int) -> tuple[Any, str]:
-        changed = np.arange(n_genes) >= round(null_share * n_genes)
+        changed = np.arange(n_genes) < round((1 - null_share) * n_genes)
         p = 2 * special.ndtr(-np.abs(noise[draw - 1] + effect * changed))
         rules = {f"p < {fdr:g}": p, "BH": p_adjust(p), "Bonferroni": p_adjust(p, "Bonferroni")}
         hits = pd.DataFrame(rules) <= fdr

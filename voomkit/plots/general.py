@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from voomkit.errors import InputError, require_choice
-from voomkit.plots.theme import BLACK, HALF_WIDTH, PALETTE, overlay, themed
+from voomkit.plots.theme import BLACK, HALF_WIDTH, PALETTE, SKY, overlay, themed
 
 Limits = tuple[float, float] | None
 
@@ -35,7 +35,7 @@ def strip(
     pixels = min(70, 0.6 * HALF_WIDTH / (len(places) * lanes))  # the width of one group's lane
     lane = points["group"].map(groups.index) - (lanes - 1) / 2 if color else 0
     cells = points.groupby(["place", "group"])["y"]
-    within = (cells.cumcount() + 0.5) / cells.transform("size") - 0.5
+    within = (0.2 + 0.618 * cells.cumcount()) % 1 - 0.5  # an even spread that does not echo the rows' order
     axes = {
         "x": alt.X(
             "place:N", scale=alt.Scale(domain=places, padding=0.5), axis=alt.Axis(title=x, labelAngle=0)
@@ -60,7 +60,7 @@ def histogram(
     """How many values fall in each of `bins` (a number, or the edges). Missing values are left out."""
     numbers = np.asarray(values, dtype=float).ravel()
     heights, edges = np.histogram(numbers[np.isfinite(numbers)], bins)
-    return bars(edges, heights, x_title, y_title, title=title)
+    return bars(edges, heights, x_title, y_title, title=title, color=SKY)  # pale, so that a rule shows on it
 
 
 def bars(

@@ -55,18 +55,18 @@ def null_distribution(
 ) -> alt.LayerChart:
     """A histogram of t-statistics under the null curve for `df`, with the tails beyond `observed` shaded.
 
-    The axis runs from -`limit` to `limit`; an `observed` value past it is drawn at the edge.
+    The axis runs from -`limit` to `limit`; values past it are drawn at the edge.
     """
     if not 0 < df < np.inf:
         raise InputError(f"The degrees of freedom must be above 0 and finite, not {df}.")
     statistics = np.asarray(t, dtype=float)
     limit = limit or max(6, np.ceil(abs(observed or 0)) + 1)
-    counts, edges = np.histogram(statistics, 60, range=(-limit, limit))
+    counts, edges = np.histogram(statistics.clip(-limit, limit), 60, range=(-limit, limit))
     density = counts / (len(statistics) * np.diff(edges))
-    titles = {"x_title": "t", "y_title": "Density"}
+    titles: dict = {"x_title": "t", "y_title": "Density"}
     curve = _t_density(np.linspace(-limit, limit, 201), df)
     layers = [
-        bars(edges, density, **titles, title=title, color=SKY),
+        bars(edges, density, **titles, title=title, color=SKY, clip=True),
         xy(curve, "x", "y", x_limits=(-limit, limit), y_limits=(0, 0.48), **titles).mark_line(color=BLACK),
     ]
     if observed is not None:

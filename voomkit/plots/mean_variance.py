@@ -46,8 +46,8 @@ def count_noise(
     unit = mean.sum() / 1e6 if per_million else 1
     genes = pd.DataFrame({"x": mean / unit, "cv": 100 * values.std(axis=1, ddof=1) / mean})
     limits = (0.1, 1e4) if per_million else (1, 1e5)
-    x = np.geomspace(*limits, 80)
-    parts = {"counting alone": 1 / (x * unit), "biology alone": bcv**2, "both": 1 / (x * unit) + bcv**2}
+    x = np.geomspace(limits[0], limits[1], 80)
+    parts: dict = {"counting alone": 1 / (x * unit), "biology alone": bcv**2, "both": 1 / (x * unit) + bcv**2}
     curves = pd.concat(pd.DataFrame({"x": x, "cv": 100 * np.sqrt(v), "part": k}) for k, v in parts.items())
     axes: dict = {
         "x_title": "Mean expression (CPM)" if per_million else "Mean count (reads)",
@@ -72,11 +72,14 @@ def weight_trace(
     fitted = lm_fit(voom.log_cpm.loc[[find_gene(voom.genes, gene)]], voom.design).fitted.iloc[0]
     x = (fitted + np.log2((data.effective_lib_size + 1) / 1e6))[names].to_numpy()
     labels = [
-        f"{name}: {2**at:,.0f} reads, weight {w:.1f}" for name, at, w in zip(names, x, voom.trend.weight(x))
+        f"{name}: fitted count {2**at:,.0f}, weight {w:.1f}"
+        for name, at, w in zip(names, x, voom.trend.weight(x))
     ]
     stops = pd.DataFrame({"x": x, "y": voom.trend.smooth(x), "label": labels})
     by_sample = colour("label", dict(zip(labels, [c for c in PALETTE if c != VERMILION] * len(labels))))
-    base = alt.Chart(stops).encode(x="x:Q", y="y:Q", color=by_sample.legend(title=None, orient="top-right"))
+    base = alt.Chart(stops).encode(
+        x="x:Q", y="y:Q", color=by_sample.legend(title=None, orient="top-right", labelLimit=420)
+    )
     path = base.mark_rule(strokeWidth=3, strokeDash=[6, 3])
     return overlay(
         voom_trend(voom, title),
@@ -121,12 +124,14 @@ def voom_trends(trends: Mapping[str, Trend | None]) -> alt.VConcatChart:
     rows = [beside(*panels[start : start + 3], width=230) for start in range(0, len(panels), 3)]
     missing = [f"Not shown, for lack of the data: {name}" for name in trends if name not in found]
     curves = pd.concat(trend.curve.assign(study=name) for name, trend in found.items())
-    together = xy(
-        curves, "log_count", "sqrt_sd", "study", **axes | {"y_limits": (0, 1.1 * curves["sqrt_sd"].max())}
-    )
+    axes["y_limits"] = (0, 1.1 * curves["sqrt_sd"].max())
+    together = xy(curves, "log_count", "sqrt_sd", "study", **axes)
     together = together.mark_line().encode(color=colour("group", colors).legend(title=None, orient="right"))
     return above(
-        *rows, together.properties(title=alt.Title("The curves together", subtitle=missing), height=240)
+        *rows,
+        together.properties(
+            title=alt.Title("The curves together", subtitle=missing or alt.Undefined), height=240
+        ),
     )
 
 

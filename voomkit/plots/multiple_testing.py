@@ -26,14 +26,19 @@ def fdr_areas(
     hits = whole[whole["x"] < cutoff].assign(x2=lambda bars: bars["x2"].clip(upper=cutoff))
     level = pi0(values)
     false = pd.DataFrame({"x": [0.0], "x2": [min(cutoff, largest)], "y": [level]})
-    colors = {"hits, true": BLUE, "hits, false": VERMILION, "not hits": GREY}
-    parts = {"not hits": whole, "hits, true": hits, "hits, false": false}  # each is drawn over the last
+    colors = {"true hits": BLUE, "false hits (estimate)": VERMILION, "not hits": GREY}
+    parts = {
+        "not hits": whole,
+        "true hits": hits,
+        "false hits (estimate)": false,
+    }  # each is drawn over the last
     areas = pd.concat(part.assign(area=name) for name, part in parts.items())
+    ticks = alt.Axis(format="~g", tickCount=5)
     chart = (
         alt.Chart(areas, title=title)
         .mark_rect()
         .encode(
-            x=alt.X("x:Q", title="p-value", scale=alt.Scale(domain=[0, largest], nice=False)),
+            x=alt.X("x:Q", title="p-value", scale=alt.Scale(domain=[0, largest], nice=False), axis=ticks),
             x2="x2:Q",
             y=alt.Y("y:Q", title="Density"),
             y2=alt.datum(0),
@@ -44,7 +49,7 @@ def fdr_areas(
     return overlay(
         chart,
         flat,
-        flat.mark_text(text=f"\N{GREEK SMALL LETTER PI}0 = {level:.2f}", align="right", dy=-14, x="width"),
+        flat.mark_text(text=f"\N{GREEK SMALL LETTER PI}0 = {level:.2f}", align="right", dy=-20, x="width"),
     )
 
 

@@ -24,6 +24,7 @@ def cv_at_depth() -> Answer:
 def weight_ratio(voom: Voom) -> Answer:
     """The weight at a fitted count of 1,000 over that at 10."""
     low, high = voom.trend.smooth(np.log2([10, 1000]))
+    unlogged = voom.trend.weight([10, 1000])
     return Answer(
         (low / high) ** 4,
         hint="The curve takes a log2 count, and a weight is its height to the power -4.",
@@ -31,6 +32,6 @@ def weight_ratio(voom: Voom) -> Answer:
             (high / low) ** 4: "That is upside down: the larger count has the larger weight.",
             (low / high) ** 2: "That is the ratio of the SDs; a weight is 1 / SD².",
             low / high: "That is the ratio of the curve's heights, which are square roots of SDs.",
-            1.0: "Both counts fell off the end of the curve; take log2 of them first.",
+            unlogged[1] / unlogged[0]: "The curve takes log2 counts; take log2 of 10 and 1,000 first.",
         },
     )
