@@ -6,7 +6,8 @@ import ipywidgets
 import pandas as pd
 
 from voomkit.explore.base import Explorer, slider
-from voomkit.plots.results import gene_counts, gene_names, md, volcano
+from voomkit.explore.thinning import in_front
+from voomkit.plots.results import evidence, gene_counts, gene_names, md, volcano
 from voomkit.plots.theme import beside
 from voomkit.stats.counts import Counts
 
@@ -15,6 +16,11 @@ _FDR_STEPS = (1e-5, 1e-4, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0
 
 def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
     """Move the FDR threshold, and see which genes are hits on the volcano and MD plots."""
+    md(table, fdr)  # refuses a table or an FDR that will not do
+    table = table.dropna(subset="p_value").sort_values("p_value", kind="stable")
+    height = evidence(table)
+    on_md = table[in_front(table["ave_expr"], table.get("log_fc", height))]
+    on_volcano = table[in_front(table["log_fc"], height)] if "log_fc" in table else None
 
     def view(fdr: float) -> tuple[Any, str]:
         hits = table[table["adj_p_value"] < fdr]
@@ -22,9 +28,11 @@ def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
         if "log_fc" in table:
             readout += f": {(hits['log_fc'] > 0).sum():,} up, {(hits['log_fc'] < 0).sum():,} down"
         readout += f".\nExpect up to about {fdr * len(hits):,.0f} of them to be false."
-        if "log_fc" not in table:
-            return md(table, fdr), readout
-        return beside(volcano(table, fdr, labels=0, title="Volcano"), md(table, fdr, title="MD")), readout
+        if on_volcano is None:
+            return beside(md(on_md, fdr)), readout
+        return beside(
+            volcano(on_volcano, fdr, labels=0, title="Volcano"), md(on_md, fdr, title="MD")
+        ), readout
 
     return Explorer(view, fdr=slider("FDR threshold", _FDR_STEPS, fdr, lambda q: f"{100 * q:g}%"))
 

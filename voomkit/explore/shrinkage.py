@@ -8,12 +8,13 @@ from scipy.special import stdtr
 
 from voomkit.errors import InputError
 from voomkit.explore.base import Explorer, slider
+from voomkit.explore.thinning import in_front
 from voomkit.plots.shrinkage import false_in_top, moderation, variance_spread
 from voomkit.plots.theme import beside
 from voomkit.simulate.gaussian import gaussian
 from voomkit.stats.ebayes import ebayes
 from voomkit.stats.fdr import p_adjust
-from voomkit.stats.linear_model import Fit, lm_fit
+from voomkit.stats.linear_model import Fit
 from voomkit.stats.tables import top_table
 
 _PRIOR_DF = (0, 0.1, 0.25, 0.5, 1, 2, 3, 4, 8, 12, 20, 50, 200, np.inf)
@@ -39,7 +40,8 @@ def prior_df(fit: Fit, contrast: str, fdr: float = 0.05) -> Explorer:
         hits = pd.Series(p_adjust(2 * stdtr(moderated.df_total, -t.abs())), t.index) < fdr
         own = 1 / (1 + d0 / fit.design.df_residual)
         spread = variance_spread({"own variance": s2, "after shrinking": moderated.s2_post}, limits)
-        return beside(spread, moderation(ordinary, t, hits, limit)), (
+        seen = in_front(ordinary.clip(-limit, limit), t.clip(-limit, limit))
+        return beside(spread, moderation(ordinary[seen], t[seen], hits, limit)), (
             f"Each variance is {own:.0%} the gene's own and {1 - own:.0%} the prior.\n"
             f"{hits.sum():,} hits at an FDR of {100 * fdr:g}%. The largest |t| is {t.abs().max():.1f}."
         )
@@ -55,12 +57,9 @@ def replicates(seed: int = 0, n_genes: int = 1000, n_de: int = 50, effect: float
 
     def view(n: int, experiment: int) -> tuple[Any, str]:
         sim = gaussian(seed + experiment - 1, n_genes, n_de, n, effect)
-        fit = ebayes(lm_fit(sim.values, sim.design))
-        log_fc = top_table(fit, sim.contrast)["log_fc"]
-        variances = {"ordinary": fit.sigma**2, "moderated": fit.s2_post, "oracle": sim.variance}
-        t = pd.DataFrame({name: log_fc / np.sqrt(2 * variance / n) for name, variance in variances.items()})
-        found = ", ".join(f"{name} {sim.is_de[t[name].abs().nlargest(n_de).index].sum()}" for name in t)
-        return false_in_top(t, sim.is_de, n_de), f"Truly changed genes in the top {n_de}: {found}."
+        found = ", ".join(f"{name} {count}" for name, count in sim.true_in_top(n_de).items())
+        chart = false_in_top(sim.t_statistics(), sim.is_de, n_de)
+        return chart, f"Truly changed genes in the top {n_de}: {found}."
 
     return Explorer(
         view,

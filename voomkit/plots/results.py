@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from voomkit.errors import InputError, listing, require_choice, suggestion
-from voomkit.plots.theme import BLUE, GREY, HALF_WIDTH, PALETTE, VERMILION, overlay, rule
+from voomkit.plots.theme import BLUE, GREY, HALF_WIDTH, PALETTE, SKY, VERMILION, overlay, rule
 from voomkit.stats.counts import Counts
 from voomkit.stats.expression import cpm
 
@@ -43,7 +43,7 @@ def p_value_histogram(table: pd.DataFrame | ArrayLike, bins: int = 20, title: st
         raise InputError("P-values lie between 0 and 1; these do not.")
     genes, edges = np.histogram(p[~np.isnan(p)], bins, range=(0, 1))
     bars = alt.Chart(pd.DataFrame({"low": edges[:-1], "high": edges[1:], "genes": genes}), title=title)
-    bars = bars.mark_rect(stroke="white", color=BLUE).encode(
+    bars = bars.mark_rect(stroke="white", color=SKY).encode(
         x=alt.X("low:Q", title="p-value"),
         x2="high:Q",
         y=alt.Y("genes:Q", title="Genes"),
@@ -105,6 +105,11 @@ def voom_trend(voom: Any, title: str = "") -> alt.LayerChart:
     return overlay(points.encode(**axes), alt.Chart(trend.curve).mark_line(color=VERMILION).encode(**axes))
 
 
+def evidence(table: pd.DataFrame) -> pd.Series:
+    """-log10 p, finite even where p has underflowed to 0."""
+    return -np.log10(table["p_value"].clip(lower=np.finfo(float).tiny))
+
+
 def gene_names(genes: pd.DataFrame) -> pd.Series:
     """Each gene's symbol where it has one, and otherwise its id."""
     ids = pd.Series(genes.index.astype(str), genes.index)
@@ -136,7 +141,7 @@ def _gene_cloud(table: pd.DataFrame, x: str, y: str, fdr: float, labels: int, ti
     _require_columns(table, "p_value", "adj_p_value", x)
     if not 0 <= fdr <= 1:
         raise InputError(f"The FDR must be between 0 and 1, not {fdr}; write 5% as 0.05.")
-    table = table.assign(evidence=-np.log10(table["p_value"].clip(lower=np.finfo(float).tiny)))
+    table = table.assign(evidence=evidence(table))
     table = table.dropna(subset=[x, y]).sort_values("evidence", kind="stable")  # hits are drawn on top
     calls = ["up", "down"] if "log_fc" in table else ["significant"]
     direction = np.where(table["log_fc"] > 0, *calls) if "log_fc" in table else calls[0]

@@ -21,7 +21,9 @@ def top_ranked(t: pd.Series, is_de: pd.Series, top: int = 50, title: str = "") -
     best = t.abs().nlargest(top)
     truth = np.where(is_de[best.index], *_TRUTH)
     frame = pd.DataFrame({"Rank": np.arange(len(best)) + 1, "|t|": best, "truth": truth})
-    points = xy(frame, "Rank", "|t|", "truth", title=title, log="y", colors=_TRUTH)
+    points = xy(
+        frame, "Rank", "|t|", "truth", title=title, y_title="Size of t (log scale)", log="y", colors=_TRUTH
+    )
     return overlay(points.mark_circle(size=70, opacity=1))
 
 
@@ -49,18 +51,16 @@ def variance_spread(
         )
         for name, values in logs.items()
     ]
-    tallest = (2.5 if limits else 1.05) * max(step["y"].max() for step in (steps[:1] if limits else steps))
     options = {
         "x_title": "Variance",
-        "y_title": "Genes",
         "log": "x",
         "x_limits": tuple(10**ends),
-        "y_limits": (0, tallest),
         "colors": dict(zip(variances, [GREY, BLUE, VERMILION, GREEN, ORANGE])),
     }
     filled = xy(steps[0], "x", "y", "set", title=title, **options).mark_area(clip=True, opacity=0.7)
     outlines = [xy(step, "x", "y", "set", **options).mark_line(clip=True, order=False) for step in steps[1:]]
-    return overlay(filled.encode(y2=alt.datum(0)), *outlines)
+    height = alt.Y("y:Q", title="Genes", stack=None)
+    return overlay(*(layer.encode(y=height) for layer in (filled, *outlines)))
 
 
 def prior_to_posterior(fit: ModeratedFit, gene: str) -> alt.LayerChart:

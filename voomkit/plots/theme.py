@@ -49,8 +49,8 @@ _CONFIG = {
     "text": {"color": _INK, "fontSize": 14},
 }
 _LAYERS = alt.layer()
-_ROW = alt.hconcat(spacing=30).resolve_scale(color="independent")
-_COLUMN = alt.vconcat(spacing=25).resolve_scale(color="independent")
+_ROW = alt.hconcat(spacing=30).resolve_scale(color="independent", strokeDash="independent")
+_COLUMN = alt.vconcat(spacing=25).resolve_scale(color="independent", strokeDash="independent")
 
 
 def themed(chart: Any) -> Any:

@@ -7,6 +7,8 @@ import pandas as pd
 
 from voomkit.simulate.model import MAX_VALUES, generator, require_number, require_whole
 from voomkit.stats.design import Design, model_matrix
+from voomkit.stats.ebayes import ebayes
+from voomkit.stats.linear_model import lm_fit
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -18,6 +20,18 @@ class GaussianSimulation:
     is_de: pd.Series
     variance: pd.Series
     contrast: str = "group[B] - group[A]"
+
+    def t_statistics(self) -> pd.DataFrame:
+        """Each gene's t with its own variance, its shrunken variance and (the oracle's) its true variance."""
+        fit = ebayes(lm_fit(self.values, self.design))
+        a, b = np.split(self.values.to_numpy(), 2, axis=1)
+        scaled = (b - a).mean(axis=1) * np.sqrt(a.shape[1] / 2)
+        variances = {"ordinary": fit.sigma**2, "moderated": fit.s2_post, "oracle": self.variance}
+        return pd.DataFrame({name: scaled / np.sqrt(variance) for name, variance in variances.items()})
+
+    def true_in_top(self, top: int) -> pd.Series:
+        """For each of the `t_statistics`, how many of the `top` largest belong to truly changed genes."""
+        return self.t_statistics().apply(lambda t: self.is_de[t.abs().nlargest(top).index].sum())
 
     def __repr__(self) -> str:
         n_genes, n_samples = self.values.shape

@@ -1,0 +1,37 @@
+"""Lesson 4."""
+
+import numpy as np
+
+from voomkit.course.exercises import Answer
+from voomkit.stats.ebayes import ebayes
+from voomkit.stats.linear_model import Fit
+from voomkit.stats.tables import top_table
+
+
+def shrunken_variance() -> Answer:
+    mistakes = {
+        (0.01 + 1) / 2: "That is the plain average; weigh each variance by its degrees of freedom.",
+        (4 * 0.01 + 6) / 10: "Four samples less two group means leave d = 2.",
+        (6 * 0.01 + 2) / 8: "The weights are the wrong way round: d0 goes with the prior variance.",
+    }
+    return Answer((6 * 1 + 2 * 0.01) / (6 + 2), "use (d0 * s0^2 + d * s^2) / (d0 + d), with d = 2.", mistakes)
+
+
+def own_share(df_prior: float) -> Answer:
+    share = 67 / (67 + df_prior)
+    mistakes = {
+        1 - share: "That is the prior's share.",
+        100 * share: "That is a percentage; give a fraction.",
+    }
+    return Answer(
+        share, "a gene's own share is d / (d + d0), and d is the samples less the group means.", mistakes
+    )
+
+
+def pooled_hits(fit: Fit, contrast: str, fdr: float) -> Answer:
+    def hits(df_prior: float | None) -> int:
+        return (top_table(ebayes(fit, df_prior=df_prior), contrast)["adj_p_value"] < fdr).sum()
+
+    mistakes = {hits(None): "That is the count with the estimated prior; pass df_prior=np.inf to ebayes."}
+    hint = "call vk.ebayes(sham_fit, df_prior=np.inf), then top_table, and count adj_p_value < fdr."
+    return Answer(hits(np.inf), hint, mistakes)
