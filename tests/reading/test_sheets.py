@@ -62,6 +62,12 @@ def test_omitted_samples_are_listed_and_not_checked(counts, sheet, load, same):
     assert data.notes == ("Left out 2 column(s) not in the sample sheet: 'b', 'c'.",)
 
 
+def test_a_row_is_commented_out_whichever_column_comes_first(counts, sheet, load, same):
+    sheet = sheet[["group", "sample"]].copy()
+    sheet.loc[1, "group"] = "#ctrl"
+    same(load(counts, sheet), counts.drop(columns="b"))
+
+
 def test_row_numbers_are_not_taken_for_sample_names(counts, load):
     counts = counts.set_axis(list("123456"), axis=1)
     sheet = pd.DataFrame({"no": list("123456"), "sample": list("654321"), "group": list("xxxyyy")})

@@ -130,6 +130,7 @@ def test_forms_of_the_transcript_table(write, same):
     named = known.assign(gene_name=known["gene"].str.lower())
     for tx2gene in (
         dict(known.to_numpy()),
+        named.set_axis(["target_id", "ens_gene", "gene_name"], axis=1),
         known.assign(tx=known["tx"].str.removesuffix(".1")),
         write(named.iloc[:, ::-1].to_csv(), "reversed.csv"),
         write(tsv(named, header=False, index=False), "no_header.tsv"),

@@ -97,7 +97,7 @@ class Delimited:
     def _refuse_swallowed_rows(self, table: pd.DataFrame, has_header: bool) -> None:
         if b'"' not in self.content or self.content.count(b"\n") <= len(table) + has_header:
             return
-        for _, cells in table.select_dtypes(object).items():
+        for _, cells in table.select_dtypes(exclude="number").items():
             for cell in cells.dropna().astype(str):
                 if "\n" in cell and cell.count(self.delimiter) >= len(self.first_row) - 1:
                     raise InputError(

@@ -61,14 +61,20 @@ def length_scaled_tpm(
 def _matrix(files: list[CountFile], name: str) -> pd.DataFrame:
     table = pd.concat([file.table[name].rename(file.label) for file in files], axis=1)
     with about(f"The transcripts' {name}s"):
-        return tidy(table, None, decimal=".").values.set_axis(table.columns, axis=1)
+        return tidy(table, pd.DataFrame(index=table.columns), decimal=".").values.set_axis(
+            table.columns, axis=1
+        )
 
 
 def _gene_ids(known: pd.DataFrame) -> np.ndarray:
     if known.columns.empty:
         raise InputError("The transcript-to-gene table has one column; add a column of gene ids.")
     keys = [columns.squeezed(name) for name in known.columns]
-    named = [i for i, key in enumerate(keys) if "gene" in key and columns.names_gene_ids(key)]
+    named = [
+        i
+        for i, key in enumerate(keys)
+        if "gene" in key and (columns.names_gene_ids(key) or not columns.names_annotation(key))
+    ]
     named.sort(key=lambda i: bool(columns.SYMBOL.fullmatch(keys[i])))
     unnamed = [i for i, key in enumerate(keys) if key and not key.startswith(("tx", "transcript"))]
     return np.array(as_text(known.iloc[:, (named or unnamed or [0])[0]]), dtype=object)

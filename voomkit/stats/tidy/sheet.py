@@ -35,7 +35,7 @@ def match_sheet(
     unpaired = [name for row, name in enumerate(listed) if row not in pairs]
     spare = [counted[i] for i in sorted(set(range(len(counted))) - set(pairs.values()))]
     spare = [name for name in spare if not names_annotation(name)]
-    if absent := [name for name in unpaired if not (is_summary_row(name) or name.startswith("#"))]:
+    if absent := [name for name in unpaired if not is_summary_row(name)]:
         raise SheetError(
             f"The sample sheet has {listing(absent)}, which is not in the counts"
             f"{suggestion(absent[0], spare) or suggestion(absent[0], counted)}; correct the name or remove "
@@ -93,6 +93,9 @@ def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str
         return sheet
     sheet = sheet.reset_index(allow_duplicates=True) if sheet.index.nlevels > 1 else sheet
     is_labelled = not pd.api.types.is_integer_dtype(sheet.index) or sheet.index.name is not None
+    if len(sheet.columns):
+        first = as_text(sheet.index if is_labelled else sheet.iloc[:, 0])
+        sheet = sheet[_not_commented_out(first, as_text(table.columns), notes)]
     candidates: dict[int, pd.Index] = {i: pd.Index(sheet.iloc[:, i]) for i in range(sheet.shape[1])}
     if is_labelled or pd.api.types.is_integer_dtype(table.columns):
         candidates = {-1: sheet.index} | candidates
@@ -108,6 +111,15 @@ def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str
     if nameless := [" ".join(as_text(row)).strip() for _, row in sheet[~is_named].iterrows()]:
         notes.append(f"Left out {len(nameless):,} sheet row(s) with no sample name: {listing(nameless, 4)}.")
     return sheet[is_named]
+
+
+def _not_commented_out(first_cells: list[str], counted: list[str], notes: list[str]) -> np.ndarray:
+    remarks = [cell for cell in first_cells if cell.startswith("#") and cell not in counted]
+    if len(remarks) == len(first_cells):  # then # is part of the values
+        remarks = []
+    if remarks:
+        notes.append(f"Left out the sample sheet's row {listing(remarks)}.")
+    return np.isin(first_cells, remarks, invert=True)
 
 
 def _best_candidate(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
