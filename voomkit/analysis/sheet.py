@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.pipeline import Analysis
 from voomkit.stats.design import Design
 
 _MOST_NUMBERED_LEVELS = 12
@@ -15,12 +14,6 @@ def levels_by_sample(design: Design, factor: str) -> pd.Series:
     return pd.Series(
         np.array(variable.levels, dtype=object)[variable.values.argmax(axis=1)], design.matrix.index
     )
-
-
-def tested_groups(result: Analysis) -> pd.Series:
-    """Each sample's combination of the factors that the contrasts name."""
-    columns = [levels_by_sample(result.design, factor) for factor in result.filter_groups]
-    return pd.Series([", ".join(levels) for levels in zip(*columns)] or "all", result.design.matrix.index)
 
 
 def as_text(values: pd.Series) -> pd.Series:

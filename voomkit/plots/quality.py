@@ -3,7 +3,7 @@
 `by` colours the samples. It is the name of a sample column, or a Series of labels by sample.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import altair as alt
 import numpy as np
@@ -17,7 +17,7 @@ from voomkit.stats.expression import cpm
 from voomkit.stats.mds import MDS
 from voomkit.stats.mds import mds as scale_samples
 
-By = str | pd.Series | None
+By: TypeAlias = str | pd.Series | None
 
 MOST_NAMED = 30  # samples whose names fit on a chart
 MOST_CURVES = 60
@@ -59,7 +59,7 @@ def mds(
     frame, colour = coloured(
         placed.coordinates.index, by, getattr(getattr(data, "design", data), "samples", None)
     )
-    axes = {}
+    axes: dict[str, Any] = {}
     for channel, dimension, pad in zip((alt.X, alt.Y), dims, (45, 25)):
         require_choice("dimension", dimension, range(1, placed.coordinates.shape[1] + 1))
         key, share = channel.__name__.lower(), placed.variance_explained.iloc[dimension - 1]
@@ -144,8 +144,11 @@ def coloured(names: pd.Index, by: By, sheet: pd.DataFrame | None) -> tuple[pd.Da
     present = set(frame["group"])
     levels = [str(level) for level in by.cat.categories if str(level) in present] if is_categorical else []
     levels += sorted(present - set(levels))
+    frame["group"] = pd.Categorical(frame["group"], levels)
     scheme = {"range": PALETTE} if len(levels) <= len(PALETTE) else {"scheme": "tableau20"}
     legend.columns = max(1, 36 // (4 + min(20, max(map(len, levels)))))
+    if len(str(by.name)) + sum(len(level) + 4 for level in levels) <= 26:  # all on one line
+        legend.titleOrient, legend.titlePadding = "left", 10
     scale = alt.Scale(domain=levels, **scheme)  # type: ignore[arg-type]
     return frame, alt.Color("group:N", scale=scale, legend=legend if len(levels) <= _MOST_COLOURS else None)
 
@@ -163,16 +166,22 @@ def _row_for_each(frame: pd.DataFrame, title: str) -> alt.Chart:
 
 
 def _label_places(frame: pd.DataFrame) -> dict[int, pd.DataFrame]:
-    """Names go above their points or, failing that, below. One that fits neither is left to the tooltip."""
+    """Names go above their points or, given more room, below. One that fits nowhere is in the tooltip."""
     spread = np.ptp(frame[["x", "y"]].to_numpy(), axis=0).clip(min=1e-9)
     pixels = frame[["x", "y"]].to_numpy() / spread * (330, -270)
     half_widths = 3.5 * frame["sample"].str.len().clip(upper=16).to_numpy()
     boxes = [(x, y, 5.0) for x, y in pixels]
     places: dict[int, list[int]] = {-14: [], 15: []}
     for row, ((x, y), half) in enumerate(zip(pixels, half_widths)):
-        for shift, rows in places.items():
-            if all(abs(x - bx) > half + bw or abs(y + shift - by) > 12 for bx, by, bw in boxes):
-                boxes.append((x, y + shift, half))
-                rows.append(row)
-                break
+        gaps = {
+            shift: min(
+                abs(y + shift - by) if abs(x - bx) < half + bw else np.inf
+                for bx, by, bw in boxes[:row] + boxes[row + 1 :]
+            )
+            for shift in places
+        }
+        shift = max(gaps, key=lambda shift: min(gaps[shift], 24))
+        if gaps[shift] > 11:
+            boxes.append((x, y + shift, half))
+            places[shift].append(row)
     return {shift: frame.iloc[rows] for shift, rows in places.items() if rows}

@@ -30,9 +30,15 @@ _SECTIONS = {"title": "what to analyse", "tx2gene": "reading the counts", "metho
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s (COUNTS... --samples FILE --design FORMULA --contrast TEXT | --dataset NAME | --config FILE) [options]"
+    parser.usage = (
+        "%(prog)s COUNTS... --samples FILE --design FORMULA --contrast TEXT [options]\n"
+        "       %(prog)s --dataset NAME [options]\n"
+        "       %(prog)s --config FILE [options]"
+    )
     parser.epilog = _EXAMPLES
-    parser.add_argument("--out", metavar="DIR", help=f"where to write (default: beside --config, or {DEFAULT_OUT})")
+    parser.add_argument(
+        "--out", metavar="DIR", help=f"where to write (default: beside --config, or {DEFAULT_OUT})"
+    )
     parser.add_argument("--config", type=Path, metavar="FILE", help="an analysis.yaml; flags override it")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     group: Any = parser
@@ -69,7 +75,11 @@ def run(args: argparse.Namespace) -> None:
             execute(NOTEBOOKS / "report.ipynb", stage / "report.ipynb", parameters, progress=progress)
         finally:
             del os.environ[STAGE_VARIABLE]
-        if args.config and len(flags) == ("out" in flags) and args.config.resolve() == plan.out / "analysis.yaml":
+        if (
+            args.config
+            and len(flags) == ("out" in flags)
+            and args.config.resolve() == plan.out / "analysis.yaml"
+        ):
             (stage / "analysis.yaml").write_bytes(args.config.read_bytes())  # with the user's comments
     print(plan.out / "report.html")
 

@@ -31,7 +31,6 @@ class Comparison:
     groups: pd.Series | None
     covariate: pd.Series | None
     partners: pd.Series | None
-    baseline: set[tuple[str, str]]
     basis: str
 
     @property
@@ -48,14 +47,18 @@ def comparisons(result: Analysis, fdr: float) -> list[Comparison]:
     return [_comparison(result, name, files[name], fdr) for name in result.contrasts]
 
 
-def in_order(groups: pd.Series, design: Design, factors: Sequence[str], baseline: Collection) -> pd.Series:
-    """As a categorical, in which the levels that a contrast subtracts come first."""
-    ranks = [
-        [((factor, level) not in baseline, design.factors[factor].index(level)) for level in levels_by_sample(design, factor)]
-        for factor in factors
-    ]
-    order = dict.fromkeys(group for _, group in sorted(zip(zip(*ranks), groups)))
-    return groups.astype(pd.CategoricalDtype(list(order)))
+def _groups(design: Design, factors: Sequence[str], subtracted: Collection) -> pd.Series:
+    """Each sample's levels of the factors, as a categorical in which the `subtracted` levels come first."""
+    cells = list(zip(*(levels_by_sample(design, factor) for factor in factors)))
+
+    def rank(cell: tuple[str, ...]) -> list[tuple[bool, int]]:
+        return [
+            ((f, level) not in subtracted, design.factors[f].index(level)) for f, level in zip(factors, cell)
+        ]
+
+    order = dict.fromkeys(", ".join(cell) for cell in sorted(set(cells), key=rank))
+    labels = pd.Categorical([", ".join(cell) for cell in cells], list(order))
+    return pd.Series(labels, design.matrix.index, name=", ".join(factors))
 
 
 def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Comparison:
@@ -64,15 +67,16 @@ def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Compariso
     sums = [parse_contrast(text, design.variables) for text in texts]
     words = wording(contrast, sums, design.variables)
     subtracted, added = (
-        {(v.name, level) for cell, weight in sums[0].items() if weight * sign > 0 for v, level in cell if level}
+        {
+            (v.name, level)
+            for cell, weight in sums[0].items()
+            if weight * sign > 0
+            for v, level in cell
+            if level
+        }
         for sign in (-1, 1)
     )
-    baseline = subtracted - added
-    groups = None
-    if contrast.factors:
-        labels = [", ".join(levels) for levels in zip(*(levels_by_sample(design, f) for f in contrast.factors))]
-        groups = pd.Series(labels, design.matrix.index, name=", ".join(contrast.factors))
-        groups = in_order(groups, design, contrast.factors, baseline)
+    groups = _groups(design, contrast.factors, subtracted - added) if contrast.factors else None
     columns = [v.columns[0] for cells in sums for cell in cells for v, _ in cell if not v.levels]
     covariate = None
     if columns:
@@ -80,7 +84,17 @@ def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Compariso
     title = words.title if name == contrast.label else name
     hits = table[table["adj_p_value"] < fdr]
     return Comparison(
-        name, title, file, contrast, words, table, hits, groups, covariate, _partners(result, contrast), baseline, _basis(result, contrast, groups, columns)
+        name,
+        title,
+        file,
+        contrast,
+        words,
+        table,
+        hits,
+        groups,
+        covariate,
+        _partners(result, contrast),
+        _basis(result, contrast, groups, columns),
     )
 
 
@@ -88,9 +102,11 @@ def _basis(result: Analysis, contrast: Contrast, groups: pd.Series | None, covar
     """The samples behind a comparison, and what it allows for."""
     sizes = f"{len(result.design.matrix):,} in all"
     if groups is not None:
-        sizes = in_words(f"{size:,} {group}" for group, size in groups.value_counts(sort=False).items())
+        sizes = in_words(f"{group} ({size:,})" for group, size in groups.value_counts(sort=False).items())
     columns = [*result.design.factors, *result.design.covariates, result.options.block]
-    others = [name for name in dict.fromkeys(columns) if name and name not in (*contrast.factors, *covariates)]
+    others = [
+        name for name in dict.fromkeys(columns) if name and name not in (*contrast.factors, *covariates)
+    ]
     return f"Samples: {sizes}." + f" Allows for differences in {in_words(others)}." * bool(others)
 
 

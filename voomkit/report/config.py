@@ -33,7 +33,9 @@ class Plan:
         """`folder` holds the YAML file, where that is known. `flags`, with absolute paths, override it."""
         given = {name: value for name, value in given.items() if value is not None}
         if (version := str(given.get("format_version", FORMAT_VERSION))) != str(FORMAT_VERSION):
-            raise InputError(f"This voomkit reads format_version {FORMAT_VERSION}, not {version!r}; upgrade voomkit.")
+            raise InputError(
+                f"This voomkit reads format_version {FORMAT_VERSION}, not {version!r}; upgrade voomkit."
+            )
         for name in given:
             require_choice("key", name, KEYS)
         flags = dict(flags or {})
@@ -58,11 +60,17 @@ class Plan:
         each = {name: one.as_mapping(self.out if relative else None) for name, one in self.analyses.items()}
         body = each.get("") or {"analyses": [{"name": name} | mapping for name, mapping in each.items()]}
         has_paths = any(one.counts or one.gene_sets for one in self.analyses.values())
-        return {"format_version": FORMAT_VERSION} | body | ({"written_in": str(self.out)} if relative and has_paths else {})
+        return (
+            {"format_version": FORMAT_VERSION}
+            | body
+            | ({"written_in": str(self.out)} if relative and has_paths else {})
+        )
 
     def as_yaml(self) -> str:
         # The dumper quotes text such as no and 007, so that papermill also reads it as text.
-        return _HEADER + yaml.safe_dump(self.as_mapping(True), sort_keys=False, allow_unicode=True, width=1000)
+        return _HEADER + yaml.safe_dump(
+            self.as_mapping(True), sort_keys=False, allow_unicode=True, width=1000
+        )
 
 
 def read_plan(path: Path, flags: Mapping[str, Any] | None = None) -> Plan:
@@ -105,7 +113,11 @@ class _TextLoader(yaml.SafeLoader):
 def _entries(analyses: Any) -> dict[str, dict[str, Any]]:
     if analyses is None:
         return {"": {}}
-    if not analyses or not isinstance(analyses, list) or not all(isinstance(one, dict) and one.get("name") for one in analyses):
+    if (
+        not analyses
+        or not isinstance(analyses, list)
+        or not all(isinstance(one, dict) and one.get("name") for one in analyses)
+    ):
         raise InputError("analyses must be a list, each item starting like '- name: first analysis'.")
     entries: dict[str, dict[str, Any]] = {}
     for one in analyses:

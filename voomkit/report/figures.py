@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.cluster import hierarchy
 
 from voomkit import plots
 from voomkit.analysis.sheet import as_text
@@ -13,10 +14,10 @@ from voomkit.plots.quality import MOST_CURVES
 from voomkit.plots.results import gene_names
 from voomkit.report.comparisons import Comparison
 from voomkit.report.run import Run
-from voomkit.stats.expression import cpm
+from voomkit.stats.expression import cpm, log_cpm
 from voomkit.stats.voom import Trend
 
-TOP_GENES = 25
+TOP_GENES = 20
 BARCODES = 10
 MOST_SHEET_COLUMNS = 40
 
@@ -34,7 +35,9 @@ class Figure:
 def sample_figures(run: Run) -> list[Figure]:
     result, by = run.result, run.groups
     n = len(result.design.matrix)
-    curves = f" {MOST_CURVES} of the {n:,} samples are drawn, from the lowest to the highest." * (n > MOST_CURVES)
+    curves = f" {MOST_CURVES} of the {n:,} samples are drawn, from the lowest to the highest." * (
+        n > MOST_CURVES
+    )
     unscaled = result.data.replace(norm_factors=result.data.norm_factors * 0 + 1)
     with_reads = result.raw.subset(genes=result.raw.counts.to_numpy().any(axis=1))
     return [
@@ -42,7 +45,8 @@ def sample_figures(run: Run) -> list[Figure]:
         Figure(
             "Distances between samples",
             "Darker squares are pairs that are more alike, and similar samples are placed side by side. Replicates "
-            "should form dark blocks; a pale row is a sample unlike all the others." + _averaged(n),
+            "or samples from one subject should form dark blocks; a pale row is a sample unlike all the others."
+            + _averaged(n),
             [plots.sample_distances(run.sample_map, by)],
         ),
         Figure(
@@ -67,7 +71,11 @@ def sample_figures(run: Run) -> list[Figure]:
             "Before normalisation",
             "How far a sample's genes lie from their usual level: the box holds half of them, and the line 90%. A box "
             "off zero is a bias that would make unchanged genes look changed.",
-            [plots.relative_expression(cpm(unscaled, log=True), by)],
+            [
+                plots.relative_expression(
+                    log_cpm(unscaled) if result.fit.voom else cpm(unscaled, log=True), by
+                )
+            ],
         ),
         Figure(
             "After normalisation",
@@ -87,7 +95,10 @@ def contrast_figures(run: Run, comparison: Comparison) -> list[Figure]:
         else "Unchanged genes spread evenly, and real changes add a peak at the left. A hump in the middle or a rise "
         "at the right means that the model misses something."
     )
-    return [_top_genes(run, comparison), Figure("P-values", histogram, [plots.p_value_histogram(comparison.table)])]
+    return [
+        _top_genes(run, comparison),
+        Figure("P-values", histogram, [plots.p_value_histogram(comparison.table)]),
+    ]
 
 
 def barcode_figure(run: Run, comparison: Comparison) -> Figure:
@@ -133,19 +144,31 @@ def _trend(run: Run) -> Figure:
     if fit.voom:
         points = fit.voom.trend.points
         trend: Trend = replace(fit.voom.trend, points=thinned(points, points["log_count"], points["sqrt_sd"]))
-        return Figure("Noise against expression (voom)", reading + "each count is trusted.", [plots.voom_trend(trend)])
+        return Figure(
+            "Noise against expression (voom)", reading + "each count is trusted.", [plots.voom_trend(trend)]
+        )
     x, y = "Average expression (log2 CPM)", "\N{SQUARE ROOT}(residual SD of log2 CPM)"
-    genes = pd.DataFrame({x: fit.ave_expr, y: fit.sigma**0.5, "prior": fit.s2_prior**0.25}).round(3).sort_values(x)
-    dots = plots.scatter(thinned(genes, genes[x], genes[y]), x, y).mark_circle(size=10, opacity=0.4, color="#707070")
-    curve = genes.iloc[:: max(1, len(genes) // 300)].assign(**{y: lambda frame: frame["prior"]})
+    genes = (
+        pd.DataFrame({x: fit.ave_expr, y: fit.sigma**0.5, "prior": fit.s2_prior**0.25})
+        .round(3)
+        .sort_values(x)
+    )
+    dots = plots.scatter(thinned(genes, genes[x], genes[y]), x, y).mark_circle(
+        size=10, opacity=0.4, color="#707070"
+    )
+    curve = genes[~genes[x].round(1).duplicated()].assign(**{y: lambda frame: frame["prior"]})
     line = plots.lines(curve, x, y).mark_line(color=plots.theme.VERMILION)
-    return Figure("Noise against expression", reading + "noise is expected of each gene.", [plots.overlay(dots, line)])
+    return Figure(
+        "Noise against expression", reading + "noise is expected of each gene.", [plots.overlay(dots, line)]
+    )
 
 
 def _weights(run: Run) -> list[Figure]:
     if run.result.fit.sample_weights is None:
         return []
-    reading = "How much each sample counts. A weight of 0.5 means twice the usual variance, and half the usual say."
+    reading = (
+        "How much each sample counts. A weight of 0.5 means twice the usual variance, and half the usual say."
+    )
     return [Figure("Sample weights", reading, [plots.sample_weights(run.result.fit, run.groups)])]
 
 
@@ -154,12 +177,17 @@ def _top_genes(run: Run, comparison: Comparison) -> Figure:
     arranged = [by for by in (comparison.groups, comparison.covariate, comparison.partners) if by is not None]
     samples = pd.concat(arranged, axis=1, ignore_index=True).sort_values(list(range(len(arranged)))).index
     values = run.result.fit.values.loc[top.index, samples]
-    # Genes with the same pattern go together: by fold change, or else by the sample in which they peak.
-    order = np.argsort(-top["log_fc"].to_numpy() if "log_fc" in top else values.to_numpy().argmax(axis=1), kind="stable")
+    if "log_fc" in top:
+        order = np.argsort(-top["log_fc"].to_numpy())
+    else:
+        order = hierarchy.leaves_list(hierarchy.linkage(values.sub(values.mean(axis=1), axis=0), "average"))
     names = gene_names(top)
     values.index = names.where(~names.duplicated(keep=False), names + " " + top.index.astype(str))
     missed = len(top) - min(len(comparison.hits), len(top))
-    caution = f" {'None' if missed == len(top) else f'Only {len(top) - missed}'} of them reached significance." * bool(missed)
+    caution = (
+        f" {'None' if missed == len(top) else f'Only {len(top) - missed}'} of them reached significance."
+        * bool(missed)
+    )
     return Figure(
         f"The top {len(top)} genes",
         "Red is above the gene's own average and blue is below it. These genes were picked for having the smallest "

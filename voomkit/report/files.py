@@ -10,7 +10,13 @@ from voomkit.report.methods import COLUMNS, methods
 from voomkit.report.names import file_names
 from voomkit.report.run import Run
 
-_FORMATS = {"p_value": "0.00E+00", "adj_p_value": "0.00E+00", "n_genes": "0", "lib_size": "#,##0"}
+_FORMATS = {
+    "p_value": "0.00E+00",
+    "adj_p_value": "0.00E+00",
+    "ranking_p_value": "0.00E+00",
+    "n_genes": "0",
+    "lib_size": "#,##0",
+}
 
 
 def write_tables(run: Run, folder: Path) -> None:
@@ -42,14 +48,18 @@ def _quoted(name: object) -> str:
 
 def write_workbook(run: Run, path: Path) -> None:
     """A sheet for each table, after one that says what they are."""
-    tables = {c.name: (f"{c.title}. {c.words.question}", c.table.rename_axis("gene_id")) for c in run.comparisons}
+    tables = {
+        c.name: (f"{c.title}. {c.words.question}", c.table.rename_axis("gene_id")) for c in run.comparisons
+    }
     sheets = file_names(tables, "contrast", longest=26)
     contents = {sheets[name]: entry for name, entry in tables.items()}
     for c in run.comparisons:
         if c.name in run.result.gene_sets:
             contents[f"sets {sheets[c.name]}"] = (f"Gene sets for {c.title}.", run.result.gene_sets[c.name])
     data = run.result.data
-    samples = pd.concat([data.samples, data.lib_size, data.norm_factors, run.result.fit.sample_weights], axis=1)
+    samples = pd.concat(
+        [data.samples, data.lib_size, data.norm_factors, run.result.fit.sample_weights], axis=1
+    )
     contents["Samples"] = ("The sample sheet, with library sizes.", samples.rename_axis("sample"))
     used = {column for _, table in contents.values() for column in table}
     about = [(name, description) for name, (description, _) in contents.items()]

@@ -19,15 +19,24 @@ from voomkit.stats.variables import group_codes
 def write_limma_script(run: Run, folder: Path) -> None:
     result, options, sheet = run.result, run.result.options, run.result.design.samples
     by_formula = bool(options.var_group and options.var_group.lstrip().startswith("~"))
-    groupings = {"group": result.filter_groups, "block": options.block, "var_group": not by_formula and options.var_group}
+    groupings = {
+        "group": result.filter_groups,
+        "block": options.block,
+        "var_group": not by_formula and options.var_group,
+    }
     samples = result.raw.lib_size.rename_axis("sample").to_frame()
     for name, columns in groupings.items():
         if columns:
-            samples[name] = group_codes(sheet[list(np.atleast_1d(columns))].astype(str).agg("\t".join, axis=1), sheet) + 1
+            samples[name] = (
+                group_codes(sheet[list(np.atleast_1d(columns))].astype(str).agg("\t".join, axis=1), sheet) + 1
+            )
     write_tsv(samples, folder / "samples.tsv")
     write_tsv(result.design.matrix.rename_axis("sample"), folder / "design.tsv")
     if by_formula:
-        write_tsv(model_matrix(str(options.var_group), sheet).matrix.rename_axis("sample"), folder / "variance_design.tsv")
+        write_tsv(
+            model_matrix(str(options.var_group), sheet).matrix.rename_axis("sample"),
+            folder / "variance_design.tsv",
+        )
     counts = result.raw.counts
     is_whole = (counts.to_numpy() % 1 == 0).all()
     write_matrix(counts.astype("int64") if is_whole else counts, folder / "counts.tsv.gz", "%r")

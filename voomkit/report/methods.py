@@ -11,8 +11,10 @@ from voomkit.report.settings import BUNDLED_SETS
 
 # Each is cited by what comes before its first colon.
 _PAPERS = [
-    "Benjamini and Hochberg 1995: Controlling the false discovery rate. J R Stat Soc B 57, 289-300.",
-    "Chen et al. 2016: From reads to genes to pathways. F1000Research 5, 1438.",
+    "Benjamini and Hochberg 1995: Controlling the false discovery rate: a practical and powerful approach to "
+    "multiple testing. J R Stat Soc B 57, 289-300.",
+    "Chen et al. 2016: From reads to genes to pathways: differential expression analysis of RNA-Seq experiments "
+    "using Rsubread and the edgeR quasi-likelihood pipeline. F1000Research 5, 1438.",
     "Robinson and Oshlack 2010: A scaling normalization method for differential expression analysis of "
     "RNA-seq data. Genome Biology 11, R25.",
     "Bullard et al. 2010: Evaluation of statistical methods for normalization and differential expression in "
@@ -22,7 +24,8 @@ _PAPERS = [
     "based on variance and bias. Bioinformatics 19, 185-193.",
     "Law et al. 2014: voom: precision weights unlock linear model analysis tools for RNA-seq read counts. "
     "Genome Biology 15, R29.",
-    "Lun and Smyth 2017: No counts, no variance. Stat Appl Genet Mol Biol 16, 83-93.",
+    "Lun and Smyth 2017: No counts, no variance: allowing for loss of degrees of freedom when assessing "
+    "biological variability from RNA-seq data. Stat Appl Genet Mol Biol 16, 83-93.",
     "Liu et al. 2015: Why weight? Modelling sample and observational level variability improves power in "
     "RNA-seq analyses. Nucleic Acids Research 43, e97.",
     "Smyth et al. 2005: Use of within-array replicate spots for assessing differential expression in "
@@ -61,7 +64,9 @@ COLUMNS = {
     "t": "The moderated t-statistic.",
     "f": "The moderated F-statistic.",
     "p_value": "The p-value, before allowing for the number of tests.",
-    "adj_p_value": "The false discovery rate (FDR) of the list that ends at this row.",
+    "adj_p_value": "The false discovery rate (FDR) of the list of all rows with this p-value or less.",
+    "correlation": "The average correlation between a set's genes, which its p_value allows for.",
+    "ranking_p_value": "A set's p-value if that correlation were 0.01. It ranks well, but overstates significance.",
     "b": "The log odds that the gene is differentially expressed.",
 }
 
@@ -79,7 +84,9 @@ def methods(run: Run) -> Methods:
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "formulaic", "papermill", "altair")}
+    libraries = {
+        name: version(name) for name in ("numpy", "scipy", "pandas", "formulaic", "papermill", "altair")
+    }
     return {"voomkit": __version__, "Python": platform.python_version()} | libraries
 
 
@@ -93,7 +100,11 @@ def _preparation(run: Run) -> list[str]:
     if run.settings.exclude:
         sentences.append(f"The analysis left out {in_words(run.settings.exclude, 50)}.")
     if options.filter:
-        size = f"the smallest {' by '.join(result.filter_groups)} group" if result.filter_groups else "the design"
+        size = (
+            f"the smallest {' by '.join(result.filter_groups)} group"
+            if result.filter_groups
+            else "the design"
+        )
         sentences.append(
             f"Weakly expressed genes were removed by the filterByExpr rule (Chen et al. 2016), with a minimum count "
             f"of {options.min_count:g} and the number of samples set by {size}, which left {len(result.data.counts):,}."
@@ -108,7 +119,9 @@ def _preparation(run: Run) -> list[str]:
             f"2014; LOWESS span {result.fit.voom.trend.span:.2f})."
         )
     else:
-        sentences.append("Counts were converted to log2 counts per million (log-CPM) with a prior count of 2.")
+        sentences.append(
+            "Counts were converted to log2 counts per million (log-CPM) with a prior count of 2."
+        )
     if options.normalize:
         name = {"cyclicloess": "cyclic loess"}.get(options.normalize, options.normalize)
         sentences.append(f"The log-CPM values were given {name} normalisation (Bolstad et al. 2003).")
@@ -136,7 +149,11 @@ def _model(run: Run) -> list[str]:
             f"Samples with the same {options.block} were treated as correlated, with a consensus correlation of "
             f"{result.fit.correlation:.2f} (Smyth et al. 2005)."
         )
-    trend = " towards a trend in average expression (limma-trend; Law et al. 2014)" if options.method == "trend" else ""
+    trend = (
+        " towards a trend in average expression (limma-trend; Law et al. 2014)"
+        if options.method == "trend"
+        else ""
+    )
     robust = ", with a robust estimate of the prior (Phipson et al. 2016)" if options.robust else ""
     return [*sentences, f"Variances were moderated by empirical Bayes (Smyth 2004){trend}{robust}."]
 
@@ -155,6 +172,7 @@ def _tests(run: Run) -> list[str]:
     if sets := list(run.result.gene_sets.values()):
         what = "Gene Ontology biological processes" if run.settings.gene_sets == BUNDLED_SETS else "gene sets"
         sentences.append(
-            f"CAMERA (Wu and Smyth 2012), with an inter-gene correlation of 0.01, was used to test {len(sets[0]):,} {what}."
+            f"CAMERA (Wu and Smyth 2012) was used to test {len(sets[0]):,} {what}, with the inter-gene correlation "
+            "estimated for each set; sets were ranked with it fixed at 0.01."
         )
     return sentences

@@ -29,5 +29,7 @@ def overlaps(comparisons: list[Comparison]) -> list[Overlap]:
         signs = [np.sign(table["log_fc"].to_numpy()) for table in tables if "log_fc" in table]
         agreeing = int((np.ptp(signs, axis=0) == 0).sum()) if len(signs) > 1 else None
         best = np.argsort(np.max([table["p_value"] for table in tables], axis=0))[:4]
-        found.append(Overlap(tuple(map(bool, pattern)), len(rows), agreeing, names[rows.index[best]].tolist()))
+        found.append(
+            Overlap(tuple(map(bool, pattern)), len(rows), agreeing, names[rows.index[best]].tolist())
+        )
     return sorted(found, key=lambda overlap: -overlap.size)

@@ -65,7 +65,9 @@ def _frame(scripts: list[str]) -> dict[str, Any]:
 
 def _sample_table(run: Run) -> dict[str, Any]:
     data, weights = run.result.data, run.result.fit.sample_weights
-    texts = [(name, as_text(values)) for name, values in list(data.samples.items())[: figures.MOST_SHEET_COLUMNS]]
+    texts = [
+        (name, as_text(values)) for name, values in list(data.samples.items())[: figures.MOST_SHEET_COLUMNS]
+    ]
     numbers = [
         ("Reads", data.lib_size.map("{:,.0f}".format)),
         ("Genes seen", (run.result.raw.counts > 0).sum().map("{:,}".format)),
@@ -83,7 +85,12 @@ def _parameters(run: Run) -> dict[str, Any]:
     for name in shown.keys() & {"samples", "annotation", "gene_sets", "tx2gene"}:
         shown[name] = Path(shown[name]).name
     if settings.counts:
-        shown["counts"] = Path(settings.counts[0]).name if len(settings.counts) == 1 else f"{len(settings.counts)} files"
+        shown["counts"] = (
+            Path(settings.counts[0]).name if len(settings.counts) == 1 else f"{len(settings.counts)} files"
+        )
     if settings.exclude:
         shown["exclude"] = ", ".join(settings.exclude)
-    return {name: {True: "yes", False: "no"}[value] if isinstance(value, bool) else value for name, value in shown.items()}
+    return {
+        name: {True: "yes", False: "no"}[value] if isinstance(value, bool) else value
+        for name, value in shown.items()
+    }

@@ -67,7 +67,8 @@ def payload(run: Run) -> dict[str, Any]:
         "palette": PALETTE,
         "genes": _names(genes),
         "annotation": [
-            [str(name), as_text(genes[name]).str[:_LONGEST_ANNOTATION].tolist()] for name in described[:_MOST_ANNOTATIONS]
+            [str(name), as_text(genes[name]).str[:_LONGEST_ANNOTATION].tolist()]
+            for name in described[:_MOST_ANNOTATIONS]
         ],
         "filtered": _names(result.raw.genes.drop(genes.index)),
         "average": _packed(result.fit.ave_expr, "<f4"),
@@ -101,7 +102,9 @@ def _contrast(run: Run, comparison: Comparison) -> dict[str, Any]:
         "groups": _grouping(comparison.groups),
         "partners": _grouping(comparison.partners),
         "covariate": None if covariate is None else {"name": covariate.name, "values": covariate.tolist()},
-        "sets": None if sets is None else sets.head(MOST_SETS).reset_index().to_dict("records"),
+        "sets": None
+        if sets is None
+        else sets.head(MOST_SETS).drop(columns="correlation").reset_index().to_dict("records"),
     }
 
 

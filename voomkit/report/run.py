@@ -1,27 +1,25 @@
 """One analysis, from its settings to all that the report says about it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from voomkit import datasets
-from voomkit.analysis.findings import Findings, findings
+from voomkit.analysis.findings import Findings, findings, map_samples
 from voomkit.analysis.pipeline import Analysis, analyze
-from voomkit.analysis.sheet import tested_groups
 from voomkit.datasets.download import registry
 from voomkit.errors import require_choice
 from voomkit.reading.counts import read_counts
 from voomkit.reading.gmt import read_gmt
 from voomkit.reading.sources import input_files
-from voomkit.report.comparisons import Comparison, comparisons, in_order
+from voomkit.report.comparisons import Comparison, comparisons
 from voomkit.report.settings import BUNDLED_SETS, Settings
 from voomkit.report.staging import checksum
 from voomkit.resources import DATA
 from voomkit.stats.counts import Counts
 from voomkit.stats.design import design_for
-from voomkit.stats.mds import MDS, mds
+from voomkit.stats.mds import MDS
 
 _QUICK_TO_ANALYSE = 5_000_000  # counts
 
@@ -37,20 +35,20 @@ class Run:
     comparisons: list[Comparison]
     checksums: list[tuple[str, str]]
 
-    @cached_property
+    @property
     def groups(self) -> pd.Series | None:
-        """What colours the samples: their tested groups, with the first contrast's baseline first."""
-        if not self.result.filter_groups:
-            return self.comparisons[0].covariate
-        groups = tested_groups(self.result).rename(", ".join(self.result.filter_groups))
-        return in_order(groups, self.result.design, self.result.filter_groups, self.comparisons[0].baseline)
+        """What colours the samples: whatever the first contrast compares."""
+        first = self.comparisons[0]
+        return first.covariate if first.groups is None else first.groups
 
 
 def read(settings: Settings) -> Counts:
     if settings.dataset:
         data = getattr(datasets, settings.dataset)()
     else:
-        data = read_counts(settings.counts[0] if len(settings.counts) == 1 else list(settings.counts), **settings.reading)
+        data = read_counts(
+            settings.counts[0] if len(settings.counts) == 1 else list(settings.counts), **settings.reading
+        )
     if not settings.exclude:
         return data
     for name in settings.exclude:
@@ -74,7 +72,7 @@ def check(settings: Settings) -> None:
 
 def analyse(settings: Settings, data: Counts) -> Run:
     result = _analyze(settings, data)
-    sample_map = mds(result.fit.values)
+    sample_map = map_samples(result)
     found = findings(result, settings.fdr, sample_map)
     return Run(settings, result, sample_map, found, comparisons(result, settings.fdr), _checksums(settings))
 
@@ -92,12 +90,22 @@ def _gene_sets(settings: Settings, data: Counts) -> dict[str, list[str]] | None:
 
 def _checksums(settings: Settings) -> list[tuple[str, str]]:
     files = input_files(
-        list(settings.counts) or None, settings.samples, tx2gene=settings.tx2gene, annotation=settings.annotation
+        list(settings.counts) or None,
+        settings.samples,
+        tx2gene=settings.tx2gene,
+        annotation=settings.annotation,
     )
     if settings.gene_sets and settings.gene_sets != BUNDLED_SETS:
         files.append(Path(settings.gene_sets))
     if settings.dataset:
         files += sorted((DATA / settings.dataset).glob("*"))
-    downloads = [(source.file, source.sha256) for source in registry().values() if source.dataset == settings.dataset]
-    names = [file.name for file in files]  # the page is sent to others, so it names no more folders than it must
-    return downloads + [("/".join(file.parts[-2:]) if names.count(file.name) > 1 else file.name, checksum(file)) for file in files]
+    downloads = [
+        (source.file, source.sha256) for source in registry().values() if source.dataset == settings.dataset
+    ]
+    names = [
+        file.name for file in files
+    ]  # the page is sent to others, so it names no more folders than it must
+    return downloads + [
+        ("/".join(file.parts[-2:]) if names.count(file.name) > 1 else file.name, checksum(file))
+        for file in files
+    ]

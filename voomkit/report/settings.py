@@ -16,7 +16,11 @@ BUNDLED_SETS = "human-go"
 # name: (title, design, contrast)
 DATASETS = {
     "airway": ("Dexamethasone in airway smooth muscle cells", "~ cell + dex", "dex[trt] - dex[untrt]"),
-    "pasilla": ("Pasilla knock-down in fly cells", "~ type + condition", "condition[treated] - condition[untreated]"),
+    "pasilla": (
+        "Pasilla knock-down in fly cells",
+        "~ type + condition",
+        "condition[treated] - condition[untreated]",
+    ),
     "nigerian": ("Men and women in Nigerian cell lines", "~ sex", "sex[male] - sex[female]"),
     "drosophila": ("Development of the fly embryo", "~ poly(hours, 2)", "poly(hours, 2)"),
     "smchd1": ("Loss of Smchd1 in mouse lymphoma", "~ genotype", "genotype[mutant] - genotype[WT]"),
@@ -38,10 +42,14 @@ class Settings:
 
     title: str = _key("text", "Differential expression report", "TEXT", "the heading of the report")
     dataset: str | None = _key("text", None, "NAME", f"an example in place of counts: {', '.join(DATASETS)}")
-    counts: tuple[str, ...] = _key("paths", (), "COUNTS", "a table of counts, a folder, or a file for each sample")
+    counts: tuple[str, ...] = _key(
+        "paths", (), "COUNTS", "a table of counts, a folder, or a file for each sample"
+    )
     samples: str | None = _key("path", None, "FILE", "the sample sheet, one row for each sample")
     design: str = _key("text", "", "FORMULA", 'sample columns to model, such as "~ batch + group"')
-    contrasts: Any = _key("contrasts", None, "[NAME=]TEXT", 'a comparison, such as "group[b] - group[a]"; repeatable')
+    contrasts: Any = _key(
+        "contrasts", None, "[NAME=]TEXT", 'a comparison, such as "group[b] - group[a]"; repeatable'
+    )
     fdr: float = _key("number", 0.05, "X", "the false discovery rate at which genes are counted")
     exclude: tuple[str, ...] = _key("texts", (), "SAMPLE", "leave a sample out; repeatable")
     annotation: str | None = _key("path", None, "FILE", "a table of gene ids with symbols or other columns")
@@ -73,7 +81,9 @@ class Settings:
         if dataset := values.get("dataset"):
             require_choice("dataset", dataset, DATASETS)
             if clash := [name for name in ("counts", *_READING) if values.get(name)]:
-                raise InputError(f"The dataset {dataset!r} is complete, so {listing(clash)} cannot go with it.")
+                raise InputError(
+                    f"The dataset {dataset!r} is complete, so {listing(clash)} cannot go with it."
+                )
             title, design, contrast = DATASETS[dataset]
             values = {"title": title, "design": design, "contrasts": {contrast: contrast}} | values
         return cls(**values)
@@ -121,8 +131,8 @@ KINDS = {key.name: key.metadata["kind"] for key in fields(Settings)}
 
 def text(name: str, value: Any) -> str:
     if not isinstance(value, str):
-        scalar = not isinstance(value, list | dict)
-        raise InputError(f"{name} must be text, but was read as {value!r}; {'put it in quotes' if scalar else 'give one value, in quotes'}.")
+        remedy = "give one value, in quotes" if isinstance(value, list | dict) else "put it in quotes"
+        raise InputError(f"{name} must be text, but was read as {value!r}; {remedy}.")
     return value
 
 
@@ -174,8 +184,12 @@ def _contrasts(items: list | tuple) -> dict[str, str | list[str]]:
                 contrast: str | list[str] = [text("A contrast", part) for part in value]
             else:
                 contrast = text("A contrast", value)
-            label = text("A contrast's name", label) or (contrast if isinstance(contrast, str) else ", ".join(contrast))
+            label = text("A contrast's name", label) or (
+                contrast if isinstance(contrast, str) else ", ".join(contrast)
+            )
             if label in named:
-                raise InputError(f"The contrast {label!r} is given twice; give each once, under its own name.")
+                raise InputError(
+                    f"The contrast {label!r} is given twice; give each once, under its own name."
+                )
             named[label] = contrast
     return named

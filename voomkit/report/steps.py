@@ -35,7 +35,10 @@ def run_all(plan: Plan) -> dict[str, Run]:
     runs = {}
     for name, settings in plan.analyses.items():
         data = read(settings)
-        print(f"Analysing {len(data.counts):,} genes in {len(data.samples):,} samples{name and f' for {name}'}", flush=True)
+        print(
+            f"Analysing {len(data.counts):,} genes in {len(data.samples):,} samples{name and f' for {name}'}",
+            flush=True,
+        )
         runs[name] = analyse(settings, data)
         print(runs[name].result)
         for finding in runs[name].findings:
@@ -72,7 +75,9 @@ def write(plan: Plan, runs: dict[str, Run]) -> None:
             write_limma_script(run, folder / "limma")
             print(f"Drawing the page{name and f' for {name}'}", flush=True)
             _write_text(folder / "report.html", page(run))
-            _write_text(folder / "analysis.yaml", Plan({"": run.settings}, plan.out / plan.folders[name]).as_yaml())
+            _write_text(
+                folder / "analysis.yaml", Plan({"": run.settings}, plan.out / plan.folders[name]).as_yaml()
+            )
         if "" not in runs:
             _write_text(stage / "report.html", index_page(runs, plan.folders))
             _write_text(stage / "analysis.yaml", plan.as_yaml())

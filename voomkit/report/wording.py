@@ -73,7 +73,10 @@ def _interaction(cells: Sum, factors: list[Variable]) -> Wording | None:
 
 def _any_difference(contrast: Contrast, cells: list[Cell], variables: Sequence[Variable]) -> Wording:
     if len(cells) > 1 or any(level is not None for _, level in cells[0]):
-        return Wording(f"Any of {contrast.label}", f"In which genes does any of these differ from zero: {contrast.label}?")
+        return Wording(
+            f"Any of {contrast.label}",
+            f"In which genes does any of these differ from zero: {contrast.label}?",
+        )
     named = [variable for variable in variables if variable in dict(cells[0])]
     names = [in_words(variable.columns) for variable in named]
     if len(named) > 1:
@@ -82,4 +85,6 @@ def _any_difference(contrast: Contrast, cells: list[Cell], variables: Sequence[V
     if named[0].levels:
         question = f"Which genes differ in any way among {in_words(named[0].levels)}?"
         return Wording(f"{names[0]}: any difference", question)
-    return Wording(f"Any trend with {names[0]}", f"Which genes change with {names[0]}, along the curve {contrast.label}?")
+    return Wording(
+        f"Any trend with {names[0]}", f"Which genes change with {names[0]}, along the curve {contrast.label}?"
+    )

@@ -5,17 +5,24 @@ from voomkit.analysis.findings.evidence import Evidence
 from voomkit.analysis.findings.finding import Finding, Findings
 from voomkit.analysis.findings.swaps import swapped_samples
 from voomkit.analysis.pipeline import Analysis
+from voomkit.stats.expression import cpm
 from voomkit.stats.mds import MDS, mds
+from voomkit.stats.normalize import normalize_between_samples
 
-__all__ = ["Finding", "Findings", "findings"]
+__all__ = ["Finding", "Findings", "findings", "map_samples"]
+
+
+def map_samples(result: Analysis) -> MDS:
+    """The MDS of log-CPM with a prior count of 2. With voom's 0.5, the noise in low counts would dominate."""
+    return mds(normalize_between_samples(cpm(result.data, log=True), result.options.normalize))
 
 
 def findings(result: Analysis, fdr: float = 0.05, sample_map: MDS | None = None) -> Findings:
     """Check the samples, the design and the results. Clean data give an empty list.
 
-    `sample_map` saves working out the MDS of `result.fit.values` again.
+    `sample_map` saves calling `map_samples` again.
     """
-    sample_map = mds(result.fit.values) if sample_map is None else sample_map
+    sample_map = map_samples(result) if sample_map is None else sample_map
     evidence = Evidence.of(result)
     drivers, evidence = design.omitted_columns(result, evidence, sample_map)
     swaps = swapped_samples(result, evidence)

@@ -8,7 +8,7 @@ from voomkit.analysis.findings.finding import Finding, in_words
 from voomkit.analysis.pipeline import Analysis
 
 TREND_RISE = 1.25
-HISTOGRAM_RISE = 1.6  # genes move together, so a gentle slope is common even when all is well
+HISTOGRAM_RISE = 2  # genes move together, so a gentle slope is common even when all is well
 UNEVEN_DEPTH = 3
 _FEWEST_GENES = 200  # to judge a shape by
 

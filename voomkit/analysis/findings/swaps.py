@@ -160,8 +160,8 @@ def _restoring(groups: _TwoGroups, order: list[int]) -> set[int]:
     best = max(scores, key=lambda choice: scores[choice])
     if not best:
         return set()
-    before, after = (len(groups.markers(groups.fit(choice))[0]) for choice in ((), best))
-    if after < max(RESTORED_MARKERS, 2 * before):
+    before, after = (groups.markers(groups.fit(choice))[1] for choice in ((), best))
+    if len(after) < RESTORED_MARKERS or after @ after < 2 * before @ before:
         return set()
     return {
         j for choice, score in scores.items() if np.isclose(score, scores[best], rtol=1e-12) for j in choice

@@ -2,7 +2,7 @@
 
 const CALL_COLOURS = { up: "#D55E00", down: "#0072B2", significant: "#D55E00", "not significant": "#B4B9BE" };
 const CLOUD_HEIGHT = 290;
-const MOST_LABELS = 10;
+const MOST_LABELS = 8;
 const REACH = 20; // pixels from a click to the gene that it chooses, as fingers are blunt
 
 class Cloud {
@@ -49,9 +49,9 @@ class Cloud {
     const placed = [];
     for (const gene of this.explorer.hits.slice(0, 4 * MOST_LABELS)) {
       const [x, y] = this.pixel(gene);
-      const half = Math.min(3.8 * geneName(gene).length, 55);
+      const half = Math.min(4.2 * geneName(gene).length, 55);
       const shift = Math.max(0, half - x) - Math.max(0, x + half - this.size[0]);
-      const clear = placed.every((other) => Math.abs(other.at[0] - x - shift) > other.half + half || Math.abs(other.at[1] - y) > 15);
+      const clear = placed.every((other) => Math.abs(other.at[0] - x - shift) > other.half + half || Math.abs(other.at[1] - y) > 19);
       if (clear && placed.length < MOST_LABELS) placed.push({ ...this.point(gene), at: [x + shift, y], half, shift });
     }
     return placed;
@@ -78,6 +78,8 @@ class Cloud {
       { field: "x", type: "quantitative", title: this.x.title, format: ".2f" },
       { field: "y", type: "quantitative", title: this.y.title, format: ".2f" },
     ];
+    const label = { type: "text", dy: -10, dx: { expr: "datum.shift" }, fontSize: 11, limit: 110 };
+    const text = { field: "name" };
     const layer = (name, mark, encoding) => ({ data: { name }, mark, encoding });
     return {
       height: CLOUD_HEIGHT,
@@ -88,7 +90,9 @@ class Cloud {
           color: { field: "call", type: "nominal", scale: colours, legend: { title: null, orient: "top", offset: 6 } },
           tooltip,
         }),
-        layer("labels", { type: "text", dy: -10, dx: { expr: "datum.shift" }, fontSize: 11, limit: 110 }, { text: { field: "name" } }),
+        layer("labels", { ...label, stroke: "white", strokeWidth: 3, strokeJoin: "round", opacity: 0.8 }, { text }),
+        layer("labels", label, { text }),
+        layer("labels", { type: "point", size: 20, color: "black", strokeWidth: 0.8, opacity: 1 }, { tooltip }),
         layer("chosen", { type: "point", size: 90, color: "black", strokeWidth: 1.5, opacity: 1 }, { tooltip }),
       ],
     };

@@ -79,9 +79,9 @@ function geneColumns(explorer) {
   return {
     columns: [
       { title: "Gene", value: (gene) => geneName(gene), show: named, isText: true },
-      { title: isF ? "Spread (log2)" : "log2 fold change", value: of(effect), show: change, largestFirst: true },
-      { title: "Average log2 CPM", value: of(AVERAGE), show: (gene) => fixed(AVERAGE[gene]), largestFirst: true },
-      { title: "p-value", value: of(p), show: (gene) => probability(p[gene]) },
+      { title: isF ? "Spread (log2)" : "log2 fold\u00a0change", value: of(effect), show: change, largestFirst: true },
+      { title: "Mean log2\u00a0CPM", value: of(AVERAGE), show: (gene) => fixed(AVERAGE[gene]), largestFirst: true },
+      { title: "p\u2011value", value: of(p), show: (gene) => probability(p[gene]) },
       { title: "FDR", value: of(fdr), show: (gene) => probability(fdr[gene]) },
     ],
     exported: [
@@ -99,10 +99,12 @@ function showSets(box, { sets, file }) {
   const of = (name) => (set) => set[name];
   const table = new Table(box, {
     columns: [
+      { title: "Rank", value: (set) => sets.indexOf(set) + 1 },
       { title: "Gene set", value: of("set"), isText: true },
       { title: "Direction", value: of("direction"), show: (set) => element("span", { className: set.direction }, set.direction), isText: true },
       { title: "Genes", value: of("n_genes"), largestFirst: true },
-      { title: "p-value", value: of("p_value"), show: (set) => probability(set.p_value) },
+      { title: "Ranking p", value: of("ranking_p_value"), show: (set) => probability(set.ranking_p_value) },
+      { title: "p\u2011value", value: of("p_value"), show: (set) => probability(set.p_value) },
       { title: "FDR", value: of("adj_p_value"), show: (set) => probability(set.adj_p_value) },
     ],
     exported: Object.keys(sets[0]).map((name) => [name, of(name)]),

@@ -10,7 +10,7 @@ class GenePanel {
     const pairs = partners?.codes.map((code, j) => `${code} ${groups?.codes[j]} ${covariate?.values[j]}`);
     this.joined = Boolean(pairs) && new Set(pairs).size === pairs.length && partners.levels.length <= MOST_JOINED;
     figure.querySelector('[data-role="key"]').textContent = this.joined
-      ? `Lines join samples with the same ${partners.name}.`
+      ? `Lines join samples that share a value of ${partners.name}.`
       : covariate ? "" : "Bars are group averages.";
     this.chart = new Chart(figure, (width) => this.spec(width));
   }
@@ -53,8 +53,10 @@ class GenePanel {
     const x = covariate
       ? { type: "quantitative", title: covariate.name, scale: { zero: false, padding: 12 } }
       : { type: "nominal", title: groups.name, scale: { domain: groups.levels }, axis: { labelAngle: slant, labelLimit: 130 } };
+    // The first two colours mean the compared groups throughout the page.
+    const range = this.colours === groups ? DATA.palette : [...DATA.palette.slice(2, -1), ...DATA.palette.slice(0, 2), DATA.palette.at(-1)];
     const color = this.colours
-      ? { field: "colour", scale: { domain: this.colours.levels }, legend: { title: this.colours.name, orient: "bottom", columns: Math.floor(width / 85), labelLimit: 70 } }
+      ? { field: "colour", scale: { domain: this.colours.levels, range }, legend: { title: this.colours.name, orient: "bottom", columns: Math.floor(width / 85), labelLimit: 70 } }
       : { value: DATA.palette[0] };
     const tooltip = [
       { field: "sample" },

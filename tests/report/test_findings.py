@@ -1,0 +1,190 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import voomkit as vk
+
+AIRWAY = ("~ cell + dex", "dex[trt] - dex[untrt]")
+PASILLA = ("~ type + condition", "condition[treated] - condition[untreated]")
+SIMULATED = ("~ group", "group[B] - group[A]")
+
+
+def found(data, formula, contrast, **options):
+    return {finding.kind: finding for finding in vk.findings(vk.analyze(data, formula, contrast, **options))}
+
+
+def with_counts(data, counts):
+    return vk.Counts(counts, data.samples)
+
+
+def relabelled(data, column, **labels):
+    sheet = data.samples.copy()
+    sheet.loc[list(labels), column] = list(labels.values())
+    return data.replace(samples=sheet)
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return vk.simulate.law_2014(0, n_genes=4000, replicates=4, n_de=400, fold_change=4).data
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "trend"}, {"sample_weights": True}, {"lfc": 1}])
+def test_airway_is_clean(airway, options):
+    assert not found(airway, *AIRWAY, **options)
+
+
+def test_pasilla_is_clean():
+    assert not found(vk.datasets.pasilla(), *PASILLA)
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "contrast"),
+    [
+        ("nigerian", "~ sex", "sex[male] - sex[female]"),
+        ("bottomly", "~ batch + strain", "strain[DBA/2J] - strain[C57BL/6J]"),
+        ("drosophila", "~ poly(hours, 2)", "poly(hours, 2)"),
+        ("seqc", "~ rna", "rna[A] - rna[B]"),
+    ],
+)
+def test_published_data_are_clean(dataset, name, formula, contrast):
+    assert not found(dataset(name), formula, contrast)
+
+
+@pytest.mark.parametrize("replicates", [2, 3, 8])
+def test_simulations_are_clean_also_with_unrelated_columns(replicates):
+    for seed in range(8):
+        data = vk.simulate.law_2014(seed, n_genes=3000, replicates=replicates, fold_change=4).data
+        rng, n = np.random.default_rng(seed), 2 * replicates
+        extras = {"rin": rng.uniform(7, 10, n), "sex": rng.permutation(["f", "m"] * replicates)}
+        assert not found(data.replace(samples=data.samples.assign(**extras)), *SIMULATED)
+
+
+def test_random_groups_of_real_people_are_not_called_swapped(dataset):
+    nigerian = dataset("nigerian")
+    women = nigerian.subset(samples=nigerian.samples["sex"] == "female")
+    for seed in range(10):
+        assert "swap" not in found(vk.simulate.random_split(seed, data=women).data, *SIMULATED)
+
+
+@pytest.mark.parametrize("untreated", ["SRR1039508", "SRR1039512"])
+def test_swap_within_and_across_subjects(airway, untreated):
+    swapped = relabelled(airway, "dex", **{untreated: "trt", "SRR1039509": "untrt"})
+    finding = found(swapped, *AIRWAY)["swap"]
+    assert set(finding.samples) == {untreated, "SRR1039509"}
+    assert f"{untreated} is listed as dex trt, but its expression is that of untrt" in finding.detail
+
+
+def test_one_wrong_label(clean):
+    assert found(relabelled(clean, "group", A2="B"), *SIMULATED)["swap"].samples == ("A2",)
+
+
+def test_swap_in_a_cohort_where_few_genes_differ(dataset):
+    data = dataset("nigerian")
+    man, woman = (data.samples.index[data.samples["sex"] == sex][0] for sex in ("male", "female"))
+    findings = found(
+        relabelled(data, "sex", **{man: "female", woman: "male"}), "~ sex", "sex[male] - sex[female]"
+    )
+    assert set(findings["swap"].samples) == {man, woman}
+
+
+def test_outlier_is_the_noisy_one_of_its_pair(airway):
+    counts = airway.counts.copy()
+    counts["SRR1039513"] *= 2 ** np.random.default_rng(0).normal(0, 1.5, len(counts))
+    findings = found(with_counts(airway, counts.round()), *AIRWAY)
+    assert findings["outlier"].samples == ("SRR1039513",)
+    assert "swap" not in findings
+
+
+def test_two_outliers_do_not_mask_each_other():
+    data = vk.simulate.liu_2015(0, n_genes=3000, replicates=5, noise=10, noisy=["A1", "B2"]).data
+    data = data.replace(samples=data.samples[["group"]])
+    assert set(found(data, *SIMULATED)["outlier"].samples) == {"A1", "B2"}
+
+
+def test_shallow_sample_is_not_also_an_outlier(clean):
+    thin = np.random.default_rng(0).binomial(clean.counts["B1"].astype(int), 0.02)
+    findings = found(with_counts(clean, clean.counts.assign(B1=thin)), *SIMULATED)
+    assert findings["shallow"].samples == ("B1",)
+    assert "outlier" not in findings
+
+
+def test_copied_sample(airway):
+    counts = airway.counts.assign(
+        SRR1039512=airway.counts["SRR1039508"] + (airway.counts.index.str[-1] == "0")
+    )
+    assert set(found(with_counts(airway, counts), "~ dex", AIRWAY[1])["copies"].samples) == {
+        "SRR1039508",
+        "SRR1039512",
+    }
+
+
+def test_one_gene_takes_most_reads(clean):
+    counts = clean.counts.copy()
+    counts.iloc[0, 0] = 3 * counts.iloc[:, 0].sum()
+    assert found(with_counts(clean, counts), *SIMULATED)["composition"].samples == ("A1",)
+
+
+def test_omitted_real_batches(airway):
+    assert "+ cell to the design" in found(airway, "~ dex", AIRWAY[1])["omitted column"].advice
+    assert list(found(vk.datasets.pasilla(), "~ condition", PASILLA[1])) == ["omitted column"]
+    assert not found(airway, "~ dex", AIRWAY[1], block="cell")
+
+
+@pytest.mark.parametrize(
+    ("values", "term"), [([1, 2] * 4, "C(day)"), ([0.3, 1.9, 1.2, 0.1, 1.8, 0.2, 0.5, 1.1], "I(day)")]
+)
+def test_omitted_column_is_named_as_the_design_needs_it(clean, values, term):
+    effect = 2 ** np.outer(np.random.default_rng(0).normal(0, 1, len(clean.counts)), values)
+    data = vk.Counts((clean.counts * effect).round(), clean.samples.assign(day=values))
+    findings = found(data, *SIMULATED)
+    assert f"+ {term} to" in findings["omitted column"].advice
+    assert "p-values" in findings  # a balanced batch makes the tests conservative
+    assert not found(data, f"~ group + {term}", SIMULATED[1]).keys() & {"omitted column", "p-values"}
+
+
+def test_batch_that_is_the_group(clean):
+    sheet = clean.samples.assign(seq_batch=list("xxyyzzww"), label=clean.samples["group"])
+    findings = vk.findings(vk.analyze(clean.replace(samples=sheet), *SIMULATED))
+    assert [finding.title for finding in findings] == [
+        "The effect of group cannot be told from that of seq_batch"
+    ]
+
+
+def test_group_of_one(clean):
+    assert found(clean.subset(samples=["A1", "A2", "A3", "B1"]), *SIMULATED)["group of one"].samples == (
+        "B1",
+    )
+
+
+def test_unfiltered_genes_bend_the_trend(airway):
+    assert "dips" in found(airway, *AIRWAY, filter=False, method="trend")["trend"].title
+
+
+def test_noise_that_rises_with_expression(clean):
+    level = np.log2(clean.counts.mean(axis=1) + 1).to_numpy()[:, None]
+    noise = np.random.default_rng(0).normal(0, 1, clean.counts.shape) * (level - 8).clip(0) / 3
+    assert "rises" in found(with_counts(clean, (clean.counts * 2**noise).round()), *SIMULATED)["trend"].title
+
+
+def test_uneven_libraries_matter_only_to_limma_trend():
+    data = vk.simulate.law_2014(0, n_genes=2000, imbalance=5, fold_change=4).data
+    assert "uneven depth" in found(data, *SIMULATED, method="trend")
+    assert not found(data, *SIMULATED)
+
+
+def test_no_hits_is_explained_and_is_no_warning():
+    result = vk.analyze(vk.simulate.law_2014(0, n_genes=2000, n_de=0).data, *SIMULATED)
+    (finding,) = vk.findings(result)
+    assert (finding.kind, finding.is_warning) == ("no hits", False)
+    assert f"about {0.05 * len(result.data.counts):.0f} of" in finding.detail
+
+
+def test_what_the_reader_set_aside(clean):
+    data = vk.read_counts(clean.counts, clean.samples.drop("A4"))
+    assert "A4" in found(data, *SIMULATED)["reading"].detail
+
+
+def test_the_smallest_experiment_can_be_checked():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(500, (5, 3)), list("vwxyz"), ["A1", "A2", "B1"])
+    sheet = pd.DataFrame({"group": list("AAB"), "note": [None, "", "x"]}, counts.columns)
+    assert "group of one" in found(vk.Counts(counts, sheet), *SIMULATED)

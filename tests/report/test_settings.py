@@ -1,0 +1,112 @@
+import inspect
+import shutil
+from dataclasses import fields
+
+import nbformat
+import pytest
+import yaml
+from report_helpers import write_experiment
+
+import voomkit as vk
+from voomkit.report.config import KEYS, Plan, read_plan
+from voomkit.report.names import file_names
+from voomkit.report.settings import KINDS
+from voomkit.report.steps import plan_from
+from voomkit.resources import NOTEBOOKS
+
+
+def plan_of(tmp_path, text, **flags):
+    (tmp_path / "a.yaml").write_text(text, encoding="utf-8")
+    return read_plan(tmp_path / "a.yaml", flags)
+
+
+def test_every_option_of_the_library_is_a_setting_and_a_parameter():
+    offered = {key.name for key in fields(vk.Options)} | set(inspect.signature(vk.read_counts).parameters)
+    assert offered <= KINDS.keys()
+    notebook = nbformat.read(NOTEBOOKS / "report.ipynb", 4)
+    (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
+    assert [line.split(" = ")[0] for line in cell.source.splitlines() if line.endswith("= None")] == list(
+        KEYS
+    )
+
+
+def test_yaml_traps_stay_as_typed_through_both_readers(tmp_path):
+    text = "dataset: airway\ntitle: no\nblock: on\nexclude: [007, 1e3, 2024-01-31, 1:30]\nfdr: 1e-2\nmin_count: 010\n"
+    plan = plan_of(tmp_path, text + "robust: yes\nnorm: none\ncontrasts:\n  007: dex[trt] - dex[untrt]\n")
+    one = plan.analyses[""]
+    assert (one.title, one.block, one.exclude) == ("no", "on", ("007", "1e3", "2024-01-31", "1:30"))
+    assert (one.fdr, one.min_count, one.robust, one.norm, list(one.contrasts)) == (
+        0.01,
+        10,
+        True,
+        "none",
+        ["007"],
+    )
+    assert plan_of(tmp_path, plan.as_yaml()) == plan
+    assert Plan.of(yaml.safe_load(plan.as_yaml())).analyses == plan.analyses  # as papermill reads it
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("contrast: x", "Unknown key 'contrast' .did you mean 'contrasts'"),
+        ("analyses:\n- name: a\n  blok: cell", "did you mean 'block'"),
+        ("format_version: 2\nnew_key: 1", "upgrade voomkit"),
+        ("lfc: 1\nlfc: 2", "'lfc' is given twice"),
+        ("lfc: big", "lfc must be a number"),
+        ("lfc: nan", "lfc must be a number"),
+        ("fdr: 5", "write 5% as 0.05"),
+        ("robust: maybe", "true or false"),
+        ("method: deseq", "Unknown method"),
+        ("title: [a, b]", "title must be text"),
+        ("contrasts: [dex[trt] - dex[untrt]]", "line 2 .* single quotes"),
+        ("contrasts: [cell, cell]", "given twice"),
+        ("title: !!python/object/apply:os.getcwd []", "Cannot read line 2"),
+        ("samples: s.csv", "'samples' cannot go with it"),
+        ("analyses: [a, b]", "name: first"),
+        ("analyses:\n- name: a\n- name: a", "Two analyses"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, text, message):
+    with pytest.raises(vk.InputError, match=message):
+        plan_of(tmp_path, "dataset: airway\n" + text)
+
+
+def test_what_papermill_misread_or_does_not_know_is_refused():
+    with pytest.raises(vk.InputError, match="read as 7; put it in quotes"):
+        plan_from({"dataset": "airway", "exclude": [7]}, ())
+    with pytest.raises(vk.InputError, match="did you mean 'robust'"):
+        plan_from({"In": [], "dataset": "airway", "robsut": True}, {"In"})
+
+
+def test_analyses_inherit_and_flags_override(tmp_path):
+    text = "dataset: airway\nlfc: 1\nanalyses:\n- name: a/b\n- name: A b\n  lfc: 2\n  method: voom\n"
+    plan = plan_of(tmp_path, text, method="trend")
+    assert [(one.title, one.lfc, one.method) for one in plan.analyses.values()] == [
+        ("a/b", 1, "trend"),
+        ("A b", 2, "trend"),
+    ]
+    assert list(plan.folders.values()) == ["a_b", "A_b_2"]
+
+
+def test_paths_survive_another_folder_a_copy_of_the_file_and_a_move(tmp_path, monkeypatch):
+    project = tmp_path / "project"
+    plan = Plan.of(write_experiment(project / "data") | {"out": str(project / "out")})
+    plan.out.mkdir()
+    (plan.out / "analysis.yaml").write_text(plan.as_yaml(), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    assert read_plan(plan.out / "analysis.yaml") == plan
+    assert Plan.of(yaml.safe_load(plan.as_yaml())).analyses == plan.analyses
+    assert plan_of(tmp_path, plan.as_yaml()).analyses == plan.analyses
+    shutil.copytree(project, tmp_path / "copy")
+    copied = read_plan(tmp_path / "copy/out/analysis.yaml")
+    assert (copied.out, copied.analyses[""].samples) == (
+        tmp_path / "copy/out",
+        str(tmp_path / "copy/data/samples.csv"),
+    )
+
+
+def test_file_names_are_safe_and_distinct():
+    names = ["g[b] - g[a]", "../../x", "X", "CON", "café", "治疗", "对照", "a" * 300, "a" * 301]
+    expected = ["g_b_vs_g_a", "x", "X_2", "CON_2", "cafe", "c", "c_2", "a" * 60, "a" * 58 + "_2"]
+    assert list(file_names(names, "c").values()) == expected

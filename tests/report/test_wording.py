@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from report_helpers import run_of, write_experiment
+
+import voomkit as vk
+from voomkit.report.methods import methods
+from voomkit.report.overlap import overlaps
+from voomkit.report.wording import wording
+from voomkit.stats.contrast_parser import parse_contrast
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "up"),
+    [
+        ("geno[KO] - geno[WT]", "geno: KO vs WT", "higher in KO"),
+        ("-geno[KO] + geno[WT]", "geno: WT vs KO", "higher in WT"),
+        ("geno[KO] - (geno[WT] + geno[het]) / 2", "geno: KO vs the average of WT and het", "higher in KO"),
+        ("geno[KO]:drug[y] - drug[n]:geno[KO]", "geno and drug: KO + y vs KO + n", "higher in KO + y"),
+        (
+            "(geno[KO]:drug[y] - geno[KO]:drug[n]) - (geno[WT]:drug[y] - geno[WT]:drug[n])",
+            "Effect of drug (y vs n): KO vs WT",
+            "with a more positive response in KO",
+        ),
+        ("age", "Trend with age", "rising with age"),
+        ("geno[KO]:age - geno[WT]:age", "Slope of age: KO vs WT", "with a more positive slope in KO"),
+        ("-age", "-age", "above zero"),
+        ("2 * geno[KO] - 2 * geno[WT]", "2 * geno[KO] - 2 * geno[WT]", "above zero"),
+        ("geno", "geno: any difference", ""),
+        ("geno:drug", "Interaction of geno and drug", ""),
+    ],
+)
+def test_contrasts_in_words(text, title, up):
+    sheet = pd.DataFrame(
+        {"geno": ["KO", "WT", "het"] * 6, "drug": ["y", "n"] * 9, "age": np.arange(18) ** 1.5}
+    )
+    design = vk.model_matrix("~ geno * drug + geno * age", sheet)
+    words = wording(design.contrast(text), [parse_contrast(text, design.variables)], design.variables)
+    assert (words.title, words.up) == (title, up)
+
+
+def test_methods_say_and_cite_only_what_ran(tmp_path):
+    given = write_experiment(tmp_path)
+    options = {
+        "method": "trend",
+        "block": "subject",
+        "robust": True,
+        "lfc": 0.5,
+        "sample_weights": True,
+        "norm": "RLE",
+    }
+    plain, full = (
+        methods(run_of(given)),
+        methods(run_of(given | options | {"gene_sets": str(tmp_path / "sets.gmt")})),
+    )
+    for word in ("limma-trend", "same subject", "robust", "TREAT", "REML", "RLE", "CAMERA"):
+        assert word in full.text and word not in plain.text
+    for word in ("precision weights", "TMM"):
+        assert word in plain.text and word not in full.text
+    assert (len(plain.references), len(full.references)) == (6, 11)
+
+
+def test_overlap_counts_equal_set_arithmetic(tmp_path):
+    run = run_of(write_experiment(tmp_path) | {"contrasts": ["group[b] - group[a]", "group[c] - group[b]"]})
+    first, second = (set(comparison.hits.index) for comparison in run.comparisons)
+    expected = {
+        (True, True): len(first & second),
+        (True, False): len(first - second),
+        (False, True): len(second - first),
+    }
+    found = overlaps(run.comparisons)
+    assert {one.pattern: one.size for one in found} == {key: size for key, size in expected.items() if size}
+    assert found[0].size > 50 and found[0].agreeing == 0  # only b was changed
