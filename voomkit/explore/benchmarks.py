@@ -21,7 +21,7 @@ def correlation(log_values: pd.Series, seed: int = 0) -> Explorer:
     centre, sd = values.mean(), values.std()
     standard = (values - centre) / sd
     errors = np.random.default_rng(seed).standard_normal(len(values))
-    limits, edges = (centre - 12, centre + 16), np.linspace(-6, 6, 49)
+    limits, edges = (centre - 12, centre + 16), np.linspace(-6, 9, 61)
 
     def view(noise: float, bias: float, spread: float) -> tuple[Any, str]:
         first = (centre + spread * standard).rename("Sample")
