@@ -38,7 +38,17 @@ def test_the_counts_of_genes(fit):
     assert (len(table), (hits["t"] > 0).sum(), (hits["t"] < 0).sum()) == (15_926, 2_582, 2_432)
     assert f"{fit.df_prior:.6f}" == "5.825396"
     assert table["p_value"].is_monotonic_increasing
-    assert list(table) == "symbol log_fc ci_low ci_high ave_expr t p_value adj_p_value b".split()
+    assert list(table) == [
+        "symbol",
+        "log_fc",
+        "ci_low",
+        "ci_high",
+        "ave_expr",
+        "t",
+        "p_value",
+        "adj_p_value",
+        "b",
+    ]
 
 
 def test_analyze_has_the_same_fold_changes_but_for_the_weights_of_structural_zeros(airway, fit):

@@ -15,6 +15,10 @@ SAMPLES = pd.DataFrame(
         "site": ["lung", "Lung", "gut", "gut", "lung", "gut"],
         "age": ["34", "51", "n/a", "29", "60", "45"],
         "dose": [0, 0.5, 1, 2, 4, 8],
+        "arm": ["ctrl", "ctrl.", "ctrl", "drug", "drug", "drug"],
+        "pasted": ["ctrl", "ctrl\N{ZERO WIDTH SPACE}", "ctrl", "drug", "drug", "drug"],
+        "purity": ["7.5%", "8%", "9%", "8%", "6%", "12%"],
+        "class": [1, 1, 2, 2, 3, 3],
         "lab": ["one"] * 6,
         "person": list("uvwxyz"),
         "cell type": list("TTTBBB"),
@@ -52,6 +56,14 @@ B_OVER_A = "group[B] - group[A]"
         ("~ {dose + 1}", "only sample columns"),
         ("~ I(dose * 9**9**9)", "not a finite number"),
         ("~ (group + dose)**group", "Cannot read"),
+        ("~ arm", "'ctrl' and 'ctrl.'"),
+        ("~ pasted", "stray mark"),
+        ("~ purity", "plain number"),
+        ("~ class", r"C\(class\)"),
+        ("~ factor(batch)", r"is C\(x\)"),
+        ("~ group + dose^2", r"poly\(dose, 2\)"),
+        ("~ group + dose * dose", r"poly\(dose, 2\)"),
+        ("~ group - person", "takes away 'person'"),
         ("~ .", "Cannot read"),
         ("~ group +", "Cannot read"),
         ("~", "formula of sample columns"),
@@ -74,6 +86,13 @@ def test_designs_past_the_limits(formula, message):
     )
     with pytest.raises(vk.InputError, match=message):
         vk.model_matrix(formula, samples)
+
+
+def test_numbers_as_levels():
+    samples = pd.DataFrame({"id": ["01", "02", "10", "11"] * 2, "class": [0.5] * 4 + [1.0] * 4})
+    design = vk.model_matrix("~ id * C(class) - id:C(`class`)", samples)
+    assert design.factors == {"id": ("01", "02", "10", "11"), "class": ("0.5", "1")}
+    assert design.contrast("class[1.0] - class[0.50]").parts == {"class[1]": 1, "class[0.5]": -1}
 
 
 def test_ages_with_a_tie_are_a_quantity():

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from voomkit.errors import InputError, listing, suggestion
-from voomkit.stats.variables import Variable
+from voomkit.stats.variables import Variable, level_spelling
 
 MAX_CONTRAST_LENGTH = 20_000
 
@@ -151,6 +151,9 @@ class _Parser:
         typed, closed, _ = self.text[self.at :].partition("]")
         if not closed:
             raise self.expected("a level and ]")
+        if (level := level_spelling(typed)) in variable.levels:
+            self.at += len(typed) + 1
+            return level
         raise InputError(
             f"Unknown level {typed!r} of {variable.name!r}{suggestion(typed, variable.levels)}; "
             f"use one of {listing(variable.levels, 30)}."

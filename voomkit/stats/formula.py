@@ -1,6 +1,7 @@
 """From the text of a formula to its terms."""
 
 import re
+from keyword import kwlist
 from math import prod
 from typing import Any
 
@@ -10,9 +11,9 @@ from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.types import ASTNode, Factor
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, listing
 from voomkit.stats.transforms import ALLOWED, transformed_variable
-from voomkit.stats.variables import Variable, bare_variable, column
+from voomkit.stats.variables import Variable, bare_variable, column, quoted
 
 MAX_FORMULA_LENGTH = 1000
 MAX_TERMS = 1000
@@ -40,15 +41,42 @@ def _parse(formula: str, samples: pd.DataFrame) -> Any:
         raise InputError("Give the design as a formula of sample columns, such as '~ batch + group'.")
     if len(formula) > MAX_FORMULA_LENGTH:
         raise InputError(f"The design has {len(formula):,} characters; the limit is {MAX_FORMULA_LENGTH:,}.")
-    # R's power sign, outside backticks
-    text = re.sub(r"`[^`]*`|\^", lambda match: "**" if match[0] == "^" else match[0], formula)
+    # Inside a call the parser reads Python, which has no ^ for a power, nor room for a name like `class`.
+    respelt = {"^": "**"} | {word: f"`{word} `" for word in kwlist if word in samples.columns}
+    text = re.sub(
+        r"`[^`]*`|%in%|[\w.]+|\^", lambda match: respelt.get(match[0].strip("`"), match[0]), formula
+    )
     text = text.strip().removeprefix("~")
     try:
-        if _most_terms(_PARSER.get_ast(text)) <= MAX_TERMS:
-            return Formula(text, _parser=_PARSER)
+        tree = _PARSER.get_ast(text)
+        terms = Formula(text, _parser=_PARSER) if _most_terms(tree) <= MAX_TERMS else None
     except (FormulaicError, SyntaxError, ValueError, RecursionError):
         raise InputError(f"Cannot read the design {formula!r}; {_hint(text, samples)}.") from None
-    raise InputError(f"The design {formula!r} expands to over {MAX_TERMS:,} terms; use fewer interactions.")
+    if terms is None:
+        raise InputError(
+            f"The design {formula!r} expands to over {MAX_TERMS:,} terms; use fewer interactions."
+        )
+    _refuse_arithmetic(tree, formula)
+    return terms
+
+
+def _refuse_arithmetic(node: Any, formula: str) -> set[str]:
+    """In a formula, age^2 is age, and a - b is a. Refuse such slips, and return the names under the node."""
+    if not isinstance(node, ASTNode):
+        return {str(node)} - {"0", "1"}
+    *left, right = [_refuse_arithmetic(argument, formula) for argument in node.args]
+    symbol, before = node.operator.symbol, set().union(*left)
+    if len(before) == 1 and (symbol == "**" or (symbol in "*:" and before == right)):
+        name = quoted(before.pop())
+        raise InputError(
+            f"In the design {formula!r}, a power of {name} is just {name}; write poly({name}, 2)."
+        )
+    if symbol == "-" and right - before:
+        raise InputError(
+            f"The design {formula!r} takes away {listing(sorted(right - before))}, which it never had; add terms "
+            "with +, and put a name that has a hyphen in `backticks`."
+        )
+    return before | right
 
 
 def _hint(text: str, samples: pd.DataFrame) -> str:
@@ -56,7 +84,7 @@ def _hint(text: str, samples: pd.DataFrame) -> str:
         return "a random effect is given as the block option, not in the formula"
     if "~" in text:
         return "nothing comes before the ~"
-    if awkward := [name for name in map(str, samples.columns) if not name.isidentifier() and name in text]:
+    if awkward := [name for name in map(str, samples.columns) if quoted(name) != name and name in text]:
         return f"put a name like `{awkward[0]}` in backticks"
     return f"join {ALLOWED} with +, : and *"
 

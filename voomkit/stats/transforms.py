@@ -59,7 +59,8 @@ class _Call:
         raise self._refusal()
 
     def _refusal(self) -> InputError:
-        return InputError(f"The design cannot use {self.label!r}; it may hold only {ALLOWED}.")
+        hint = " R's factor(x) is C(x) here." if "factor(" in self.label else ""
+        return InputError(f"The design cannot use {self.label!r}; it may hold only {ALLOWED}.{hint}")
 
     def _column(self, node: ast.expr) -> pd.Series:
         match node:

@@ -1,6 +1,7 @@
 """Sample sheet columns as factors and quantities, with the mistakes that would change a result refused."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,6 +14,7 @@ from voomkit.errors import InputError, listing, require_choice
 Grouping: TypeAlias = str | pd.Series | np.ndarray | list  # a sample column's name, or one value a sample
 
 _PLAIN_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")  # not 007
+_DRESSED_NUMBER = re.compile(r"[+-]?\d[\d., ]*%|[+-]?\d[\d.]*,\d[\d.,]*")  # 7.5% or 1,500
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Variable:
 
 def column(samples: pd.DataFrame, name: str) -> pd.Series:
     """A sample column with no missing value."""
+    name = name.strip() if isinstance(name, str) and name not in samples.columns else name
     if samples.columns.empty:
         raise InputError(f"There is no sample column {name!r}, as there is no sample sheet; give one.")
     require_choice("sample column", name, samples.columns)
@@ -58,8 +61,8 @@ def quantity(values: pd.Series) -> np.ndarray:
     numbers = _numbers(values)
     if len(text := values[numbers.isna()]):
         raise InputError(
-            f"Column {values.name!r} is used as a number, but sample {str(text.index[0])!r} has "
-            f"{str(text.iloc[0])!r}; correct it, or write C({quoted(str(values.name))}) for a factor."
+            f"Column {values.name!r} is read as a quantity, but sample {str(text.index[0])!r} has "
+            f"{str(text.iloc[0])!r}; make it a plain number, or write C({quoted(str(values.name))}) for a factor."
         )
     return numbers.to_numpy(dtype=float)
 
@@ -68,7 +71,12 @@ def bare_variable(values: pd.Series) -> Variable:
     """A column named without C() or I(): text is a factor, numbers are a quantity, and doubt is an error."""
     name = str(values.name)
     numbers = _numbers(values)
-    if isinstance(values.dtype, pd.CategoricalDtype) or numbers.nunique() < 2:
+    texts = values[numbers.isna()].astype(str).str.strip()
+    if isinstance(values.dtype, pd.CategoricalDtype) or (
+        len(texts) and texts.str.isdigit().all()
+    ):  # 01, 02, 10
+        return factor(name, values)
+    if numbers.nunique() + texts[texts.str.fullmatch(_DRESSED_NUMBER.pattern)].nunique() < 2:
         return factor(name, values)
     amounts = quantity(values)
     distinct, repeats = np.unique(amounts, return_counts=True)
@@ -122,22 +130,34 @@ def _numbers(values: pd.Series) -> pd.Series:
     )
 
 
+def level_spelling(text: str) -> str:
+    """How a level typed in a contrast is spelt if the sheet had it as a number: 1.0 is 1, and 0.50 is 0.5."""
+    return _level_name(float(text) if _PLAIN_NUMBER.fullmatch(text.strip()) else text)
+
+
 def _level_name(value: Any) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def _folded(level: str) -> str:
+    """A level without the differences that slips of typing and pasting make."""
+    visible = "".join(c for c in unicodedata.normalize("NFKC", level) if unicodedata.category(c) != "Cf")
+    return " ".join(visible.casefold().split()).rstrip(".,; ")
 
 
 def _codes_and_levels(values: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
     names = [_level_name(value) for value in values]
     levels = sorted(
-        set(names), key=lambda name: (float(name) if _PLAIN_NUMBER.fullmatch(name) else np.inf, name)
+        set(names),
+        key=lambda name: (float(name) if name.isdecimal() or _PLAIN_NUMBER.fullmatch(name) else np.inf, name),
     )
     if isinstance(values.dtype, pd.CategoricalDtype):
         levels = [name for name in dict.fromkeys(map(_level_name, values.cat.categories)) if name in levels]
     seen: dict[str, str] = {}
     for level in levels:
-        if (other := seen.setdefault(" ".join(level.casefold().split()), level)) != level:
+        if (other := seen.setdefault(_folded(level), level)) != level:
             raise InputError(
-                f"Column {values.name!r} has levels {other!r} and {level!r}, which differ only in case or "
-                "spacing; spell them alike, or give them clearly different names."
+                f"Column {values.name!r} has levels {other!r} and {level!r}, which differ only in case, "
+                "spacing or a stray mark; spell them alike, or give them clearly different names."
             )
     return pd.Index(levels).get_indexer(names), tuple(levels)
