@@ -24,6 +24,12 @@ from voomkit.plots.shrinkage import (
     variance_errors,
     variance_spread,
 )
-from voomkit.plots.studies import false_discoveries, method_curves, true_and_false_hits, type_i_errors
+from voomkit.plots.studies import (
+    false_discoveries,
+    method_colors,
+    method_curves,
+    true_and_false_hits,
+    type_i_errors,
+)
 from voomkit.plots.theme import above, beside, overlay, rule, themed
 from voomkit.plots.time_course import gene_trend, peak_counts, peak_trends, trend_bundle

@@ -1,6 +1,7 @@
 """Methods compared against a known truth. Charts of a `Study` have a panel for each of its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Any
 
 import altair as alt
@@ -9,7 +10,7 @@ import pandas as pd
 from voomkit.errors import InputError
 from voomkit.evaluate import Study
 from voomkit.plots.general import xy
-from voomkit.plots.theme import BLUE, GREY, HALF_WIDTH, PALETTE, VERMILION, themed
+from voomkit.plots.theme import BLACK, BLUE, GREY, HALF_WIDTH, PALETTE, VERMILION, themed
 
 _MOST_PANELS = 12
 _SOLID_LINES = 4
@@ -20,7 +21,7 @@ def method_curves(
 ) -> alt.Chart:
     """A line for each level of the column `method`, in row order. The `options` are those of `general.xy`.
 
-    Lines after the fourth are dashed, which keeps a crowd of them apart.
+    Lines after the fourth are dashed and a black one is dotted, so that those beneath show through.
     """
     chart = xy(frame, x, y, "method", **options)
     chart = chart.properties(data=chart.data.assign(row=range(len(chart.data))))
@@ -67,12 +68,19 @@ def false_discoveries(study: Study, names: Sequence[str] | None = None, most: fl
     """The mean number of unchanged genes among the top ones, on an axis up to `most`."""
     rows = study.false_discoveries
     lines = alt.Chart(height=280).mark_line()
+    methods = rows["method"].unique()
     lines = lines.encode(
         x=alt.X("selected:Q", title="Top genes selected", scale=alt.Scale(nice=False)),
         y=alt.Y("false_discoveries:Q", title="False discoveries (genes)", scale=_up_to(most)),
-        **_line_style("method", rows["method"].unique(), 4 if study.varied else 2),
+        **_line_style("method", methods, 4 if study.varied else 2, method_colors(methods)),
     )
     return _panels(lines, rows, study, names)
+
+
+def method_colors(methods: Iterable[str]) -> dict[str, str]:
+    """A colour for each method, as `false_discoveries` gives them. voom, the yardstick, is black."""
+    others = cycle(colour for colour in PALETTE if colour != BLACK)
+    return {name: BLACK if name == "voom" else next(others) for name in dict.fromkeys(methods)}
 
 
 def _panels(chart: Any, rows: pd.DataFrame, study: Study, names: Sequence[str] | None) -> Any:
@@ -108,8 +116,11 @@ def _line_style(
 ) -> dict[str, Any]:
     names = list(colors or methods)
     legend = alt.Legend(title=None, orient="bottom", columns=columns, symbolType="stroke", symbolSize=700)
-    dashes = [[1, 0] if i < _SOLID_LINES else [7, 5] for i in range(len(names))]
     palette = list(colors.values()) if colors else PALETTE
+    dashes = [
+        [3, 3] if colour == BLACK else [1, 0] if i < _SOLID_LINES else [7, 5]
+        for i, (_, colour) in enumerate(zip(names, cycle(palette)))
+    ]
     return {
         "color": alt.Color(f"{field}:N", scale=alt.Scale(domain=names, range=palette), legend=legend),
         "strokeDash": alt.StrokeDash(
