@@ -86,7 +86,7 @@ def signal_against_noise(ratios: pd.DataFrame, labels: pd.Series, unit: str, tit
 
     Means that span more than a thousandfold get log axes.
     """
-    colours = {"called true": VERMILION, "grey zone": GREY, "called false": BLUE}
+    colours = {"called true": BLUE, "grey zone": GREY, "called false": VERMILION}
     called = np.select([labels.isna(), labels.fillna(False)], ["grey zone", "called true"], "called false")
     genes = ratios.assign(called=pd.Series(called, labels.index))
     titles: dict[str, Any] = {"x_title": f"Signal: mean ({unit})", "y_title": f"Noise: SD ({unit})"}
