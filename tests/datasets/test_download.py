@@ -75,7 +75,7 @@ def files_in(folder):
 def test_a_file_is_downloaded_once_with_a_progress_bar(source, server, capsys):
     assert fetch(source).read_bytes() == fetch(source).read_bytes() == CONTENT
     assert server.requests == 1
-    assert "toy.txt" in capsys.readouterr().err
+    assert "100%" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -102,13 +102,14 @@ def test_ctrl_c_leaves_nothing_behind(source, tmp_path, monkeypatch):
     assert files_in(tmp_path) == []
 
 
-def test_with_no_network_the_message_names_the_url_and_the_remedy():
+def test_with_no_network_the_message_names_the_url_and_the_remedy(capsys):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         source = source_on(closed.getsockname()[1])
         with pytest.raises(vk.InputError, match="VOOMKIT_DATA") as error:
             fetch(source)
     assert source.url in str(error.value)
+    assert capsys.readouterr().err == ""
 
 
 def test_a_damaged_cache_is_replaced(source):

@@ -74,14 +74,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def _download(source: Source, target: Path) -> None:
     import pooch
     import requests
-    from tqdm import tqdm
 
     try:
-        with (
-            replacing(target) as partial,
-            tqdm(desc=source.file, total=1, unit="B", unit_scale=True, leave=False) as bar,
-        ):
-            pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT)(source.url, partial, None)
+        with replacing(target) as partial:
+            pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT)(source.url, partial, None)
             if not source.is_at(partial):
                 raise _unavailable(source, "what arrived has the wrong checksum, as a wifi login page would")
     except requests.HTTPError as error:
