@@ -79,6 +79,11 @@ def test_what_papermill_misread_or_does_not_know_is_refused():
         plan_from({"In": [], "dataset": "airway", "robsut": True}, {"In"})
 
 
+def test_each_file_of_settings_has_its_own_folder(tmp_path):
+    assert plan_of(tmp_path, "dataset: airway").out == tmp_path / "a-report"
+    assert plan_of(tmp_path, "dataset: airway\nout: results").out == tmp_path / "results"
+
+
 def test_analyses_inherit_and_flags_override(tmp_path):
     text = "dataset: airway\nlfc: 1\nanalyses:\n- name: a/b\n- name: A b\n  lfc: 2\n  method: voom\n"
     plan = plan_of(tmp_path, text, method="trend")

@@ -29,9 +29,9 @@ def library_sizes(data: Counts, by: By = None, title: str = "") -> alt.Chart:
     frame, colour = coloured(data.counts.columns, by, data.samples)
     frame["reads"] = (data.lib_size.to_numpy() / 1e6).round(3)
     bars = _row_for_each(frame, title).mark_bar()
-    return themed(
+    return themed(  # unstacked, as Vega-Lite would write the names of the groups into an expression
         bars.encode(
-            x=alt.X("reads:Q", title="Library size (million reads)"),
+            x=alt.X("reads:Q", title="Library size (million reads)", stack=None),
             color=colour,
             tooltip=["sample:N", alt.Tooltip("reads:Q", title="million reads")],
         )
@@ -46,7 +46,7 @@ def sample_weights(fit: Any, by: By = None, title: str = "") -> alt.LayerChart:
     frame["weight"] = fit.sample_weights.to_numpy().round(3)
     bars = _row_for_each(frame, title).mark_bar()
     bars = bars.encode(
-        x=alt.X("weight:Q", title="Sample weight"), color=colour, tooltip=["sample:N", "weight:Q"]
+        x=alt.X("weight:Q", title="Sample weight", stack=None), color=colour, tooltip=["sample:N", "weight:Q"]
     )
     return overlay(bars, rule(x=1))
 
@@ -67,7 +67,9 @@ def mds(
         scale = alt.Scale(zero=False, nice=False, padding=pad)
         axes[key] = channel(f"{key}:Q", title=f"Dimension {dimension} ({share:.0%} of variance)", scale=scale)
     note = "" if placed.pairwise else f"From the {placed.top} most variable genes"
-    base = alt.Chart(frame, title=alt.Title(title, subtitle=note) if note else title).encode(**axes)
+    base = alt.Chart(
+        frame, title=alt.Title(title, subtitle=note) if title and note else title or note
+    ).encode(**axes)
     points = base.mark_circle(size=150 if len(frame) <= 100 else 45, opacity=0.85)
     layers = [points.encode(color=colour, tooltip=["sample:N", "group:N"])]
     if len(frame) <= MOST_NAMED if labels is None else labels:

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.epilog = _EXAMPLES
     parser.add_argument(
-        "--out", metavar="DIR", help=f"where to write (default: beside --config, or {DEFAULT_OUT})"
+        "--out", metavar="DIR", help=f"where to write (default: {DEFAULT_OUT}, or beside --config)"
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="an analysis.yaml; flags override it")
     parser.add_argument("--quiet", action="store_true", help="show no progress")

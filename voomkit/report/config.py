@@ -39,7 +39,7 @@ class Plan:
         for name in given:
             require_choice("key", name, KEYS)
         flags = dict(flags or {})
-        out = text("out", flags.pop("out", None) or given.get("out", "." if folder else DEFAULT_OUT))
+        out = text("out", flags.pop("out", None) or given.get("out", DEFAULT_OUT))
         shared = {name: value for name, value in given.items() if name in KINDS}
         starts = [folder or Path.cwd()]
         if "written_in" in given:
@@ -80,7 +80,9 @@ def read_plan(path: Path, flags: Mapping[str, Any] | None = None) -> Plan:
         given = yaml.load(path.read_bytes(), _TextLoader)
         if not isinstance(given, dict):
             raise InputError('it must hold lines of the form key: value, such as design: "~ group".')
-        return Plan.of(given, path.resolve().parent, flags)
+        # Two files of settings in one folder must not overwrite each other's results.
+        out = given.get("out") or ("." if path.name == "analysis.yaml" else f"{path.stem}-report")
+        return Plan.of(given | {"out": out}, path.resolve().parent, flags)
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}); check the path.") from None
     except yaml.MarkedYAMLError as error:

@@ -10,7 +10,7 @@ class GenePanel {
     const pairs = partners?.codes.map((code, j) => `${code} ${groups?.codes[j]} ${covariate?.values[j]}`);
     this.joined = Boolean(pairs) && new Set(pairs).size === pairs.length && partners.levels.length <= MOST_JOINED;
     figure.querySelector('[data-role="key"]').textContent = this.joined
-      ? `Lines join samples that share a value of ${partners.name}.`
+      ? `Lines join samples with the same ${partners.name}.`
       : covariate ? "" : "Bars are group averages.";
     this.chart = new Chart(figure, (width) => this.spec(width));
   }
