@@ -24,7 +24,7 @@ from PIL import Image
 
 from voomkit.report.kernel import execute
 
-SLIDE_TYPES = ("slide", "subslide", "fragment", "skip", "notes", "-")
+SLIDE_TYPES = ("slide", "subslide", "fragment", "skip", "notes", "-")  # JupyterLab stores "-" as ""
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
@@ -44,7 +44,7 @@ def from_draft(text: str) -> NotebookNode:
         if tags := [word for word in words if word not in ("[markdown]", *SLIDE_TYPES)]:
             cell.metadata.tags = tags
         if chosen := [word for word in words if word in SLIDE_TYPES]:
-            cell.metadata.slideshow = {"slide_type": chosen[0]}
+            cell.metadata.slideshow = {"slide_type": chosen[0].strip("-")}
         notebook.cells.append(cell)
     return notebook
 
@@ -58,7 +58,7 @@ def to_draft(notebook: NotebookNode) -> str:
             None,
             slide(cell, previous),
         ):
-            words.append(kind)
+            words.append(kind or "-")
         lines = (
             [f"# {line}" if line else "#" for line in cell.source.splitlines()] if prose else [cell.source]
         )
@@ -71,10 +71,10 @@ def slide(cell: NotebookNode, previous: NotebookNode | None) -> str:
     if "solution" in cell.metadata.get("tags", []):
         return "fragment"
     if cell.cell_type == "code":
-        return "-"
+        return ""
     if previous is None or re.match(r"##? ", cell.source):
         return "slide"
-    return "-" if previous.cell_type == "markdown" and "\n" not in previous.source else "subslide"
+    return "" if previous.cell_type == "markdown" and "\n" not in previous.source else "subslide"
 
 
 def run(notebook: NotebookNode) -> NotebookNode:

@@ -132,7 +132,7 @@ def test_is_stored_whole_small_and_clean(path, lesson):
 def test_every_cell_is_compared_and_has_a_slide_type(lesson):
     assert lesson.cells[0].metadata.slideshow.slide_type == "slide"
     for cell in lesson.cells:
-        assert cell.metadata.slideshow.slide_type in ("slide", "subslide", "fragment", "skip", "notes", "-")
+        assert cell.metadata.slideshow.slide_type in ("slide", "subslide", "fragment", "skip", "notes", "")
         assert "nbval" not in f"{cell.source} {cell.metadata}".lower()
 
 
