@@ -20,6 +20,7 @@ THREE = pd.Series([1, 3, 4, 6, 7, 9]), pd.Series(list("aabbcc"))
         (linear_models.one_against_the_rest(*THREE, "a"), -4.5, 4.5, "Put a first"),
         (mean_variance.cv_at_depth(), 0.3, 0.09, "square root"),
         (false_discovery_rate.bh_hits(EIGHT, 0.1), 5, 1, "Do not stop"),
+        (false_discovery_rate.hits_in_shortlist(EIGHT, 0.05), 4, 1, "honest count"),
         (false_discovery_rate.fdr_at_cutoff([0.001, 0.002, 0.3, 0.8], 0.01), 0.01, 0.02, "π0 to be 1"),
     ],
 )

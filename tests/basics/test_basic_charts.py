@@ -102,7 +102,9 @@ def test_composition_shows_the_shift_and_tmm_removes_it():
     swamped = np.append(normal[:-1], normal[-1] + normal.sum())  # one gene doubles the library
     pair = vk.Counts(pd.DataFrame({"n": normal, "s": swamped}, [f"g{i}" for i in normal]), assume_counts=True)
     for counts, median in ((pair, -1), (vk.norm_lib_sizes(pair), 0)):
-        assert frames(plots.composition(counts, "s", "n"))[1].iloc[0, 0] == pytest.approx(median, abs=1e-9)
+        _, middle, _, marked = frames(plots.composition(counts, "s", "n", mark=["g299.0"]))
+        assert middle.iloc[0, 0] == pytest.approx(median, abs=1e-9)
+        assert marked["m"].item() == pytest.approx(median + np.log2(swamped[-1] / 299))
 
 
 @pytest.mark.parametrize(("per_million", "reads_a_unit"), [(False, 1), (True, 2)])
@@ -137,11 +139,13 @@ def test_trends_name_the_missing_and_recover_a_known_cv():
     assert set(with_columns(chart, "group")[0]["group"]) == {"known"}
 
 
-def test_the_areas_give_the_false_share():
-    p = np.append(np.linspace(0.0005, 0.9995, 800), np.full(200, 0.001))  # 40 false among 240 at 0.05
-    bars = frames(plots.fdr_areas(p, 0.05))[0]
+@pytest.mark.parametrize("cutoff", [0.05, 0.01])
+def test_the_areas_give_the_false_share(cutoff):
+    p = np.append((np.arange(800) + 0.5) / 800, np.full(200, 0.001))
+    bars = frames(plots.fdr_areas(p, cutoff))[0]
     area = (bars["y"] * (bars["x2"] - bars["x"])).groupby(bars["area"]).sum()
-    assert area.to_dict() == pytest.approx({"not hits": 1, "true hits": 0.24, "false hits (estimate)": 0.04})
+    drawn = {"not hits": 1, "true hits": 0.2 + 0.8 * cutoff, "false hits (estimate)": 0.8 * cutoff}
+    assert area.to_dict() == pytest.approx(drawn)  # each covers part of the one before
 
 
 def test_bh_line_finds_the_published_hits():

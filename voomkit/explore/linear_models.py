@@ -9,7 +9,7 @@ from scipy import special
 from voomkit.explore.base import Explorer, slider
 from voomkit.plots.general import strip
 from voomkit.plots.linear_models import EXPRESSION, fitted_lines, null_distribution
-from voomkit.plots.theme import beside
+from voomkit.plots.theme import beside, overlay, rule
 from voomkit.simulate.model import generator, require_whole
 from voomkit.stats.design import model_matrix
 from voomkit.stats.ebayes import ebayes
@@ -32,18 +32,18 @@ def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
         difference = b.mean(axis=1) - a.mean(axis=1)
         t = difference / np.sqrt((a.var(axis=1, ddof=1) + b.var(axis=1, ddof=1)) / n)
         df, shown = 2 * n - 2, draw - 1
-        passing = np.mean(np.abs(t) > special.stdtrit(df, 0.975))
+        critical = special.stdtrit(df, 0.975)
+        passing = np.mean(np.abs(t) > critical)
+        null = null_distribution(t, df, t[shown], 10, f"{_EXPERIMENTS:,} experiments, and the null curve")
         values = pd.DataFrame({"Group": np.repeat(["A", "B"], n), EXPRESSION: np.append(a[shown], b[shown])})
         chart = beside(
             strip(values, "Group", EXPRESSION, title="One experiment", y_limits=(2, 16)),
-            null_distribution(
-                t, df, t[shown], limit=10, title=f"{_EXPERIMENTS:,} experiments, and the null curve"
-            ),
+            overlay(null, rule(x=-critical), rule(x=critical)),
         )
         return chart, (
             f"This experiment: difference {difference[shown]:.2f}, t = {t[shown]:.2f} on {df} df, "
             f"p = {2 * special.stdtr(df, -abs(t[shown])):.2g}.\n"
-            f"Of all {_EXPERIMENTS:,}, {passing:.0%} reach p < 0.05: "
+            f"Of all {_EXPERIMENTS:,}, {passing:.0%} reach p < 0.05, beyond the dashed lines: "
             + ("that is the power." if effect else "these are false positives.")
         )
 

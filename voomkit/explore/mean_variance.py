@@ -18,7 +18,7 @@ from voomkit.stats.filtering import filter_by_expr
 from voomkit.stats.norm_factors import norm_lib_sizes
 from voomkit.stats.voom import Trend, voom
 
-_SPANS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1)
+_SPANS = (0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1)
 _MIN_COUNTS = (0, 1, 2, 3, 5, 10, 20, 50, 100)
 _FEWEST_GENES = 20  # a filter that leaves fewer is not offered
 
@@ -71,7 +71,7 @@ def voom_trend(data: Counts, design: Design | str, group: str | None = None) -> 
         weights = ", ".join(f"{trend.weight(np.log2(n)):.1f} at {n:,}" for n in (1, 10, 100, 1000))
         return overlay(trend_chart(trend), corners), (
             f"{len(trend.points):,} genes; each point of the curve is fitted to the nearest "
-            f"{int(span * len(trend.points)):,}.\nWeight by fitted count: {weights}."
+            f"{max(2, int(span * len(trend.points))):,}.\nWeight by fitted count: {weights}."
         )
 
     return Explorer(

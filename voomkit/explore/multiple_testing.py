@@ -36,7 +36,7 @@ def benjamini_hochberg(p: ArrayLike, fdr: float = 0.05) -> Explorer:
         false = null_share * len(ordered) * cutoff
         return chart, (
             f"{hits:,} hits among {len(ordered):,} genes, with p-values up to {cutoff:.2g}.\n"
-            f"By the areas, about {false:,.0f} of them are false ({false / hits:.1%})."
+            f"By the areas, about {false:,.{int(false < 10)}f} of them are false ({false / hits:.1%})."
         )
 
     return Explorer(view, q=slider("FDR threshold q", _FDR_STEPS, fdr, _percent))

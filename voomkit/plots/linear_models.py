@@ -73,7 +73,7 @@ def null_distribution(
         shown = float(np.clip(observed, -limit, limit))
         for side in (-1, 1):
             tail = alt.Chart(_t_density(side * np.linspace(abs(shown), limit, 60), df))
-            layers.append(tail.mark_area(color=VERMILION, opacity=0.8).encode(x="x:Q", y="y:Q"))
+            layers.append(tail.mark_area(color=VERMILION, opacity=0.55).encode(x="x:Q", y="y:Q"))
         marker = alt.Chart(pd.DataFrame({"x": [shown], "label": [f"t = {observed:.2f}"]})).encode(x="x:Q")
         side_of_line = alt.ExprRef("datum.x > 0 ? 'right' : 'left'")
         gap = alt.ExprRef("datum.x > 0 ? -5 : 5")

@@ -1,6 +1,6 @@
 """Charts of what makes counts differ from tidy normal data: composition, and noise that depends on the count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import altair as alt
@@ -20,15 +20,24 @@ from voomkit.stats.voom import Trend, Voom
 _GENES = "#707070"
 
 
-def composition(data: Counts, sample: str, reference: str, title: str = "") -> alt.LayerChart:
-    """Each gene's CPM ratio between two samples, with a line at the median. Well scaled, that line is at 0."""
+def composition(
+    data: Counts, sample: str, reference: str, mark: Iterable[str] = (), title: str = ""
+) -> alt.LayerChart:
+    """Each gene's CPM ratio between two samples, with a line at the median. Well scaled, that line is at 0.
+
+    The genes whose ids are in `mark` are drawn in colour.
+    """
     values = cpm(data.subset(samples=[sample, reference]))
     logs = np.log2(values[(values > 0).all(axis=1)])
     genes = pd.DataFrame({"a": logs.mean(axis=1), "m": logs[sample] - logs[reference]})
     axes = {"x_title": "Average expression (log2 CPM)", "y_title": f"log2 CPM ratio, {sample} / {reference}"}
     reach = max(2, np.ceil(genes["m"].abs().quantile(0.999)))
     middle = rule(y=genes["m"].median(), color=VERMILION, strokeDash=[1, 0], strokeWidth=3)
-    return overlay(_cloud(genes, "a", "m", title=title, y_limits=(-reach, reach), **axes), middle, rule(y=0))
+    cloud = _cloud(genes, "a", "m", title=title, y_limits=(-reach, reach), **axes)
+    marked = alt.Chart(genes[genes.index.isin(list(mark))]).mark_circle(
+        size=60, opacity=0.9, color=BLUE, clip=True
+    )
+    return overlay(cloud, middle, rule(y=0), marked.encode(x="a:Q", y="m:Q"))
 
 
 def count_noise(

@@ -23,7 +23,9 @@ def fdr_areas(
         raise InputError(f"The cutoff is a p-value, between 0 and 1, not {cutoff}.")
     genes, edges = np.histogram(values, bins, range=(0, largest))
     whole = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": genes / (len(values) * np.diff(edges))})
-    hits = whole[whole["x"] < cutoff].assign(x2=lambda bars: bars["x2"].clip(upper=cutoff))
+    # The bar that the cutoff falls in is coloured by its share of hits, which keeps the area exact.
+    share = np.histogram(values[values <= cutoff], edges)[0] / np.maximum(genes, 1)
+    hits = whole.assign(x2=edges[:-1] + share * np.diff(edges))[share > 0]
     level = pi0(values)
     false = pd.DataFrame({"x": [0.0], "x2": [min(cutoff, largest)], "y": [level]})
     colors = {"true hits": BLUE, "false hits (estimate)": VERMILION, "not hits": GREY}
@@ -71,7 +73,10 @@ def bh_line(
     )
     axes: dict = {"x_title": "Rank k", "y_title": "p-value", "x_limits": (0, ranks), "y_limits": (0, largest)}
     colors = {"hits": BLUE, "not hits": GREY, "BH line": BLACK}
-    points = xy(genes[:ranks].query("p <= @largest"), "k", "p", "call", colors=colors, title=title, **axes)
+    step = max(1, ranks // 1000)  # more points than this only cover one another
+    points = xy(
+        genes[:ranks:step].query("p <= @largest"), "k", "p", "call", colors=colors, title=title, **axes
+    )
     line = pd.DataFrame({"k": [0, ranks], "p": [0, q * ranks / len(ordered)], "call": "BH line"})
     return overlay(
         points.mark_circle(size=90 if ranks <= 100 else 25, opacity=1),
@@ -119,8 +124,9 @@ def hits_by_rule(hits: pd.DataFrame, changed: ArrayLike, title: str = "") -> alt
             color=colour("kind", dict(zip(kinds, (VERMILION, BLUE)))),
         )
     )
+    tally["top"] = tally["all"] + 0.07 * max(1, tally["all"].max())  # keeps the label inside the axes
     tally["label"] = [f"{false:,} of {every:,}" for false, every in zip(tally["false"], tally["all"])]
-    return overlay(columns, alt.Chart(tally).mark_text(dy=-9).encode(x=x, y="all:Q", text="label:N"))
+    return overlay(columns, alt.Chart(tally).mark_text(baseline="top").encode(x=x, y="top:Q", text="label:N"))
 
 
 def p_values(p: ArrayLike) -> np.ndarray:

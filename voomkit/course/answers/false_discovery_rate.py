@@ -34,3 +34,15 @@ def fdr_at_cutoff(p: ArrayLike, cutoff: float) -> Answer:
         },
         tolerance=0.02,
     )
+
+
+def hits_in_shortlist(p: ArrayLike, fdr: float) -> Answer:
+    """BH applied only to the p-values under 0.05."""
+    values = np.asarray(p)
+    return Answer(
+        int((p_adjust(values[values < 0.05]) < fdr).sum()),
+        hint="Pass only the p-values under 0.05 to vk.p_adjust, and count the results that are under fdr.",
+        mistakes={
+            int((p_adjust(values) < fdr).sum()): "That is the honest count. Adjust the shortlist alone."
+        },
+    )
