@@ -48,7 +48,7 @@ def run_of(given):
 
 
 def read_table(path):
-    return pd.read_csv(path, sep="\t", index_col=0, keep_default_na=False, float_precision="round_trip")
+    return pd.read_csv(path, sep="\t", index_col=0, keep_default_na=False)
 
 
 def contents(folder):
