@@ -8,6 +8,7 @@ import numpy as np
 from voomkit.errors import InputError, require_choice
 from voomkit.evaluate import Study
 from voomkit.explore.base import Explorer, choice, slider
+from voomkit.explore.thinning import in_front
 from voomkit.plots.results import md
 from voomkit.plots.studies import false_discoveries, true_and_false_hits
 from voomkit.plots.theme import beside, overlay, rule
@@ -66,6 +67,8 @@ def _best_to_worst(by_method: Any, ascending: bool) -> str:
 def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, fold: float = 1.5) -> Explorer:
     """Move TREAT's threshold, and compare its list with the usual one cut at the same fold change."""
     usual = top_table(fit, contrast)
+    tested = treat(fit, contrast, 0).dropna(subset="p_value")  # refuses an F-test
+    visible = tested.index[in_front(tested["ave_expr"], tested["log_fc"])]
 
     def view(fold: float) -> tuple[Any, str]:
         lfc = float(np.log2(fold))
@@ -75,6 +78,6 @@ def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, f
             f"TREAT shows that {(table['adj_p_value'] < fdr).sum():,} genes change more than {fold:g}-fold.\n"
             f"Cutting the usual list at {fold:g}-fold would claim {cut.sum():,}."
         )
-        return overlay(md(table, fdr), rule(y=lfc), rule(y=-lfc)), readout
+        return overlay(md(table.loc[visible], fdr), rule(y=lfc), rule(y=-lfc)), readout
 
     return Explorer(view, fold=slider("Fold change threshold", _FOLD_STEPS, fold))
