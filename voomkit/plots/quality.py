@@ -137,7 +137,10 @@ def coloured(names: pd.Index, by: By, sheet: pd.DataFrame | None) -> tuple[pd.Da
             )
         require_choice("sample column", by, sheet.columns)
         by = sheet[by]
-    by = pd.Series(by).reindex(names)
+    return _colours(frame, pd.Series(by).reindex(names))
+
+
+def _colours(frame: pd.DataFrame, by: pd.Series) -> tuple[pd.DataFrame, Any]:
     legend = alt.Legend(title=None if by.name is None else str(by.name), orient="top", labelLimit=160)
     is_categorical = isinstance(by.dtype, pd.CategoricalDtype)
     if not is_categorical and (numbers := amounts(by)) is not None:
