@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -13,6 +14,7 @@ from report_helpers import contents, open_report, read_table, write_experiment
 
 import voomkit as vk
 from voomkit.cli import main
+from voomkit.report.kernel import execute
 from voomkit.resources import NOTEBOOKS
 
 COMMAND = [sys.executable, "-m", "voomkit", "report"]
@@ -141,3 +143,13 @@ def test_help_has_examples(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["report", "--help"])
     assert "voomkit report --dataset airway" in capsys.readouterr().out
+
+
+def test_the_kernel_finds_the_package_from_the_folder_that_holds_it(tmp_path, monkeypatch):
+    cell = nbformat.v4.new_code_cell("import voomkit; print(voomkit.__file__)")
+    kernel = {"name": "python3", "language": "python", "display_name": "Python"}
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), tmp_path / "in.ipynb"
+    )
+    monkeypatch.chdir(Path(vk.__file__).parents[1])
+    assert execute(tmp_path / "in.ipynb").cells[-1].outputs[0].text.strip() == vk.__file__

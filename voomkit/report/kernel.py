@@ -12,6 +12,9 @@ from jupyter_client.manager import AsyncKernelManager
 
 from voomkit.errors import InputError
 
+# Given --ipython-dir, IPython drops the working folder from its path, even if that is voomkit's checkout.
+_FIND_PACKAGE = f"__import__('sys').path.append({str(Path(__file__).parents[2])!a})"
+
 
 class _OwnInterpreter(AsyncKernelManager):
     """With no folders to search, "python3" is always ipykernel under `sys.executable`."""
@@ -45,6 +48,7 @@ def execute(
                 extra_arguments=[
                     f"--ipython-dir={profile}",
                     "--InteractiveShellApp.ignore_cwd=True",
+                    f"--InteractiveShellApp.code_to_run={_FIND_PACKAGE}",
                     "--log-level=ERROR",
                 ],
             )
