@@ -19,9 +19,11 @@ dependencies:
   - pandas>=2.2
   - papermill
   - pooch
+  - pygments
   - python-calamine>=0.3
   - pyyaml
   - rdata
+  - requests
   - scipy>=1.13
   - tqdm
   - vl-convert-python
@@ -36,4 +38,5 @@ dependencies:
   - pytest-xdist
   - pip
   - pip:
+      - jupyterlab-deck
       - --editable .[test]

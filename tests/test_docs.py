@@ -1,0 +1,53 @@
+"""The examples in the README and the manual run, and their links lead somewhere."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+import voomkit as vk
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    """Commands that run the page: its Python blocks as one script, then each of its voomkit commands."""
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    script = "\n".join(code for language, code in blocks if language == "python")
+    shell = "\n".join(code for language, code in blocks if language == "sh").replace("\\\n", " ")
+    commands = [["-m", *shlex.split(line, comments=True)] for line in shell.splitlines() if line.startswith("voomkit ")]
+    return ([["-W", "error::RuntimeWarning", "-c", script]] if script else []) + commands
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path):
+    for command in examples(page):
+        if command[1:3] == ["voomkit", "data"] and not os.environ.get("VOOMKIT_DATA"):
+            pytest.skip("the rest of this page downloads data, and VOOMKIT_DATA names no folder to take it from")
+        done = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode(errors="replace")
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "data" / "README.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_page_names_everything_public():
+    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert [name for name in vk.__all__ if not re.search(rf"`(vk\.)?{name}\b", text)] == []
+
+
+def test_the_conda_environment_has_every_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    conda = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))["dependencies"]
+    names = {entry.replace("nbconvert-core", "nbconvert") for entry in conda[:-1] + conda[-1]["pip"]}
+    assert set(project["dependencies"]) - names == set()
