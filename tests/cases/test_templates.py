@@ -32,9 +32,14 @@ def run(monkeypatch, tmp_path):
         for cell in cells:
             if "case-study" in cell.metadata.tags:
                 assert not cell.get("outputs")
+                is_prose = cell.cell_type == "markdown" and cell.metadata.tags == ["case-study"]
+                assert not is_prose or cell.source.startswith('<div class="case-study">')
             elif cell.cell_type == "markdown":
                 assert not PARTICULAR.search(cell.source)
         assert not PARTICULAR.search(text)
+        assert any(
+            ".case-study { display: none" in output.get("data", {}).get("text/html", "") for output in outputs
+        )
         assert "Not yet" not in text
         assert not [output for output in outputs if output.get("name") == "stderr"]
         return text

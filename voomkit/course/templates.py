@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from IPython.display import HTML, display
+
 from voomkit import datasets
 from voomkit.errors import InputError, listing, require_choice
 from voomkit.reading.counts import read_counts
@@ -17,7 +19,10 @@ def load(counts: Any, samples: Any, otherwise: Callable[[], Counts]) -> Counts:
         return otherwise()
     if not counts or not samples:
         raise InputError("To analyse your own data, set both parameters: counts and samples.")
-    return read_counts(counts, samples=samples)
+    data = read_counts(counts, samples=samples)
+    # papermill cannot drop cells, and the prose about the published data must not be read as about these.
+    display(HTML("<style>.case-study { display: none; }</style>"))
+    return data
 
 
 def load_sets(gene_sets: Any, data: Counts) -> dict[str, list[str]]:
