@@ -11,6 +11,7 @@ if (folder := ROOT.parent / "shared" / "data").is_dir():
 
 # The report is a template, stored without output and tested through its command.
 collect_ignore_glob = ["notebooks/[!0-9]*"]
+_environment = pytest.MonkeyPatch()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -19,7 +20,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
+    """Fetch a lesson's data first, or skip it. Its kernel, which starts next, then downloads nothing."""
     if item.path.suffix == ".ipynb":
         from lesson_checks import require_data
 
         require_data(item.path)
+        _environment.setenv("VOOMKIT_OFFLINE", "1")
+
+
+def pytest_runtest_teardown() -> None:
+    _environment.undo()

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-PATIENCE = 300_000  # milliseconds
+PATIENCE = 120_000  # milliseconds
 
 # Presses a key on a slider, and times the wait for new text, which appears only once the chart is drawn.
 _MOVE = """async ([handle, key]) => {

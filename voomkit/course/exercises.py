@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 CORRECT, WRONG = "Correct.", "Not yet."
+UNANSWERED = "Replace the ... with your answer and run this cell again."
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,11 +39,12 @@ def check(given: Any, answer: Answer) -> None:
 
 def _verdict(given: Any, answer: Answer) -> str:
     if given is ... or given is None:
-        return "Replace the ... with your answer and run this cell again."
-    values = np.asarray(given)
-    if values.size != 1 or values.dtype.kind not in "fiu":
-        return f"{WRONG} The answer is a single number, and this is a {type(given).__name__}. Hint: {answer.hint}"
-    number = values.item()
+        return UNANSWERED
+    values = np.asarray(given, dtype=object)
+    number = values.item() if values.size == 1 else None
+    if isinstance(number, bool) or not isinstance(number, int | float | np.number):
+        return f"{WRONG} The answer is a single number, not this {type(given).__name__}. Hint: {answer.hint}"
+    number = float(number)
     if answer.matches(number, answer.value):
         return CORRECT
     remarks = (remark for mistake, remark in answer.mistakes.items() if answer.matches(number, mistake))

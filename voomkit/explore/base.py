@@ -1,5 +1,6 @@
 """Controls wired to a function that draws."""
 
+import math
 import textwrap
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -17,7 +18,7 @@ def slider(
     label: str, values: Iterable[float], value: float, show: str | Callable[[Any], str] = "{:g}"
 ) -> ipywidgets.SelectionSlider:
     """A slider over any numbers, even or not, starting at `value`. `show` formats one for the reader."""
-    steps = sorted({*(step for step in values if abs(step - value) > 1e-9 * abs(value)), value})
+    steps = sorted({*(step for step in values if not math.isclose(step, value)), value})
     describe = show.format if isinstance(show, str) else show
     labels = [describe(step) for step in steps]
     # ipywidgets finds an option by its label, so of those that read alike keep the starting value.

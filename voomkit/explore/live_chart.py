@@ -22,6 +22,7 @@ class LiveChart(anywidget.AnyWidget):
     """A chart under a line of text. Both travel in one message, so the text always describes the chart."""
 
     _css = """
+    .voomkit-explorer .widget-readout { min-width: 110px; text-align: left; }
     .voomkit-chart { overflow-x: auto; }
     .voomkit-readout {
         font-size: 16px; line-height: 1.4; min-height: 2.8em; margin: 6px 2px; white-space: pre-line;

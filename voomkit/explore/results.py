@@ -30,9 +30,8 @@ def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
         readout += f".\nExpect up to about {fdr * len(hits):,.0f} of them to be false."
         if on_volcano is None:
             return beside(md(on_md, fdr)), readout
-        return beside(
-            volcano(on_volcano, fdr, labels=0, title="Volcano"), md(on_md, fdr, title="MD")
-        ), readout
+        left = volcano(on_volcano, fdr, labels=0, title="Volcano")
+        return beside(left, md(on_md, fdr, title="MD")), readout
 
     return Explorer(view, fdr=slider("FDR threshold", _FDR_STEPS, fdr, lambda q: f"{100 * q:g}%"))
 
@@ -47,15 +46,17 @@ def gene(data: Counts, table: pd.DataFrame, by: str, pair: str | None = None, fd
         verdict = "a hit" if row["adj_p_value"] < fdr else "not a hit"
         readout = f"{names[rank - 1]} is {verdict}: adjusted p-value {row['adj_p_value']:.2g}."
         if "log_fc" in row:
-            readout += (
-                "\nlog2 fold change {log_fc:.2f}, 95% interval {ci_low:.2f} to {ci_high:.2f}.".format_map(row)
-            )
+            interval = f"{row['ci_low']:.2f} to {row['ci_high']:.2f}"
+            readout += f"\nlog2 fold change {row['log_fc']:.2f}, 95% interval {interval}."
         return gene_counts(data, table.index[rank - 1], by, pair, title=""), readout
 
     rank = ipywidgets.IntSlider(1, min=1, max=len(table), description="Rank in the table")
     name = ipywidgets.Combobox(names[0], options=list(names), ensure_option=True, description="Gene")
-    rank.observe(lambda _: setattr(name, "value", names[rank.value - 1]), "value")
-    name.observe(
-        lambda _: name.value in names and setattr(rank, "value", names.get_loc(name.value) + 1), "value"
-    )
+
+    def follow_name(_: Any) -> None:
+        if name.value in names:
+            rank.value = names.get_loc(name.value) + 1
+
+    name.observe(follow_name, "value")
+    ipywidgets.dlink((rank, "value"), (name, "value"), lambda number: names[number - 1])
     return Explorer(view, rank=rank, name=name)

@@ -15,6 +15,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from voomkit.course.exercises import UNANSWERED
 from voomkit.handouts.source import has_tag
 
 
@@ -89,8 +90,7 @@ def _cell(cell: NotebookNode, folder: Path) -> str:
         html = _prose(cell.source, folder, cell.get("attachments"))
     elif cell.cell_type == "code":
         html = highlight(cell.source, PythonLexer(), HtmlFormatter())
-        if not has_tag(cell, "exercise"):  # its output only asks for an answer
-            html += "".join(_output(output, folder) for output in cell.outputs)
+        html += "".join(_output(o, folder) for o in cell.outputs if o.get("text", "").strip() != UNANSWERED)
     else:
         return ""
     if has_tag(cell, "solution") and not cell.source.startswith("<details>"):

@@ -1,6 +1,7 @@
 """Charts of gene variances, before and after they borrow from one another."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -44,14 +45,14 @@ def variance_spread(
     """Outlined histograms of sets of variances, on a log scale. The first set is filled."""
     logs = {name: np.log10(np.asarray(values)[np.asarray(values) > 0]) for name, values in variances.items()}
     ends = np.log10(limits) if limits else np.quantile(np.concatenate([*logs.values()]), [0.0005, 0.9995])
-    edges = np.linspace(*ends, 51)
+    edges = np.linspace(ends[0], ends[1], 51)
     steps = [
         pd.DataFrame(
             {"x": 10 ** edges.repeat(2)[1:-1], "y": np.histogram(values, edges)[0].repeat(2), "set": name}
         )
         for name, values in logs.items()
     ]
-    options = {
+    options: dict[str, Any] = {
         "x_title": "Variance",
         "log": "x",
         "x_limits": tuple(10**ends),
