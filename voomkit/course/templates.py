@@ -21,7 +21,7 @@ def load(counts: Any, samples: Any, otherwise: Callable[[], Counts]) -> Counts:
         raise InputError("To analyse your own data, set both parameters: counts and samples.")
     data = read_counts(counts, samples=samples)
     # papermill cannot drop cells, and the prose about the published data must not be read as about these.
-    display(HTML("<style>.case-study { display: none; }</style>"))
+    display(HTML("<style>.celltag_case-study, .case-study { display: none; }</style>"))
     return data
 
 
