@@ -151,7 +151,24 @@ def test_faults_name_the_sheet(counts, write):
         vk.read_counts(counts, write(CLEAN.replace("1.5", "1,5"), "samples.csv"))
     with pytest.raises(vk.InputError, match="samples.csv: The sample sheet has 'z'"):
         vk.read_counts(write(counts.to_csv()), write(CLEAN + "z,x,1\n", "samples.csv"))
-    with pytest.raises(vk.InputError, match="samples.csv: .*the same number of cells in every row"):
-        vk.read_counts(counts, write("sample,group,notes\na,x\nb,x,low\nc,y\nd,y\n", "samples.csv"))
+    with pytest.raises(vk.InputError, match="samples.csv: .*needs at least two"):
+        vk.read_counts(counts, write("sample\na\nb\n", "samples.csv"))
     with pytest.raises(vk.InputError, match="samples.csv: .*no header"):
         vk.read_counts(counts, write(CLEAN.split("\n", 1)[1], "samples.csv"))
+
+
+@pytest.mark.parametrize("delimiter", ",;\t ")
+def test_rows_may_omit_their_empty_last_cells(delimiter, counts, write):
+    text = "sample,group,notes\na,x\nb,x,low\nc,y\nd,y\n".replace(",", delimiter)
+    sheet = vk.read_counts(counts, write(text, "samples.csv")).samples
+    assert sheet.fillna("").to_dict("list") == {"group": list("xxyy"), "notes": ["", "low", "", ""]}
+
+
+def test_semicolons_in_every_row_of_a_comma_sheet(counts, write):
+    text = "sample,group,lanes\n" + "".join(f"{name},x,L1;L2\n" for name in "abcdef")
+    assert list(vk.read_counts(counts, write(text, "samples.csv")).samples["lanes"]) == ["L1;L2"] * 6
+
+
+def test_a_title_with_a_comma_above_decimal_commas(counts, write):
+    text = "Liver, run 5\nsample;dose\n" + "".join(f"{name};1,5\n" for name in "abcdef")
+    assert list(vk.read_counts(counts, write(text, "samples.csv")).samples["dose"]) == [1.5] * 6

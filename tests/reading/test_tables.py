@@ -77,10 +77,6 @@ SAVED = {
     "thousands commas": lambda c: csv(grouped(c, ",")),
     "thousands points": lambda c: csv(grouped(c, "."), sep=";"),
     "thousands spaces": lambda c: csv(grouped(c, "\u00a0"), sep=";"),
-    "gzip": lambda c: gzip.compress(csv(c).encode()),
-    "bzip2": lambda c: bz2.compress(csv(c).encode(), 1),
-    "xz": lambda c: lzma.compress(csv(c).encode()),
-    "zip": lambda c: zipped({"counts.csv": csv(c), "__MACOSX/._counts.csv": "x"}),
     "xlsx": lambda c: workbook({"empty": pd.DataFrame(), "counts": c}, startrow=2, startcol=1),
 }
 
@@ -90,6 +86,38 @@ def test_gives_the_clean_result(way, counts, sheet, write, same):
     path = write(SAVED[way](counts))
     same(vk.read_counts(path), counts)
     same(vk.read_counts(path, sheet), counts)
+
+
+PACKED = {
+    "counts.csv.gz": gzip.compress,
+    "COUNTS.CSV.GZ": gzip.compress,
+    "counts.csv.bz2": bz2.compress,
+    "counts.csv.xz": lzma.compress,
+    "counts.zip": lambda content: zipped({"counts.csv": content, "__MACOSX/._counts.csv": "x"}),
+    "text.xls": bytes,
+}
+
+
+@pytest.mark.parametrize("name", PACKED)
+def test_compressed_files(name, counts, write, same):
+    for content in (csv(counts).encode(), workbook({"counts": counts})):
+        same(vk.read_counts(write(PACKED[name](content), name)), counts)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("cut.csv.gz", gzip.compress(b"g,1\n" * 500)[:-10], "cannot be read"),
+        ("plain.csv.gz", b"g,1\n", "Not a gzipped file"),
+        ("packed.csv", gzip.compress(b"g,1\n"), "end its name in .gz"),
+        ("two.zip", zipped({"a": "1", "b": "2"}), "archive holds 2 files"),
+        ("GSE1_RAW.tar", b"", "unpack it"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_faults_of_compressed_files(name, content, message, write):
+    with pytest.raises(vk.InputError, match=f"{name}: .*{message}"):
+        vk.read_counts(write(content, name))
 
 
 @pytest.mark.parametrize("digits", [1, 2, 3, 6])
@@ -188,9 +216,7 @@ BROKEN = {
     "file is empty": lambda c: "",
     "no row with a gene id": lambda c: "gene,a,b\n",
     "not a text table": lambda c: b"\x89PNG\r\n\x1a\n\0\0",
-    "cannot be read": lambda c: gzip.compress(csv(c).encode())[:-20],
     "workbook cannot be read": lambda c: b"\xd0\xcf\x11\xe0" + bytes(600),
-    "archive holds 2 files": lambda c: zipped({"a": "1", "b": "2"}),
     "No columns were found": lambda c: "g1\ng2\ng3\n",
     "does not look like a header": lambda c: csv(c, header=False),
     "6 names for 7 columns": lambda c: csv(c).replace(",c,", ",", 1),
@@ -241,6 +267,8 @@ def test_limits_are_checked_before_parsing(counts, write, monkeypatch):
     with pytest.raises(vk.InputError, match="limits are"):
         vk.Counts(wide)
     monkeypatch.setattr(text, "MAX_BYTES", 1000)
-    for packed in (gzip.compress(b"g,1\n" * 500), zipped({"a": "g,1\n" * 500})):
+    for name in PACKED:
         with pytest.raises(vk.InputError, match="more than the limit"):
-            vk.read_counts(write(packed))
+            vk.read_counts(write(PACKED[name](b"g,1\n" * 500), name))
+    with pytest.raises(vk.InputError, match="more than the limit"):
+        vk.read_counts(write(zipped({"sheet.xml": "g,1\n" * 500}), "book.xlsx"))

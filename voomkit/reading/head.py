@@ -5,6 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import groupby, islice
+from statistics import multimode
 
 from voomkit.errors import InputError
 from voomkit.stats.tidy.columns import names_gene_ids
@@ -14,24 +15,30 @@ from voomkit.stats.tidy.sheet import SAMPLE_ID
 REMARK = re.compile(r"\s*\"?([#!]|```)")  # GEO starts its remarks with !
 
 _DELIMITERS = "\t;, |"
+_MARKS = ("\t", r"(?<!\d),|,(?!\d)", ";", ",", r"\|", " ")  # a comma inside a number says least
 _HEAD = 40  # lines that are enough to show a table's layout
 
 
 def sniff(text: str) -> str:
-    # The sample is the lines with a middling number of marks, so no title or footer, less any quoted text.
+    # The sample is the lines of the commonest shape, so no title, footer or short row, less any quoted text.
     text = "\n".join(line for _, line in islice(_lines(text), _HEAD) if _kind(line) == "cells")
     lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", text).split("\n")
-    lines.sort(key=lambda line: sum(map(line.count, _DELIMITERS.replace(" ", ""))))
-    sample = lines[2 * len(lines) // 5 : len(lines) - len(lines) // 4]
+    usual = max(multimode(map(_shape, lines)), key=len)
+    sample = [line for line in lines if _shape(line) == usual]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_DELIMITERS)
     try:
         return sniffer.sniff("\n".join(sample), _DELIMITERS).delimiter
     except csv.Error as error:
         raise InputError(
-            "No columns were found. Separate them by tabs, commas or semicolons, "
-            "with the same number of cells in every row."
+            "No columns were found. A table needs at least two, such as a sample and its group, "
+            "separated by tabs, commas or semicolons."
         ) from error
+
+
+def _shape(line: str) -> str:
+    found = next(filter(None, (re.search(mark, line) for mark in _MARKS)), None)
+    return found[0] * line.count(found[0]) if found else ""
 
 
 def first_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:

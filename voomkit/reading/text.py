@@ -1,28 +1,23 @@
 """A file's contents as text, whether it is compressed or a spreadsheet."""
 
-import bz2
 import csv
-import gzip
 import io
 import lzma
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+
+from pandas.io.common import get_handle
 
 from voomkit.errors import InputError, listing, require_choice, suggestion
 
 MAX_BYTES = 1_000_000_000
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+_UNPACK_FIRST = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".zst")
+_DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def split_worksheet(path: Path) -> tuple[Path, str | None]:
@@ -47,38 +42,40 @@ def read_text(path: Path) -> str:
     path, worksheet = split_worksheet(path)
     try:
         content = _unpacked(path)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
+        if content.startswith((_ZIP, _OLD_EXCEL)):  # many a file called .xls is plain text
+            return _worksheet_text(content, worksheet)
+    except _DAMAGED as error:
         raise InputError(f"The file cannot be read ({error}); check it, or copy it again.") from error
-    if content.startswith((_ZIP, _OLD_EXCEL)):
-        return _worksheet_text(content, worksheet)
     text = content and UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
     if not text or text.isspace():
         raise InputError("The file is empty; check that it was saved or copied whole.")
     if "\0" in text:
-        raise InputError("This is not a text table or a spreadsheet; save it as CSV or TSV, in UTF-8.")
+        raise InputError(
+            "This is not a text table or a spreadsheet; save it as CSV or TSV, in UTF-8. "
+            "If it is compressed, end its name in .gz, .bz2, .xz or .zip."
+        )
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _unpacked(path: Path) -> bytes:
-    _require_bytes(path.stat().st_size)
-    content = path.read_bytes()
-    for magic, opener in _OPENERS.items():
-        if content.startswith(magic):
-            with opener(io.BytesIO(content)) as stream:
-                _require_bytes(stream.seek(MAX_BYTES + 1))  # measures it without keeping it
-                stream.seek(0)
-                content = stream.read()
-    if content.startswith(_ZIP):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _require_bytes(sum(member.file_size for member in archive.infolist()))
-            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-            if len(names) == 1:
-                return archive.read(names[0])
-            if not {"[Content_Types].xml", "mimetype"} & set(names):
-                raise InputError(f"This archive holds {len(names):,} files; unpack it and give the folder.")
-    if content[257:262] == b"ustar":
-        raise InputError("This is a tar archive; unpack it and give the folder.")
-    return content
+    if path.name.lower().endswith(_UNPACK_FIRST):
+        raise InputError("This kind of archive is not read; unpack it and give the file or folder.")
+    if path.suffix.lower() == ".zip":
+        return _only_member(path)
+    with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+        opened.handle.seek(MAX_BYTES)  # measures it without keeping it
+        _require_bytes(MAX_BYTES + len(opened.handle.read(1)))
+        opened.handle.seek(0)
+        return opened.handle.read()
+
+
+def _only_member(path: Path) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        files = [file for file in archive.infolist() if not file.is_dir() and "__MACOSX" not in file.filename]
+        if len(files) != 1:
+            raise InputError(f"This archive holds {len(files):,} files; unpack it and give the folder.")
+        _require_bytes(files[0].file_size)
+        return archive.read(files[0])
 
 
 def _require_bytes(size: int) -> None:
@@ -91,6 +88,8 @@ def _require_bytes(size: int) -> None:
 def _worksheet_text(content: bytes, name: str | None) -> str:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    if content.startswith(_ZIP):
+        _require_bytes(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if name is not None:
