@@ -188,3 +188,16 @@ def test_the_smallest_experiment_can_be_checked():
     counts = pd.DataFrame(np.random.default_rng(0).poisson(500, (5, 3)), list("vwxyz"), ["A1", "A2", "B1"])
     sheet = pd.DataFrame({"group": list("AAB"), "note": [None, "", "x"]}, counts.columns)
     assert "group of one" in found(vk.Counts(counts, sheet), *SIMULATED)
+
+
+@pytest.mark.parametrize("spread", [0, 0.2, 0.6])
+def test_omitted_patients_within_groups_are_sent_to_block(spread):
+    rng = np.random.default_rng(0)
+    sheet = pd.DataFrame({"group": np.repeat(["A", "B"], 9), "patient": np.repeat(list("pqrstu"), 3)})
+    sheet.index = [f"s{j}" for j in range(18)]
+    logs = rng.uniform(5, 11, (600, 1)) + rng.normal(0, spread, (600, 6)).repeat(3, axis=1)
+    counts = rng.poisson(2 ** (logs + rng.normal(0, 0.2, logs.shape)))
+    data = vk.Counts(pd.DataFrame(counts, [f"g{i}" for i in range(600)], sheet.index), sheet)
+    finding = found(data, *SIMULATED).get("omitted column")
+    assert ("as the block" in finding.advice) if spread else finding is None
+    assert "omitted column" not in found(data, *SIMULATED, block="patient")

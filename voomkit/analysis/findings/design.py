@@ -16,6 +16,7 @@ from voomkit.stats.variables import quoted
 DRIVER_P = 0.01
 DRIVER_SHARE = 0.4  # of what the design leaves of one of the first three MDS dimensions
 DRIVER_NOISE_CUT = 0.1
+NESTED_NOISE_CUT = 0.2  # repeats of a subject taken for replicates give false hits, on the map or not
 _TECHNICAL = re.compile(
     r"batch|flow.?cell|(?<![a-z])(lane|run|plate|date|kit|operator)(?![a-z])", re.IGNORECASE
 )
@@ -36,9 +37,14 @@ def omitted_columns(result: Analysis, evidence: Evidence, sample_map: MDS) -> tu
         shares = (before - after) / np.square(dimensions).sum(axis=1).clip(min=1e-300)
         drives = (p < DRIVER_P) & (1 - after / before > DRIVER_SHARE) & (shares > 0.2)
         cut = 1 - _noise(evidence.y, both) / _noise(evidence.y, own)
-        if drives.any() and cut > DRIVER_NOISE_CUT:
+        nesting = _nesting_factor(result, values)
+        if (drives.any() and cut > DRIVER_NOISE_CUT) or (nesting and cut > NESTED_NOISE_CUT):
             k = int(drives.argmax())
-            found.append(_driver(str(name), values, k, shares[k], cut))
+            found.append(
+                _repeats(str(name), nesting, cut)
+                if nesting
+                else _driver(str(name), values, k, shares[k], cut)
+            )
             allowed = allowed.allowing_for(columns)
     return found, allowed
 
@@ -57,14 +63,36 @@ def _driver(name: str, values: pd.Series, dimension: int, share: float, cut: flo
     )
 
 
+def _repeats(name: str, factor: str, cut: float) -> Finding:
+    return Finding(
+        "omitted column",
+        f"Samples with the same {name} are alike, but count as independent replicates",
+        f"The column {name} accounts for {cut:.0%} of the noise in the most variable genes, and each {name} lies "
+        f"within one {factor} group. Chance differences between them then pass for effects of {factor}, so more "
+        "genes are false than the FDR says.",
+        f"If {name} is a subject, litter or batch, rerun with it as the block (--block). It cannot be added to "
+        "the design. If it is a finer grouping that you care about, compare its levels instead.",
+    )
+
+
+def _nesting_factor(result: Analysis, values: pd.Series) -> str | None:
+    """A tested factor whose groups a column subdivides."""
+    tested = (factor for contrast in result.contrasts.values() for factor in contrast.factors)
+    return next((f for f in tested if amounts(values) is None and _is_within(result, values, f)), None)
+
+
+def _is_within(result: Analysis, values: pd.Series, factor: str) -> bool:
+    """Whether no level of a column holds samples from two levels of a factor."""
+    return levels_by_sample(result.design, factor).groupby(as_text(values)).nunique().max() == 1
+
+
 def confounded_columns(result: Analysis) -> list[Finding]:
     """Columns that sound technical and change only when a tested factor does."""
     found = []
     for name, values in _unused(result).items():
         text = as_text(values)
         for factor in result.filter_groups if _TECHNICAL.search(str(name)) else ():
-            labels = levels_by_sample(result.design, factor)
-            if 1 < text.nunique() <= len(text) / 2 and labels.groupby(text).nunique().max() == 1:
+            if 1 < text.nunique() <= len(text) / 2 and _is_within(result, values, factor):
                 found.append(
                     Finding(
                         "confounded column",

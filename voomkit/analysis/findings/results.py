@@ -105,12 +105,13 @@ def no_hits(result: Analysis, fdr: float) -> list[Finding]:
             else f"{(table['p_value'] < 0.05).sum():,} genes have p < 0.05, and chance alone would give about "
             f"{0.05 * len(table):,.0f} of the {len(table):,} tested."
         )
+        doubt = "pass the threshold" if threshold else "tell from noise"
         found.append(
             Finding(
                 "no hits",
                 f"No gene is significant for {name}",
-                f"This is a result and not a fault: any changes are too small to tell from noise with "
-                f"{len(result.design.matrix)} samples. It does not show that nothing changes. {chance} The lowest "
+                f"This is a result and not a fault: any changes are too small to {doubt} with "
+                f"these samples. It does not show that nothing changes. {chance} The lowest "
                 f"FDR of any gene is {table['adj_p_value'].min():.2g}.",
                 "Do not fall back on unadjusted p-values. The ranking can still suggest genes to follow up, gene "
                 "set tests can find small shared changes, and more replicates add power.",
