@@ -129,7 +129,7 @@ def odd_names(tmp_path_factory):
     )
     counts["symbol"] = ["constructor", "__proto__", "@SUM(A1)", *counts["symbol"][3:]]
     sheet = sheet.rename(index={"s1": f"s{markup}"}).replace({"a": "toString", "b": markup, "p": "=cmd"})
-    sheet = sheet.rename(columns={"group": 'g.r"\\p', "subject": f"c{markup}"})
+    sheet = sheet.rename(columns={"group": 'g.r"\\p', "subject": f"c{markup}", "age": "constructor"})
     counts.to_csv(given["counts"], sep="\t")
     sheet.to_csv(given["samples"])
     (folder / "sets.gmt").write_text(f"{markup}\t\tg5\tg6\tg7\n", encoding="utf-8")

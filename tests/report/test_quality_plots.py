@@ -1,6 +1,9 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+import vl_convert
 
 import voomkit as vk
 from voomkit import plots
@@ -36,3 +39,10 @@ def test_mistakes_are_named(airway):
         plots.library_sizes(airway, "Dex")
     with pytest.raises(vk.InputError, match="no sample sheet"):
         plots.mds(vk.mds(airway), "dex")
+
+
+def test_times_are_in_order_under_a_title_that_vega_reserves():
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 4)), columns=list("abcd"))
+    times = pd.Series(["12h", "0h", "24h", "6h"], values.columns, name="constructor")
+    svg = vl_convert.vegalite_to_svg(vk.plots.distributions(values, times).to_dict())
+    assert re.findall(r">(\d+h|constructor) ?<", svg) == ["0h", "6h", "12h", "24h", "constructor"]

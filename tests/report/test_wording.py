@@ -4,6 +4,7 @@ import pytest
 from report_helpers import run_of, write_experiment
 
 import voomkit as vk
+from voomkit.report.comparisons import comparisons
 from voomkit.report.methods import methods
 from voomkit.report.overlap import overlaps
 from voomkit.report.wording import wording
@@ -23,6 +24,8 @@ from voomkit.stats.contrast_parser import parse_contrast
             "with a more positive response in KO",
         ),
         ("age", "Trend with age", "rising with age"),
+        ("I(day)", "Trend with day", "rising with day"),
+        ("week[2] - week[0]", "week: 2 vs 0", "higher in week 2"),
         ("geno[KO]:age - geno[WT]:age", "Slope of age: KO vs WT", "with a more positive slope in KO"),
         ("-age", "-age", "above zero"),
         ("2 * geno[KO] - 2 * geno[WT]", "2 * geno[KO] - 2 * geno[WT]", "above zero"),
@@ -34,7 +37,10 @@ def test_contrasts_in_words(text, title, up):
     sheet = pd.DataFrame(
         {"geno": ["KO", "WT", "het"] * 6, "drug": ["y", "n"] * 9, "age": np.arange(18) ** 1.5}
     )
-    design = vk.model_matrix("~ geno * drug + geno * age", sheet)
+    design = vk.model_matrix(
+        "~ geno * drug + geno * age + I(day) + C(week)",
+        sheet.assign(day=np.arange(18) % 5, week=np.arange(18) // 7),
+    )
     words = wording(design.contrast(text), [parse_contrast(text, design.variables)], design.variables)
     assert (words.title, words.up) == (title, up)
 
@@ -71,3 +77,31 @@ def test_overlap_counts_equal_set_arithmetic(tmp_path):
     found = overlaps(run.comparisons)
     assert {one.pattern: one.size for one in found} == {key: size for key, size in expected.items() if size}
     assert found[0].size > 50 and found[0].agreeing == 0  # only b was changed
+
+
+@pytest.mark.parametrize(
+    ("formula", "contrast", "basis"),
+    [
+        ("~ group", "group[b] - group[a]", "a (4) and b (4); the other 4 help to fit the model."),
+        ("~ group + sex", "sex[m] - sex[f]", "f (6) and m (6). Allows for differences in group."),
+        (
+            "~ group * sex",
+            "sex[m] - sex[f]",
+            "f (6) and m (6). The effect is averaged equally over the levels of group.",
+        ),
+        ("~ age * sex", "sex[m] - sex[f]", "f (6) and m (6). The effect is that at the mean of age."),
+        ("~ group * sex", "group[a]:sex[m] - group[a]:sex[f]", "a + f (2) and a + m (2); the other 8 help"),
+        ("~ group", "group", "a (4), b (4) and c (4)."),
+    ],
+)
+def test_the_samples_behind_a_comparison(formula, contrast, basis, tmp_path):
+    given = write_experiment(tmp_path)
+    data = vk.read_counts(given["counts"], pd.read_csv(given["samples"]).assign(sex=list("fm") * 6))
+    assert comparisons(vk.analyze(data, formula, contrast), 0.05)[0].basis.startswith(f"Samples: {basis}")
+
+
+def test_times_with_units_are_plotted_in_order(tmp_path):
+    given = write_experiment(tmp_path)
+    sheet = pd.read_csv(given["samples"]).assign(time=["12h", "0h", "24h", "6h"] * 3)
+    result = vk.analyze(vk.read_counts(given["counts"], sheet), "~ time", "time")
+    assert list(comparisons(result, 0.05)[0].groups.cat.categories) == ["0h", "6h", "12h", "24h"]

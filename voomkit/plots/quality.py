@@ -3,13 +3,14 @@
 `by` colours the samples. It is the name of a sample column, or a Series of labels by sample.
 """
 
+import re
 from typing import Any, TypeAlias
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.sheet import amounts, as_text
+from voomkit.analysis.sheet import amounts, as_text, natural_order
 from voomkit.errors import InputError, require_choice
 from voomkit.plots.theme import BLUE, PALETTE, overlay, rule, themed
 from voomkit.stats.counts import Counts
@@ -22,6 +23,10 @@ By: TypeAlias = str | pd.Series | None
 MOST_NAMED = 30  # samples whose names fit on a chart
 MOST_CURVES = 60
 _MOST_COLOURS = 20
+# Vega fails on a title that names a member of every JavaScript object, so those get a space.
+_JS_MEMBER = re.compile(
+    r"^(constructor|to(Locale)?String|valueOf|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|__\w+__)$"
+)
 
 
 def library_sizes(data: Counts, by: By = None, title: str = "") -> alt.Chart:
@@ -141,14 +146,15 @@ def coloured(names: pd.Index, by: By, sheet: pd.DataFrame | None) -> tuple[pd.Da
 
 
 def _colours(frame: pd.DataFrame, by: pd.Series) -> tuple[pd.DataFrame, Any]:
-    legend = alt.Legend(title=None if by.name is None else str(by.name), orient="top", labelLimit=160)
+    title = None if by.name is None else _JS_MEMBER.sub(r"\g<0> ", str(by.name))
+    legend = alt.Legend(title=title, orient="top", labelLimit=160)
     is_categorical = isinstance(by.dtype, pd.CategoricalDtype)
     if not is_categorical and (numbers := amounts(by)) is not None:
         return frame.assign(group=numbers.to_numpy()), alt.Color("group:Q", legend=legend)
     frame["group"] = as_text(by).replace("", "(blank)").to_numpy()
     present = set(frame["group"])
     levels = [str(level) for level in by.cat.categories if str(level) in present] if is_categorical else []
-    levels += sorted(present - set(levels))
+    levels += sorted(present - set(levels), key=natural_order)
     frame["group"] = pd.Categorical(frame["group"], levels)
     scheme = {"range": PALETTE} if len(levels) <= len(PALETTE) else {"scheme": "tableau20"}
     legend.columns = max(1, 36 // (4 + min(20, max(map(len, levels)))))

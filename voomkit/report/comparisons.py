@@ -8,10 +8,10 @@ import pandas as pd
 
 from voomkit.analysis.findings.finding import in_words
 from voomkit.analysis.pipeline import Analysis
-from voomkit.analysis.sheet import as_text, levels_by_sample
+from voomkit.analysis.sheet import as_text, levels_by_sample, natural_order
 from voomkit.report.names import file_names
 from voomkit.report.wording import Wording, wording
-from voomkit.stats.contrast_parser import parse_contrast
+from voomkit.stats.contrast_parser import Sum, parse_contrast
 from voomkit.stats.contrasts import Contrast
 from voomkit.stats.design import Design
 from voomkit.stats.variables import quantity
@@ -50,15 +50,19 @@ def comparisons(result: Analysis, fdr: float) -> list[Comparison]:
 def _groups(design: Design, factors: Sequence[str], subtracted: Collection) -> pd.Series:
     """Each sample's levels of the factors, as a categorical in which the `subtracted` levels come first."""
     cells = list(zip(*(levels_by_sample(design, factor) for factor in factors)))
+    levels = {
+        f: sorted(design.factors[f], key=natural_order)
+        if pd.api.types.is_string_dtype(design.samples[f].dtype)
+        else design.factors[f]
+        for f in factors
+    }
 
     def rank(cell: tuple[str, ...]) -> list[tuple[bool, int]]:
-        return [
-            ((f, level) not in subtracted, design.factors[f].index(level)) for f, level in zip(factors, cell)
-        ]
+        return [((f, level) not in subtracted, levels[f].index(level)) for f, level in zip(factors, cell)]
 
-    order = dict.fromkeys(", ".join(cell) for cell in sorted(set(cells), key=rank))
-    labels = pd.Categorical([", ".join(cell) for cell in cells], list(order))
-    return pd.Series(labels, design.matrix.index, name=", ".join(factors))
+    order = dict.fromkeys(" + ".join(cell) for cell in sorted(set(cells), key=rank))
+    labels = pd.Categorical([" + ".join(cell) for cell in cells], list(order))
+    return pd.Series(labels, design.matrix.index, name=" + ".join(factors))
 
 
 def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Comparison:
@@ -81,6 +85,7 @@ def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Compariso
     covariate = None
     if columns:
         covariate = pd.Series(quantity(design.samples[columns[0]]), design.matrix.index, name=columns[0])
+        covariate = pd.to_numeric(covariate, downcast="integer")  # 6 hours, not 6.0
     title = words.title if name == contrast.label else name
     hits = table[table["adj_p_value"] < fdr]
     return Comparison(
@@ -94,20 +99,42 @@ def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Compariso
         groups,
         covariate,
         _partners(result, contrast),
-        _basis(result, contrast, groups, columns),
+        _basis(result, contrast, sums, groups, columns),
     )
 
 
-def _basis(result: Analysis, contrast: Contrast, groups: pd.Series | None, covariates: list[str]) -> str:
-    """The samples behind a comparison, and what it allows for."""
-    sizes = f"{len(result.design.matrix):,} in all"
+def _basis(
+    result: Analysis, contrast: Contrast, sums: list[Sum], groups: pd.Series | None, covariates: list[str]
+) -> str:
+    """The samples behind a comparison, and what it averages over or allows for."""
+    design, named = result.design, {*contrast.factors, *covariates}
+    sizes = f"{len(design.matrix):,} in all"
     if groups is not None:
-        sizes = in_words(f"{group} ({size:,})" for group, size in groups.value_counts(sort=False).items())
-    columns = [*result.design.factors, *result.design.covariates, result.options.block]
-    others = [
-        name for name in dict.fromkeys(columns) if name and name not in (*contrast.factors, *covariates)
-    ]
-    return f"Samples: {sizes}." + f" Allows for differences in {in_words(others)}." * bool(others)
+        compared = groups[_in_named_cells(design, sums)].value_counts(sort=False)
+        sizes = in_words(f"{group} ({size:,})" for group, size in compared.items() if size)
+        if rest := len(groups) - compared.sum():
+            sizes += f"; the other {rest:,} {'helps' if rest == 1 else 'help'} to fit the model"
+    cells = [{variable for variable, _ in cell} for cells in sums for cell in cells]
+    crossed = [term for term in design.terms if any(cell < set(term) for cell in cells)]
+    modifiers = dict.fromkeys(v for term in crossed for v in term if named.isdisjoint(v.columns))
+    averaged = [v.name for v in modifiers if v.levels]
+    held = [column for v in modifiers if not v.levels for column in v.columns]
+    columns = dict.fromkeys([*design.factors, *design.covariates, result.options.block])
+    others = [name for name in columns if name and name not in (*named, *averaged, *held)]
+    return (
+        f"Samples: {sizes}."
+        + f" The effect is averaged equally over the levels of {in_words(averaged)}." * bool(averaged)
+        + f" The effect is that at the mean of {in_words(held)}." * bool(held)
+        + f" Allows for differences in {in_words(others)}." * bool(others)
+    )
+
+
+def _in_named_cells(design: Design, sums: list[Sum]) -> np.ndarray:
+    inside = np.zeros(len(design.matrix), dtype=bool)
+    for cell in (cell for cells in sums for cell, weight in cells.items() if weight):
+        matches = [levels_by_sample(design, v.name) == level for v, level in cell if level is not None]
+        inside |= np.all(matches, axis=0)
+    return inside
 
 
 def _partners(result: Analysis, contrast: Contrast) -> pd.Series | None:

@@ -1,8 +1,10 @@
 """What a contrast compares, and what up and down mean for it, in words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isclose
+from typing import Any
 
 from voomkit.analysis.findings.finding import in_words
 from voomkit.stats.contrast_parser import Cell, Sum
@@ -30,8 +32,8 @@ def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable]) 
     averaged = all(isclose(abs(cells[cell]), 1 / len(side)) for side in (plus, minus) for cell in side)
     alike = len({frozenset(variable for variable, _ in cell) for cell in cells}) == 1
 
-    def side(group: list[Cell]) -> str:
-        names = [" + ".join(str(dict(cell)[factor]) for factor in factors) for cell in group]
+    def side(group: list[Cell], spell: Callable[[Variable, Any], str] = _spelt_out) -> str:
+        names = [" + ".join(spell(factor, dict(cell)[factor]) for factor in factors) for cell in group]
         return names[0] if len(names) == 1 else f"the average of {in_words(names)}"
 
     column = " and ".join(contrast.factors)
@@ -40,9 +42,10 @@ def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable]) 
     if alike and averaged and plus and minus and not slopes:
         a, b = side(plus), side(minus)
         question = f"Which genes differ in {a} compared with {b}?"
-        return Wording(f"{column}: {a} vs {b}", question, f"higher in {a}", f"lower in {a}")
+        sides = " vs ".join(side(group, lambda _, level: level) for group in (plus, minus))
+        return Wording(f"{column}: {sides}", question, f"higher in {a}", f"lower in {a}")
     if alike and averaged and plus and len(slopes) == 1:
-        x, a = slopes.pop(), side(plus)
+        x, a = re.sub(r"^I\((\w+)\)$|^I\(`([^`]+)`\)$", r"\1\2", slopes.pop()), side(plus)
         if minus:
             question = f"Which genes change with {x} at a different rate in {a} than in {side(minus)}?"
             up, down = (f"with a {word} slope in {a}" for word in ("more positive", "more negative"))
@@ -52,6 +55,12 @@ def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable]) 
         return Wording(f"Trend with {x}{where}", question, f"rising with {x}", f"falling with {x}")
     question = f"In which genes does {contrast.label} differ from zero, on the log2 scale?"
     return Wording(contrast.label, question, "above zero", "below zero")
+
+
+def _spelt_out(factor: Variable, level: Any) -> str:
+    """A level such as 24 or yes says nothing without its column."""
+    is_bare = re.fullmatch(r"[-+\d.]+|yes|no|true|false", level, re.IGNORECASE)
+    return f"{factor.name} {level}" if is_bare else level
 
 
 def _interaction(cells: Sum, factors: list[Variable]) -> Wording | None:

@@ -2,6 +2,9 @@
 
 const MOST_JOINED = 30;
 
+// Vega fails on a title that names a member of every object, such as "constructor".
+const titleOf = ({ name }) => (name in {} ? `${name} ` : name);
+
 class GenePanel {
   constructor(figure, explorer) {
     Object.assign(this, { figure, explorer });
@@ -51,12 +54,12 @@ class GenePanel {
     const room = (width - 60) / (groups?.levels.length ?? 1);
     const slant = groups?.levels.some((level) => 6.5 * level.length > room) ? -40 : 0;
     const x = covariate
-      ? { type: "quantitative", title: covariate.name, scale: { zero: false, padding: 12 } }
-      : { type: "nominal", title: groups.name, scale: { domain: groups.levels }, axis: { labelAngle: slant, labelLimit: 130 } };
+      ? { type: "quantitative", title: titleOf(covariate), scale: { zero: false, padding: 12 } }
+      : { type: "nominal", title: titleOf(groups), scale: { domain: groups.levels }, axis: { labelAngle: slant, labelLimit: 130 } };
     // The first two colours mean the compared groups throughout the page.
     const range = this.colours === groups ? DATA.palette : [...DATA.palette.slice(2, -1), ...DATA.palette.slice(0, 2), DATA.palette.at(-1)];
     const color = this.colours
-      ? { field: "colour", scale: { domain: this.colours.levels, range }, legend: { title: this.colours.name, orient: "bottom", columns: Math.floor(width / 85), labelLimit: 70 } }
+      ? { field: "colour", scale: { domain: this.colours.levels, range }, legend: { title: titleOf(this.colours), orient: "bottom", columns: Math.floor(width / 85), labelLimit: 70 } }
       : { value: DATA.palette[0] };
     const tooltip = [
       { field: "sample" },
