@@ -102,6 +102,9 @@ def test_every_kind_of_contrast_fits_a_phone(page, tmp_path, monkeypatch):
         run.result.data.samples["age"].astype(float)
     )
     assert page.locator("#overlap tbody tr").count() > 0
+    slope = f"{run.result.tables['age']['log_fc'].iloc[0]:#.3g}".replace("-", "\N{MINUS SIGN}")
+    assert f"change {slope} (95%" in page.inner_text("#contrast-2 .facts")
+    assert slope in page.inner_text("#contrast-2 tbody tr >> nth=0")
 
     assert "for the 100 best-ranked genes only" in page.inner_text(PANEL)
     absent = run.result.fit.values.index.delete(payload.genes_with_values(run))[0]

@@ -73,7 +73,7 @@ function geneColumns(explorer) {
   const { isF, effect, margin, p, fdr } = explorer.contrast;
   const { ids, symbols } = DATA.genes;
   const named = (gene) => element("span", {}, element("b", {}, geneName(gene)), " ", element("small", {}, symbols[gene] ? ids[gene] : ""));
-  const change = (gene) => element("span", { className: isF || !explorer.passes(gene) ? "" : explorer.call(gene) }, fixed(effect[gene]));
+  const change = (gene) => element("span", { className: isF || !explorer.passes(gene) ? "" : explorer.call(gene) }, logChange(effect[gene], explorer.contrast));
   const of = (values) => (gene) => values[gene];
   const interval = [["ci_low", (gene) => effect[gene] - margin[gene]], ["ci_high", (gene) => effect[gene] + margin[gene]]];
   return {

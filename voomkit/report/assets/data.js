@@ -49,6 +49,8 @@ function expressionOf(gene) {
 
 const whole = (number) => number.toLocaleString("en-GB");
 const fixed = (number) => number.toFixed(2).replace("-", "−");
+// A change per day or per year can be real and still round to 0.00.
+const logChange = (number, { covariate }) => (covariate ? number.toPrecision(3).replace("-", "−") : fixed(number));
 const probability = (p) => (p < 1e-300 ? "< 1e-300" : p < 0.001 ? p.toExponential(1) : p.toPrecision(2));
 
 function element(tag, properties = {}, ...children) {

@@ -27,12 +27,13 @@ class GenePanel {
   facts(gene) {
     const { isF, effect, margin, fdr, up, down } = this.explorer.contrast;
     const about = DATA.annotation.filter(([, texts]) => texts[gene]).map(([name, texts]) => `${name}: ${texts[gene]}`);
+    const change = (side) => logChange(effect[gene] + side * margin[gene], this.explorer.contrast);
     const way = effect[gene] > 0 ? up : down;
     const fold = /^(higher|lower)/.test(way) ? `${Number((2 ** Math.abs(effect[gene])).toPrecision(3))}-fold ${way}, ` : "";
     return [
       [DATA.genes.symbols[gene] && DATA.genes.ids[gene], ...about].filter(Boolean).join(" · "),
       `${fold}FDR ${probability(fdr[gene])}${fdr[gene] < this.explorer.fdr ? "" : " (not significant)"}`,
-      !isF && `log2 fold change ${fixed(effect[gene])} (95% interval ${fixed(effect[gene] - margin[gene])} to ${fixed(effect[gene] + margin[gene])})`,
+      !isF && `log2 fold change ${change(0)} (95% interval ${change(-1)} to ${change(1)})`,
       !VALUE_ROWS.has(gene) && "This gene's values by sample are not in this page; see log_cpm.tsv.",
     ];
   }
