@@ -17,7 +17,7 @@ def norm_lib_sizes(data: Counts, method: str = "TMM") -> Counts:
     """
     require_choice("normalisation", method, NORM_METHODS)
     counts = data.counts.to_numpy()
-    by_sample = np.ascontiguousarray(counts[counts.any(axis=1)].T)
+    by_sample = counts.T.compress(counts.any(axis=1), axis=1)
     factors = NORM_METHODS[method](by_sample, data.lib_size.to_numpy()) if by_sample.size else np.nan
     factors = pd.Series(factors, data.counts.columns, name="norm_factors")
     if len(failed := factors.index[~(factors > 0)]):
@@ -29,9 +29,7 @@ def norm_lib_sizes(data: Counts, method: str = "TMM") -> Counts:
 
 
 def _upper_quartile(counts: np.ndarray, size: np.ndarray) -> np.ndarray:
-    return (
-        np.quantile(np.sort(counts, axis=1), 0.75, axis=1) / size
-    )  # sorting first is quicker than selecting
+    return np.array([np.quantile(sample, 0.75) for sample in counts]) / size
 
 
 def _median_ratio(counts: np.ndarray, size: np.ndarray) -> np.ndarray:

@@ -81,4 +81,6 @@ def with_gene_index(table: pd.DataFrame) -> pd.DataFrame:
 
 def with_index(table: pd.DataFrame, position: int) -> pd.DataFrame:
     others = [i for i in range(table.shape[1]) if i != position]
-    return table.iloc[:, others].set_axis(pd.Index(table.iloc[:, position]))
+    rest = table.iloc[:, others]
+    rest.index = pd.Index(table.iloc[:, position])  # set_axis would copy the whole table again
+    return rest
