@@ -41,6 +41,11 @@ def main(numbers: list[str]) -> None:
             lab.run_all(page, url(path.name))
             for explorer in page.locator(".voomkit-explorer").all():
                 lab.reveal(explorer)
+                for menu in explorer.locator(
+                    "select"
+                ).all():  # on lesson 10's first scale, units do not matter
+                    menu.select_option(index=1)
+                    page.wait_for_timeout(2000)
                 for control in explorer.locator(".widget-slider").all():
                     taken = times(page, control.locator(".noUi-handle"))
                     label = control.locator("label").inner_text()

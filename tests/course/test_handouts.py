@@ -73,6 +73,8 @@ def test_the_pages_read_offline_from_first_to_last(site, page):
             figures
         )
         assert page.locator("details:not([open])").count() >= len(tagged(lesson, "solution"))
+        folded = page.locator("details").evaluate_all("all => all.map(d => d.textContent.trim())")
+        assert "Solution" not in folded, "a solution lies outside its fold"
         assert page.locator(".bad-maths").count() == 0
         assert not re.search(r"\$|\\[a-z]{2}", " ".join(page.locator("p, li, math").all_text_contents()))
         if path != LESSONS[-1]:

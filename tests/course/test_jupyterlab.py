@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     folder = tmp_path_factory.mktemp("course")
-    assert main(["lessons", str(folder), "--student"]) == 0
+    assert main(["lessons", str(folder)]) == 0
     with lab.serve(folder) as url:
         yield url
 
@@ -47,7 +47,7 @@ def assert_all_is_well(page):
     page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
 
 
-def test_fdr_slider_and_gene_box(page, url):
+def test_fdr_slider_gene_box_and_folded_solution(page, url):
     lab.run_all(page, url("01_airway.ipynb"))
     before, after = step(page, "FDR threshold", "ArrowRight")
     assert "2,582 up, 2,432 down" in before  # the counts from R's limma
@@ -56,6 +56,12 @@ def test_fdr_slider_and_gene_box(page, url):
     genes = lab.explorer(page, "Rank in the table")
     genes.locator("input").fill("DUSP1")
     genes.get_by_text("log2 fold change 2.94").wait_for()
+
+    solution = page.locator(".jp-Cell", has_text="of the untreated level")
+    solution.scroll_into_view_if_needed()
+    assert not solution.get_by_text("Correct.").is_visible(), "running the lesson gave the answer away"
+    solution.locator(".jp-InputPlaceholder .jp-Placeholder-content").click()
+    solution.get_by_text("Correct.").wait_for(timeout=20_000)
     assert_all_is_well(page)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, TypeVar
 
 import altair as alt
+import anywidget
 import ipywidgets
 import numpy as np
 import pandas as pd
@@ -15,6 +16,18 @@ from voomkit.plots.picture import picture
 Item = TypeVar("Item")
 
 
+class _FoldedSolutions(anywidget.AnyWidget):
+    """JupyterLab unfolds a cell's output when it runs. Hide a solution's until its code is unfolded.
+
+    The widget is never shown: it only carries the style. jupyterlab-deck's helper marks cells with their tags.
+    """
+
+    _esm = "export default {};"
+    _css = """
+    .jp-Cell[data-jpf-cell-tags*=",solution,"]:has(.jp-InputPlaceholder) .jp-Cell-outputWrapper { display: none; }
+    """
+
+
 def setup() -> None:
     """Draw charts without the network, and print numbers to four significant digits."""
     alt.renderers.register("voomkit", _render)
@@ -23,6 +36,7 @@ def setup() -> None:
     pd.set_option("display.float_format", _rounded, "display.width", 110, "display.max_columns", 20)
     np.set_printoptions(formatter={"float_kind": _rounded}, legacy="1.25", linewidth=110)
     if shell := get_ipython():
+        _FoldedSolutions()
         plain = shell.display_formatter.formatters["text/plain"]
         for kind in (float, np.float64):
             plain.for_type(kind, lambda number, printer, _: printer.text(_rounded(number)))

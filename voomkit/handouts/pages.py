@@ -61,6 +61,12 @@ def _entry(name: str, lesson: NotebookNode) -> _Entry:
 
 
 class _Renderer(IPythonRenderer):
+    def block_html(self, html: str) -> str:
+        return html  # nbconvert would close an opening <details> at once, and so unfold the solution
+
+    def inline_html(self, html: str) -> str:
+        return html
+
     def inline_math(self, body: str) -> str:
         return _mathml(body, "inline")
 
