@@ -272,3 +272,20 @@ def test_limits_are_checked_before_parsing(counts, write, monkeypatch):
             vk.read_counts(write(PACKED[name](b"g,1\n" * 500), name))
     with pytest.raises(vk.InputError, match="more than the limit"):
         vk.read_counts(write(zipped({"sheet.xml": "g,1\n" * 500}), "book.xlsx"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_large_table_whose_columns_turn_to_text_far_down(tmp_path):
+    counts = (
+        pd.DataFrame(np.random.default_rng(0).poisson(40, (3000, 600))).add_prefix("s").rename("g{}".format)
+    )
+    table = counts.astype(object)
+    table.loc["g2999", "s5"] = "1,234,567"
+    table.to_csv(tmp_path / "counts.tsv", sep="\t", index_label="gene")
+    data = vk.read_counts(tmp_path / "counts.tsv")
+    counts.loc["g2999", "s5"] = 1_234_567
+    assert (data.counts == counts).all(axis=None)
+    table.loc["g2999", "s5"] = "lost"
+    table.to_csv(tmp_path / "counts.tsv", sep="\t", index_label="gene")
+    with pytest.raises(vk.InputError, match="'g2999' in sample 's5' is 'lost'"):
+        vk.read_counts(tmp_path / "counts.tsv")

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,9 +55,9 @@ class Delimited:
         n_named = len(names)
         names += [""] * (width - n_named)
         as_text = {i: object for i, name in enumerate(names) if is_text(i, name)}
-        table = self._parse(header is None, width, dtype=as_text)
-        # 1.234 may be 1234 with a thousands separator, which only its spelling can tell.
-        if doubtful := [i for i in table if table[i].dtype.kind == "f" and _may_be_thousands(table[i])]:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            table = self._parse(header is None, width, dtype=as_text)
+        if doubtful := [i for i in table if _needs_spelling(table[i])]:
             table = self._parse(header is None, width, dtype=as_text | dict.fromkeys(doubtful, object))
         self._refuse_swallowed_rows(table, header is None)
         for row in table.index[table.iloc[:, n_named:].notna().any(axis=1)]:
@@ -79,7 +80,6 @@ class Delimited:
                 skipinitialspace=True,
                 keep_default_na=False,
                 na_values=[""],
-                low_memory=False,
                 encoding="utf-8",
                 **options,
             )
@@ -145,7 +145,10 @@ def skipped_text(name: str, lines: list[str]) -> list[str]:
     )
 
 
-def _may_be_thousands(values: pd.Series) -> bool:
+def _needs_spelling(values: pd.Series) -> bool:
+    """1.234 may be 1234 with a thousands separator, and a long column may turn to text part of the way down."""
+    if values.dtype.kind != "f":
+        return pd.api.types.infer_dtype(values).startswith("mixed")
     numbers = values.to_numpy()
     return bool((numbers >= 1).any() and not ((numbers >= 1000) | ((numbers != 0) & (numbers < 1))).any())
 
