@@ -22,7 +22,11 @@ def examples(page):
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
     script = "\n".join(code for language, code in blocks if language == "python")
     shell = "\n".join(code for language, code in blocks if language == "sh").replace("\\\n", " ")
-    commands = [["-m", *shlex.split(line, comments=True)] for line in shell.splitlines() if line.startswith("voomkit ")]
+    commands = [
+        ["-m", *shlex.split(line, comments=True)]
+        for line in shell.splitlines()
+        if line.startswith("voomkit ")
+    ]
     return ([["-W", "error::RuntimeWarning", "-c", script]] if script else []) + commands
 
 
@@ -30,7 +34,9 @@ def examples(page):
 def test_examples_run(page, tmp_path):
     for command in examples(page):
         if command[1:3] == ["voomkit", "data"] and not os.environ.get("VOOMKIT_DATA"):
-            pytest.skip("the rest of this page downloads data, and VOOMKIT_DATA names no folder to take it from")
+            pytest.skip(
+                "the rest of this page downloads data, and VOOMKIT_DATA names no folder to take it from"
+            )
         done = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True)
         assert done.returncode == 0, done.stderr.decode(errors="replace")
 
