@@ -2,6 +2,7 @@
 
     python benchmarks/speed.py [CASE ...] [--without pylimma]
 
+It takes about 15 minutes, most of them pylimma's.
 Needs Rscript with limma, edgeR and statmod, and `pip install ".[bench]"`. Each tool runs in a process of its
 own. Its time is the least processor time of a few runs; its memory is the peak of the whole process.
 """
@@ -102,8 +103,9 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--without", choices=["pylimma"])
     args = parser.parse_args()
-    print("| Case | Tool | Seconds | Times R's speed | Peak MB | Agrees with R |\n|---|---|---|---|---|---|")
-    disagreements = 0
+    print("| Case | Tool | Seconds | Times R's speed | Peak MB | Largest difference from R |")
+    print("|---" * 6 + "|")
+    disagreements = []
     for name in args.cases:
         case = CASES[name]
         with TemporaryDirectory() as folder:
@@ -113,13 +115,18 @@ def main() -> None:
                 tool for tool in TOOLS if tool != args.without and (tool, case.work) != ("pylimma", "tmm")
             ]
             results = {tool: run(tool, case.work, Path(folder)) for tool in tools}
+        r_seconds, _, expected = results["R"]
         for tool, (seconds, peak, answer) in results.items():
-            agrees = np.allclose(answer, results["R"][2], case.rtol, case.atol)
-            disagreements += tool == "voomkit" and not agrees
-            ratio = f"{results['R'][0] / seconds:.1f}" + f" (target {case.target})" * (tool == "voomkit")
-            verdict = "yes" if agrees else f"no, by {np.abs(answer - results['R'][2]).max():.1g}"
-            print(f"| {name} | {tool} | {seconds:.3g} | {ratio} | {peak:.0f} | {verdict} |", flush=True)
-    sys.exit(1 if disagreements else 0)
+            ratio = f"{r_seconds / seconds:.3g}" + f" (target {case.target})" * (tool == "voomkit")
+            difference = np.abs(answer - expected).max()
+            print(
+                f"| {name} | {tool} | {seconds:.3g} | {ratio} | {peak:.0f} | {difference:.1g} |", flush=True
+            )
+        if not np.allclose(results["voomkit"][2], expected, case.rtol, case.atol):
+            disagreements.append(name)
+    if disagreements:
+        sys.exit(f"voomkit disagrees with R in: {', '.join(disagreements)}")
+    print("\nvoomkit agrees with R, within the tolerance, in every case.")
 
 
 if __name__ == "__main__":
