@@ -22,10 +22,10 @@ def seconds_to_table(genes: int, samples: int, folder: Path) -> float:
     data.samples.to_csv(folder / "samples.csv", index_label="sample")
     times = []
     for _ in range(3):
-        start = time.process_time()
+        start = time.perf_counter()
         read = vk.read_counts(folder / "counts.tsv", samples=folder / "samples.csv")
         vk.analyze(read, "~ batch + group", ["group[b] - group[a]"])
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     return min(times)
 
 

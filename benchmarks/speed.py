@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [CASE ...] [--without pylimma]
 
-It takes about 15 minutes, most of them pylimma's.
+It takes about 10 minutes, most of them pylimma's.
 Needs Rscript with limma, edgeR and statmod, and `pip install ".[bench]"`. Each tool runs in a process of its
 own. Its time is the least processor time of a few runs; its memory is the peak of the whole process.
 """
