@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from math import inf
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -29,3 +31,17 @@ def require_choice(what: str, value: object, choices: Iterable[object]) -> None:
         raise InputError(
             f"Unknown {what} {value!r}{suggestion(value, choices)}; use one of {listing(choices, 30)}."
         )
+
+
+def require_number(name: str, value: float, least: float, most: float = inf) -> None:
+    if not (isinstance(value, Real) and least <= value <= most and value < inf):
+        raise InputError(f"{name} must be a number {_limits(least, most)}, not {value!r}.")
+
+
+def require_whole(name: str, value: int, least: int, most: float = inf) -> None:
+    if not (isinstance(value, Integral) and least <= value <= most):
+        raise InputError(f"{name} must be a whole number {_limits(least, most)}, not {value!r}.")
+
+
+def _limits(least: float, most: float) -> str:
+    return f"of at least {least:,.12g}" if most == inf else f"from {least:,.12g} to {most:,.12g}"

@@ -108,7 +108,7 @@ def test_ages_with_a_tie_are_a_quantity():
         ("~ group", B_OVER_A, {"min_count": 1e9}, "No gene is left"),
         ("~ group", B_OVER_A, {"robusts": True}, "did you mean 'robust'"),
         ("~ group", B_OVER_A, {"robust": "no"}, "Unknown robust"),
-        ("~ group", B_OVER_A, {"lfc": -1}, "0 or more"),
+        ("~ group", B_OVER_A, {"lfc": -1}, "at least 0"),
         ("~ group", B_OVER_A, {"span": 2}, "at most 1"),
         ("~ group", B_OVER_A, {"prior_n": 10}, "sample weights"),
         ("~ group", B_OVER_A, {"block": "person"}, "block of its own"),

@@ -1,9 +1,8 @@
 """The choices that `analyze` offers."""
 
 from dataclasses import dataclass
-from numbers import Real
 
-from voomkit.errors import InputError, require_choice
+from voomkit.errors import InputError, require_choice, require_number
 from voomkit.stats.gene_sets import GeneSets
 from voomkit.stats.norm_factors import NORM_METHODS
 from voomkit.stats.normalize import NORMALIZE_METHODS
@@ -51,10 +50,8 @@ class Options:
         for name in ("robust", "filter"):
             require_choice(name, getattr(self, name), (False, True))
         for name in ("lfc", "min_count", "prior_n", "span"):
-            value = getattr(self, name)
-            unset = value is None and name in ("prior_n", "span")
-            if not (unset or isinstance(value, Real) and 0 <= float(value) < float("inf")):
-                raise InputError(f"{name} must be a number, 0 or more, not {value!r}.")
+            if getattr(self, name) is not None or name in ("lfc", "min_count"):
+                require_number(name, getattr(self, name), 0)
         if self.prior_n is not None and not self.weight_method:
             raise InputError("prior_n is an option of the sample weights; turn those on, or leave it out.")
         if self.span is not None and self.method != "voom":

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.stats.design import Design
+from voomkit.stats.tidy import numerals
 
 _MOST_NUMBERED_LEVELS = 12
 
@@ -24,7 +25,7 @@ def natural_order(level: str) -> list:
 
 
 def as_text(values: pd.Series) -> pd.Series:
-    return values.astype(object).where(values.notna(), "").map(str).str.strip()
+    return pd.Series(numerals.as_text(values), values.index, name=values.name, dtype=object)
 
 
 def amounts(values: pd.Series) -> pd.Series | None:

@@ -11,8 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing
-from voomkit.simulate.model import require_number, require_whole
+from voomkit.errors import InputError, listing, require_number, require_whole
 from voomkit.stats.fdr import p_adjust
 
 PValues: TypeAlias = pd.Series | pd.DataFrame

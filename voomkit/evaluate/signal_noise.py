@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, require_choice
-from voomkit.simulate.model import require_number
+from voomkit.errors import InputError, listing, require_choice, require_number
 from voomkit.stats.counts import Counts
 from voomkit.stats.expression import cpm, log_cpm
 

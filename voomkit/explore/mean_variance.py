@@ -7,11 +7,12 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from voomkit.errors import require_whole
 from voomkit.explore.base import Explorer, slider
 from voomkit.plots import mean_variance as plots
 from voomkit.plots.results import voom_trend as trend_chart
 from voomkit.plots.theme import overlay
-from voomkit.simulate.model import baseline, negative_binomial, require_whole
+from voomkit.simulate.model import baseline, negative_binomial
 from voomkit.stats.counts import Counts
 from voomkit.stats.design import Design, design_for
 from voomkit.stats.filtering import filter_by_expr

@@ -7,10 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from voomkit.errors import require_number, require_whole
 from voomkit.explore.base import Explorer, slider
 from voomkit.plots.multiple_testing import bh_line, fdr_areas, hits_by_rule, p_value_mixture, p_values
 from voomkit.plots.theme import beside
-from voomkit.simulate.model import generator, require_number, require_whole
+from voomkit.simulate.model import generator
 from voomkit.stats.fdr import p_adjust, pi0
 
 _FDR_STEPS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25)

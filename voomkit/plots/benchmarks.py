@@ -10,7 +10,7 @@ import pandas as pd
 from voomkit.evaluate.quantifier_metrics import abundance_trend
 from voomkit.plots.general import Limits, lines, scatter, xy
 from voomkit.plots.studies import method_curves
-from voomkit.plots.theme import BLUE, GREY, PALETTE, VERMILION, overlay, rule
+from voomkit.plots.theme import BLUE, GREY, PALETTE, VERMILION, diagonal, overlay, rule
 
 _METRIC_TITLES = {
     "sd": "SD between replicates (log2)",
@@ -28,7 +28,7 @@ def agreement(
     low, high = limits = limits or (pair.min(axis=None) - margin, pair.max(axis=None) + margin)
     titles: dict[str, Any] = {"x_title": f"{first.name} ({unit})", "y_title": f"{second.name} ({unit})"}
     points = scatter(pair, "x", "y", title=title, x_limits=limits, y_limits=limits, **titles)
-    return overlay(points, _diagonal(low, high))
+    return overlay(points, diagonal(low, high))
 
 
 def metric_by_abundance(metric: pd.DataFrame, title: str = "", y_limits: Limits = None) -> alt.LayerChart:
@@ -52,7 +52,7 @@ def roc_curves(
     titles: dict[str, Any] = {"x_title": "False positive rate", "y_title": "True positive rate"}
     limits: dict[str, Any] = {"x_limits": (0, max_fpr), "y_limits": (min_tpr, 1.01)}
     chart = method_curves(curves, "fpr", "tpr", columns=2, title=title, **titles, **limits)
-    return overlay(chart, _diagonal(0, 1))
+    return overlay(chart, diagonal(0, 1))
 
 
 def power_against_fdr(cutoffs: pd.DataFrame, title: str = "") -> alt.LayerChart:
@@ -92,10 +92,3 @@ def signal_against_noise(ratios: pd.DataFrame, labels: pd.Series, unit: str, tit
     titles: dict[str, Any] = {"x_title": f"Signal: mean ({unit})", "y_title": f"Noise: SD ({unit})"}
     log = "xy" if 0 < 1000 * ratios["mean"].min() < ratios["mean"].max() else ""
     return scatter(genes, "mean", "sd", "called", title=title, log=log, colors=colours, **titles)
-
-
-def _diagonal(low: float, high: float) -> alt.Chart:
-    line = alt.Chart(pd.DataFrame({"x": [low, high], "y": [low, high]}))
-    return line.mark_line(color="#555555", strokeDash=[6, 4], strokeWidth=1.5, clip=True).encode(
-        x="x:Q", y="y:Q"
-    )

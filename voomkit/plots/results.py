@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from voomkit.analysis.sheet import natural_order
 from voomkit.errors import InputError, listing, require_choice, suggestion
 from voomkit.plots.theme import BLUE, GREY, HALF_WIDTH, PALETTE, SKY, VERMILION, overlay, rule
 from voomkit.stats.counts import Counts
@@ -87,7 +88,8 @@ def gene_counts(
     lines = base.mark_line(strokeWidth=2, color=GREY).encode(detail="pair:N")
     if frame["pair"].nunique() > len(PALETTE):
         return overlay(lines, points)
-    colour = alt.Color("pair:N", legend=alt.Legend(title=pair))
+    pairs: list[Any] = sorted(set(frame["pair"]), key=natural_order)  # as the quality charts colour them
+    colour = alt.Color("pair:N", scale=alt.Scale(domain=pairs), legend=alt.Legend(title=pair))
     return overlay(lines.encode(color=colour), points.encode(color=colour))
 
 

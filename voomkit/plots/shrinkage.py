@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from voomkit.errors import InputError
 from voomkit.plots.general import Limits, colour, lines, xy
 from voomkit.plots.results import find_gene, gene_names
-from voomkit.plots.theme import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION, overlay, rule
+from voomkit.plots.theme import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION, diagonal, overlay, rule
 from voomkit.stats.ebayes import ModeratedFit
 
 _TRUTH = {"truly changed": BLUE, "unchanged": VERMILION}
@@ -36,7 +36,7 @@ def variance_errors(
     frame["group"] = np.where(frame.index.isin(marked), label, "other genes")
     frame = frame.sort_values("group", key=lambda group: group == label)
     points = xy(frame, *frame.columns, title=title, log="y", colors={label: VERMILION, "other genes": GREY})
-    return overlay(points.mark_circle(size=35, opacity=0.8), _diagonal(true.min(), true.max()))
+    return overlay(points.mark_circle(size=35, opacity=0.8), diagonal(true.min(), true.max()))
 
 
 def variance_spread(
@@ -105,7 +105,7 @@ def moderation(
             color=colour("call", {"hit": VERMILION, "not significant": GREY}),
         )
     )
-    return overlay(points, _diagonal(-limit, limit))
+    return overlay(points, diagonal(-limit, limit))
 
 
 def false_in_top(statistics: pd.DataFrame, is_de: pd.Series, top: int = 50, title: str = "") -> alt.Chart:
@@ -132,9 +132,3 @@ def _density(variance: np.ndarray, df: float, scale: float) -> np.ndarray:
     """The density of log10 of a variance, when df x scale / variance is chi-square on df."""
     half = df * scale / (2 * variance)
     return np.log(10) * np.exp(df / 2 * np.log(half) - half - gammaln(df / 2))
-
-
-def _diagonal(low: float, high: float) -> alt.Chart:
-    equal = np.linspace(low, high, 30)
-    line = alt.Chart(pd.DataFrame({"x": equal, "y": equal}))
-    return line.mark_line(color=BLACK, strokeDash=[6, 4], strokeWidth=1.5).encode(x="x:Q", y="y:Q")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from voomkit.plots.parts import changed, specification, with_tables
@@ -81,6 +82,13 @@ def rule(x: float | None = None, y: float | None = None, **style: Any) -> alt.Ch
     channel, value = ("x", x) if y is None else ("y", y)
     line = alt.Chart(pd.DataFrame({"at": [value]})).mark_rule(**{"strokeDash": [6, 4], **style})
     return line.encode(**{channel: "at:Q"})
+
+
+def diagonal(low: float, high: float) -> alt.Chart:
+    """The dashed line y = x, in enough steps to bend when only one axis is logarithmic."""
+    equal = np.linspace(low, high, 30)
+    line = alt.Chart(pd.DataFrame({"x": equal, "y": equal}))
+    return line.mark_line(color=_INK, strokeDash=[6, 4], strokeWidth=1.5, clip=True).encode(x="x:Q", y="y:Q")
 
 
 def spec_and_frames(chart: Any) -> tuple[dict, dict[str, pd.DataFrame]]:

@@ -1,6 +1,5 @@
 """Tables that are looked up by id: gene annotation, and the gene of each transcript."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,10 +10,9 @@ from voomkit.reading.delimited import about, open_delimited
 from voomkit.reading.sources import as_path, is_path
 from voomkit.reading.text import require_file, split_worksheet
 from voomkit.stats.tidy import columns
+from voomkit.stats.tidy.gene_ids import unversioned
 from voomkit.stats.tidy.numerals import as_text
 from voomkit.stats.tidy.table import gene_annotation
-
-_VERSION = re.compile(r"(\.\d+)?(\|.*)?$")  # GENCODE's transcript names go on after a bar
 
 
 def look_up(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
@@ -24,8 +22,8 @@ def look_up(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
     """
     wanted = as_text(ids)
     table = _as_table(source, wanted, what)
-    bare = set(_unversioned(wanted))
-    found = [len(bare.intersection(_unversioned(as_text(cells)))) for _, cells in table.items()]
+    bare = set(unversioned(wanted))
+    found = [len(bare.intersection(unversioned(as_text(cells)))) for _, cells in table.items()]
     if not any(found):
         raise InputError(
             f"The {what} has none of the counted ids ({listing(wanted, 2)}); its first row is "
@@ -34,8 +32,8 @@ def look_up(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
     table = columns.with_index(table, found.index(max(found)))
     keys = as_text(table.index)
     exact = {key: row for row, key in reversed(list(enumerate(keys)))}
-    loose = {key: row for row, key in reversed(list(enumerate(_unversioned(keys))))}
-    rows = [exact.get(name, loose.get(short, -1)) for name, short in zip(wanted, _unversioned(wanted))]
+    loose = {key: row for row, key in reversed(list(enumerate(unversioned(keys))))}
+    rows = [exact.get(name, loose.get(short, -1)) for name, short in zip(wanted, unversioned(wanted))]
     return table.reset_index(drop=True).reindex(rows).set_axis(ids)
 
 
@@ -44,14 +42,6 @@ def annotated(genes: pd.DataFrame, source: Any, notes: list[str]) -> pd.DataFram
     if n_unknown := int(extra.isna().all(axis=1).sum()):
         notes.append(f"The gene annotation has nothing on {n_unknown:,} of {len(genes):,} genes.")
     return pd.concat([genes.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
-
-
-def _unversioned(ids: list[str]) -> list[str]:
-    # Only accessions have versions: AT1G01010.1 and AT1G01010.2 are different transcripts.
-    return [
-        _VERSION.sub("", name, count=1) if name.startswith(("ENS", "NM_", "NR_", "XM_", "XR_")) else name
-        for name in ids
-    ]
 
 
 def _as_table(source: Any, wanted: list[str], what: str) -> pd.DataFrame:
@@ -70,7 +60,7 @@ def _as_table(source: Any, wanted: list[str], what: str) -> pd.DataFrame:
         file = open_delimited(path)
         header = None
         has_names = any(map(columns.names_annotation, file.header))
-        if not has_names and set(_unversioned(file.header)) & set(_unversioned(wanted)):
+        if not has_names and set(unversioned(file.header)) & set(unversioned(wanted)):
             is_pair = len(file.header) == 2
             header = ["id", "name"] if is_pair else ["id", "gene_id", "symbol"]
             header += [f"column_{i + 1}" for i in range(len(header), len(file.header))]

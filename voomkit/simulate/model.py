@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
-from math import inf
-from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from voomkit import datasets
-from voomkit.errors import InputError
+from voomkit.errors import InputError, require_whole
 from voomkit.stats.counts import Counts
 from voomkit.stats.filtering import filter_by_expr
 
@@ -71,17 +69,3 @@ def generator(seed: int | np.random.Generator) -> np.random.Generator:
     if not isinstance(seed, np.random.Generator):
         require_whole("seed", seed, 0)
     return np.random.default_rng(seed)
-
-
-def require_number(name: str, value: float, least: float, most: float = inf) -> None:
-    if not (isinstance(value, Real) and least <= value <= most and value < inf):
-        raise InputError(f"{name} must be a number {_limits(least, most)}, not {value!r}.")
-
-
-def require_whole(name: str, value: int, least: int, most: float = inf) -> None:
-    if not (isinstance(value, Integral) and least <= value <= most):
-        raise InputError(f"{name} must be a whole number {_limits(least, most)}, not {value!r}.")
-
-
-def _limits(least: float, most: float) -> str:
-    return f"of at least {least:,.12g}" if most == inf else f"from {least:,.12g} to {most:,.12g}"

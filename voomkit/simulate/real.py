@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from voomkit import datasets
-from voomkit.errors import InputError
-from voomkit.simulate.model import Simulation, generator, require_whole
+from voomkit.errors import InputError, require_whole
+from voomkit.simulate.model import Simulation, generator
 from voomkit.stats.counts import Counts
 from voomkit.stats.norm_factors import norm_lib_sizes
 

@@ -1,6 +1,5 @@
 """Find the members of gene sets among the tested genes, by id or by symbol."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -11,6 +10,7 @@ import pandas as pd
 
 from voomkit.errors import InputError, listing
 from voomkit.stats.fdr import p_adjust
+from voomkit.stats.tidy.gene_ids import unversioned
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 GeneSets = Mapping[str, Iterable[Any]]
 
 _LEAST_MATCHED = 0.1
-_VERSIONED = re.compile(r"^(ENS[A-Z]+\d+)\.\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +68,7 @@ def in_set(table: pd.DataFrame, genes: Iterable[Any]) -> pd.Series:
 def locate(names: list[str], genes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Every match, as the position of the name and the position of the gene."""
     ids = genes.index.astype(str).tolist()
-    found, positions = _pairs(_unversioned(names), _unversioned(ids))
+    found, positions = _pairs(unversioned(names), unversioned(ids))
     if "symbol" in genes and len(rest := np.setdiff1d(np.arange(len(names)), found)):
         by_symbol, more = _pairs([names[i] for i in rest], genes["symbol"].tolist())
         found, positions = np.r_[found, rest[by_symbol]], np.r_[positions, more]
@@ -81,10 +80,6 @@ def _pairs(names: list[str], labels: list[Any]) -> tuple[np.ndarray, np.ndarray]
     right = pd.DataFrame({"key": pd.Series(labels, dtype=object), "gene": np.arange(len(labels))})
     pairs = left.merge(right, on="key")
     return pairs["name"].to_numpy(), pairs["gene"].to_numpy()
-
-
-def _unversioned(names: list[str]) -> list[str]:
-    return [_VERSIONED.sub(r"\1", name) if "." in name else name for name in names]
 
 
 def _member_lists(sets: GeneSets) -> list[list[Any]]:

@@ -54,7 +54,7 @@ def _match_variance(variance: float, d: float, least: float) -> float:
     if excess(0) >= 0:
         return np.inf
     if np.isinf(least):
-        return np.finfo(float).max
+        return np.finfo(float).max  # finite, which tells the caller to keep the plain estimate
     return least if excess(1 / least) <= 0 else 1 / brentq(excess, 0, 1 / least)
 
 
