@@ -1,6 +1,7 @@
 import inspect
 import shutil
 from dataclasses import fields
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -115,3 +116,12 @@ def test_file_names_are_safe_and_distinct():
     names = ["g[b] - g[a]", "../../x", "X", "CON", "café", "治疗", "对照", "a" * 300, "a" * 301]
     expected = ["g_b_vs_g_a", "x", "X_2", "CON_2", "cafe", "c", "c_2", "a" * 60, "a" * 58 + "_2"]
     assert list(file_names(names, "c").values()) == expected
+
+
+def test_a_file_of_format_1_opens_whole():
+    path = Path(__file__).with_name("format_1.yaml").resolve()
+    plan = read_plan(path)
+    assert plan.out == path.with_name("results")
+    for stored in yaml.safe_load(path.read_bytes())["analyses"]:
+        opened = plan.analyses[stored.pop("name")].as_mapping(path.parent)
+        assert {key: opened[key] for key in stored} == stored
