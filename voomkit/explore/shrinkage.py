@@ -8,9 +8,9 @@ from scipy.special import stdtr
 
 from voomkit.errors import InputError
 from voomkit.explore.base import Explorer, slider
-from voomkit.explore.thinning import in_front
 from voomkit.plots.shrinkage import false_in_top, moderation, variance_spread
 from voomkit.plots.theme import beside
+from voomkit.plots.thinning import in_front
 from voomkit.simulate.gaussian import gaussian
 from voomkit.stats.ebayes import ebayes
 from voomkit.stats.fdr import p_adjust

@@ -8,10 +8,10 @@ import numpy as np
 from voomkit.errors import InputError, require_choice
 from voomkit.evaluate import Study
 from voomkit.explore.base import Explorer, choice, slider
-from voomkit.explore.thinning import in_front
 from voomkit.plots.results import md
 from voomkit.plots.studies import false_discoveries, true_and_false_hits
 from voomkit.plots.theme import beside, overlay, rule
+from voomkit.plots.thinning import in_front
 from voomkit.stats.ebayes import ModeratedFit
 from voomkit.stats.tables import top_table, treat
 
@@ -44,9 +44,7 @@ def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str
             f"False among the top {study.top}: {_best_to_worst(false, ascending=True)}."
         )
         panels = true_and_false_hits(chosen, most=most_hits), false_discoveries(chosen, most=most_false)
-        return beside(*(panel.properties(height=240) for panel in panels), width=270).resolve_scale(
-            color="independent", strokeDash="independent"
-        ), readout
+        return beside(*(panel.properties(height=240) for panel in panels), width=270), readout
 
     controls = {}
     for name in study.varied:

@@ -12,6 +12,7 @@ from voomkit.analysis.sheet import as_text
 from voomkit.plots.heatmaps import MOST_COLUMNS
 from voomkit.plots.quality import MOST_CURVES
 from voomkit.plots.results import gene_names
+from voomkit.plots.thinning import in_front
 from voomkit.report.comparisons import Comparison
 from voomkit.report.run import Run
 from voomkit.stats.expression import cpm, log_cpm
@@ -20,6 +21,7 @@ from voomkit.stats.voom import Trend
 TOP_GENES = 20
 BARCODES = 10
 MOST_SHEET_COLUMNS = 40
+_TREND_CELLS = 200
 
 
 @dataclass(frozen=True)
@@ -113,13 +115,6 @@ def barcode_figure(run: Run, comparison: Comparison) -> Figure:
     )
 
 
-def thinned(table: pd.DataFrame, x: Any, y: Any, cells: int = 200) -> pd.DataFrame:
-    """The first row in each cell of a fine grid: the same picture from fewer points."""
-    places = pd.DataFrame({"x": np.asarray(x), "y": np.asarray(y)})
-    places = ((places - places.min()) / (places.max() - places.min()) * cells).round()
-    return table[~places.duplicated().to_numpy()]
-
-
 def _sample_map(run: Run) -> Figure:
     sheet = run.result.design.samples
     columns = {} if run.groups is None else {str(run.groups.name): run.groups}
@@ -143,7 +138,9 @@ def _trend(run: Run) -> Figure:
     reading = "Each dot is a gene. Noise should fall as expression rises, and then level off. The curve sets how much "
     if fit.voom:
         points = fit.voom.trend.points
-        trend: Trend = replace(fit.voom.trend, points=thinned(points, points["log_count"], points["sqrt_sd"]))
+        trend: Trend = replace(
+            fit.voom.trend, points=points[in_front(points["log_count"], points["sqrt_sd"], _TREND_CELLS)]
+        )
         return Figure(
             "Noise against expression (voom)", reading + "each count is trusted.", [plots.voom_trend(trend)]
         )
@@ -153,7 +150,7 @@ def _trend(run: Run) -> Figure:
         .round(3)
         .sort_values(x)
     )
-    dots = plots.scatter(thinned(genes, genes[x], genes[y]), x, y).mark_circle(
+    dots = plots.scatter(genes[in_front(genes[x], genes[y], _TREND_CELLS)], x, y).mark_circle(
         size=10, opacity=0.4, color="#707070"
     )
     curve = genes[~genes[x].round(1).duplicated()].assign(**{y: lambda frame: frame["prior"]})

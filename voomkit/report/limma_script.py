@@ -13,6 +13,7 @@ from voomkit.report.run import Run
 from voomkit.report.templates import render
 from voomkit.stats.design import model_matrix
 from voomkit.stats.gene_sets import match_sets
+from voomkit.stats.sample_weights import default_prior_n
 from voomkit.stats.variables import group_codes
 
 
@@ -22,14 +23,12 @@ def write_limma_script(run: Run, folder: Path) -> None:
     groupings = {
         "group": result.filter_groups,
         "block": options.block,
-        "var_group": not by_formula and options.var_group,
+        "var_group": None if by_formula else options.var_group,
     }
     samples = result.raw.lib_size.rename_axis("sample").to_frame()
     for name, columns in groupings.items():
         if columns:
-            samples[name] = (
-                group_codes(sheet[list(np.atleast_1d(columns))].astype(str).agg("\t".join, axis=1), sheet) + 1
-            )
+            samples[name] = group_codes(columns, sheet) + 1
     write_tsv(samples, folder / "samples.tsv")
     write_tsv(result.design.matrix.rename_axis("sample"), folder / "design.tsv")
     if by_formula:
@@ -47,14 +46,13 @@ def write_limma_script(run: Run, folder: Path) -> None:
         rows = np.split(members.matrix.indices + 1, members.matrix.indptr[1:-1])
         listed = pd.DataFrame({"rows": [" ".join(map(str, each.tolist())) for each in rows]}, members.names)
         write_tsv(listed, folder / "gene_sets.tsv")
-    reml = options.weight_method == "reml"
     script = render(
         "analysis.R.jinja",
         run=run,
         options=options,
         by_formula=by_formula,
         span=result.fit.voom.trend.span if result.fit.voom else None,
-        prior_n=options.prior_n or (0.3 * len(result.data.counts) if reml else 10),
-        structural_zeros=int((result.fit.df_residual < result.design.df_residual).sum()),
+        prior_n=options.prior_n or default_prior_n(options.weight_method, len(result.data.counts)),
+        structural_zeros=run.genes_with_structural_zeros,
     )
     (folder / "analysis.R").write_text(script, encoding="utf-8")

@@ -8,6 +8,7 @@ from voomkit import __version__
 from voomkit.analysis.findings.finding import in_words
 from voomkit.report.run import Run
 from voomkit.report.settings import BUNDLED_SETS
+from voomkit.stats.sample_weights import GENE_BY_GENE_PRIOR, PRIOR_SHARE_OF_GENES
 
 # Each is cited by what comes before its first colon.
 _PAPERS = [
@@ -131,14 +132,16 @@ def _preparation(run: Run) -> list[str]:
 def _model(run: Run) -> list[str]:
     result, options = run.result, run.result.options
     sentences = [f"A linear model with the design {result.design.formula} was fitted to each gene."]
-    if reduced := int((result.fit.df_residual < result.design.df_residual).sum()):
+    if reduced := run.genes_with_structural_zeros:
         sentences.append(
             f"In {reduced:,} {'gene' if reduced == 1 else 'genes'}, zero counts with a fitted value of zero were left "
             "out of the estimate of variance (Lun and Smyth 2017)."
         )
     if options.weight_method:
         how = "by REML" if options.weight_method == "reml" else "gene by gene"
-        usual = "30% of the" if options.weight_method == "reml" else "10"
+        usual = (
+            f"{PRIOR_SHARE_OF_GENES:.0%} of the" if options.weight_method == "reml" else GENE_BY_GENE_PRIOR
+        )
         shared = f", shared according to {options.var_group}" if options.var_group else ""
         sentences.append(
             f"Sample weights were estimated {how}{shared}, with a prior worth "

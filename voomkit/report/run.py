@@ -41,6 +41,10 @@ class Run:
         first = self.comparisons[0]
         return first.covariate if first.groups is None else first.groups
 
+    @property
+    def genes_with_structural_zeros(self) -> int:
+        return int((self.result.fit.df_residual < self.result.design.df_residual).sum())
+
 
 def read(settings: Settings) -> Counts:
     if settings.dataset:

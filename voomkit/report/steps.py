@@ -11,9 +11,9 @@ from IPython.display import display
 
 from voomkit import plots
 from voomkit.plots.picture import picture
+from voomkit.plots.thinning import in_front
 from voomkit.report.command import STAGE_VARIABLE
 from voomkit.report.config import KEYS, Plan
-from voomkit.report.figures import thinned
 from voomkit.report.files import write_tables, write_workbook
 from voomkit.report.limma_script import write_limma_script
 from voomkit.report.page import index_page, page
@@ -57,7 +57,7 @@ def show(run: Run) -> None:
     draw(plots.mds(run.sample_map, run.groups, title=run.settings.title))
     for comparison in run.comparisons:
         table, is_f = comparison.table, comparison.contrast.is_f
-        few = thinned(table, table["ave_expr" if is_f else "log_fc"], np.log(table["p_value"] + 1e-300), 120)
+        few = table[in_front(table["ave_expr" if is_f else "log_fc"], np.log(table["p_value"] + 1e-300), 120)]
         draw((plots.md if is_f else plots.volcano)(few, run.settings.fdr, title=comparison.title))
         display(table.head(10))
 

@@ -45,9 +45,9 @@ def duplicate_correlation(
         raise InputError(
             "A block correlation needs at least three residual df; put the block in the design instead."
         )
-    estimates = []
-    for chunk in gene_chunks(used.sum(), model.q.size):
-        genes = np.flatnonzero(used)[chunk]
+    estimates, positions = [], np.flatnonzero(used)
+    for chunk in gene_chunks(len(positions), model.q.size):
+        genes = positions[chunk]
         residuals = y[genes] - solution.effects[genes] @ model.q.T
         deviance = _deviance(
             correlation(grid), residuals, weights[genes], solution.df[genes], model.q, blocks

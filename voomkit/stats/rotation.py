@@ -18,7 +18,7 @@ def set_test_contrast(fit: ModeratedFit, contrast: ContrastLike) -> np.ndarray:
             f"A gene set test needs one comparison with a direction, but {parsed.label!r} is an F-test; "
             "name two levels, or give the significant genes to enrich."
         )
-    if not fit.model.weights.all():
+    if not fit.model.complete:
         complete = np.broadcast_to(fit.model.weights.all(axis=1), len(fit.values))
         raise InputError(
             "Gene set tests need every value, but some are missing or have weight 0 for "

@@ -19,8 +19,8 @@ from voomkit.stats.variables import Grouping, group_codes
 
 WEIGHT_METHODS = ("reml", "genebygene")
 
-_PRIOR_SHARE_OF_GENES = 0.3  # real genes are correlated, so they are worth far fewer than their number
-_GENE_BY_GENE_PRIOR = 10
+PRIOR_SHARE_OF_GENES = 0.3  # real genes are correlated, so they are worth far fewer than their number
+GENE_BY_GENE_PRIOR = 10
 _INFORMATION_GENES = 200
 _NO_VARIANCE = 1e-15
 _MOST_STEPS = 300
@@ -45,7 +45,7 @@ def sample_weights(
     if seen.design.df_residual < 2:
         raise InputError("Sample weights need at least two residual df; add samples or do without them.")
     if prior_n is None:
-        prior_n = _PRIOR_SHARE_OF_GENES * len(y) if method == "reml" else _GENE_BY_GENE_PRIOR
+        prior_n = default_prior_n(method, len(y))
     if not 0 < prior_n < np.inf:
         raise InputError(f"prior_n is a number of genes and must be above 0, not {prior_n}.")
     z = _variance_design(var_group, seen.design)
@@ -57,6 +57,10 @@ def sample_weights(
             "is a copy of another, or raise prior_n."
         )
     return pd.Series(np.exp(-gamma), seen.values.columns, name="sample_weight")
+
+
+def default_prior_n(method: str | None, n_genes: int) -> float:
+    return PRIOR_SHARE_OF_GENES * n_genes if method == "reml" else GENE_BY_GENE_PRIOR
 
 
 def _variance_design(var_group: Grouping | Design | None, design: Design) -> np.ndarray:
