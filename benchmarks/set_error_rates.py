@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 import voomkit as vk
-from voomkit.gene_sets.camera import PRESET_CORRELATION, camera_columns
-from voomkit.gene_sets.fry import fry_columns
-from voomkit.gene_sets.membership import match_sets
-from voomkit.gene_sets.rotation import Residuals
+from voomkit.method.gene_sets.camera import PRESET_CORRELATION, camera_columns
+from voomkit.method.gene_sets.fry import fry_columns
+from voomkit.method.gene_sets.membership import match_sets
+from voomkit.method.gene_sets.rotation import Residuals
 from voomkit.simulate.model import Simulation
 from voomkit.simulate.planted import planted, thinned
 

@@ -17,13 +17,12 @@ MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
 # A part may import from itself and from the rows above its own.
 LAYERS = [
     ["errors", "resources"],
-    ["numerics", "staging"],
-    ["core", "counts"],
-    ["design"],
-    ["stats"],
-    ["reading"],
+    ["options", "method.numerics", "staging"],
+    ["core", "inputs"],
+    ["method.design"],
+    ["method"],
     ["datasets"],
-    ["gene_sets"],
+    ["method.gene_sets"],
     ["simulate"],
     ["analysis"],
     ["evaluate"],
@@ -31,10 +30,14 @@ LAYERS = [
     ["explore"],
     ["course"],
     ["report"],
-    ["handouts", "assignments"],
+    ["course.handouts", "assignments"],
     ["cli"],
 ]
 RANK = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
+
+
+def part_of(module):
+    return max((part for part in RANK if f"{module}.".startswith(f"voomkit.{part}.")), key=len, default=None)
 
 
 def imports(path):
@@ -48,15 +51,14 @@ def imports(path):
 def test_imports_run_one_way():
     upwards = []
     for path in MODULES:
-        own = path.parts[0].removesuffix(".py")
-        used = {name.split(".")[1] for name in imports(path) if name.startswith("voomkit.")} & RANK.keys()
-        if not own.startswith("__"):
-            upwards += [(str(path), part) for part in used - {own} if RANK[part] >= RANK[own]]
+        if own := part_of(".".join(["voomkit", *path.with_suffix("").parts])):
+            used = set(map(part_of, imports(path))) - {own, None}
+            upwards += [(str(path), part) for part in used if RANK[part] >= RANK[own]]
     assert upwards == []
 
 
 def test_the_formulas_know_only_arrays():
-    paths = [path for path in MODULES if path.parts[0] in ("core.py", "numerics")]
+    paths = [path for path in MODULES if {"core.py", "numerics"} & set(path.parts)]
     assert [name for path in paths for name in imports(path) if name.startswith("pandas")] == []
 
 

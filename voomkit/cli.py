@@ -17,9 +17,9 @@ from voomkit.staging import STOP_SIGNALS
 # command's description. It is imported only when its command is chosen.
 COMMANDS = {
     "report": ("voomkit.report.command", "analyse counts and write a report to send to a collaborator"),
-    "lessons": ("voomkit.handouts.copy", "copy the lessons into a folder"),
-    "export": ("voomkit.handouts.export", "write the lessons as web pages that need no network"),
-    "data": ("voomkit.handouts.data", "download the datasets into a folder, for use with no network"),
+    "lessons": ("voomkit.course.handouts.copy", "copy the lessons into a folder"),
+    "export": ("voomkit.course.handouts.export", "write the lessons as web pages that need no network"),
+    "data": ("voomkit.course.handouts.data", "download the datasets into a folder, for use with no network"),
     "assign": ("voomkit.assignments.assign", "give each student their own data and questions"),
     "grade": ("voomkit.assignments.grade", "mark the answers that students hand in"),
 }

@@ -5,7 +5,7 @@ log-CPM and w its weight. A gene's residual variance is s2, on d degrees of free
 estimate is b, and its variance is v times the gene's. The whole analysis of the airway data:
 
 >>> import voomkit as vk
->>> from voomkit.numerics.least_squares import LeastSquares
+>>> from voomkit.method.numerics.least_squares import LeastSquares
 >>> data = vk.datasets.airway()
 >>> r = data.counts[vk.filter_by_expr(data, "dex")].to_numpy()
 >>> X = vk.model_matrix("~ cell + dex", data).matrix.to_numpy()
@@ -27,8 +27,8 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy.special import chdtrc, digamma, fdtrc, polygamma, stdtr, stdtrit
 
-from voomkit.numerics.arrays import central, geometric_mean_one, inverse_trigamma
-from voomkit.numerics.lowess import Curve, lowess
+from voomkit.method.numerics.arrays import central, geometric_mean_one, inverse_trigamma
+from voomkit.method.numerics.lowess import Curve, lowess
 
 # Depth and composition (lesson 3)
 

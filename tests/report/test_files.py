@@ -8,9 +8,9 @@ import pytest
 from report_helpers import read_table, require_edger, run_of, write_experiment
 
 import voomkit as vk
-from voomkit.report import workbook
-from voomkit.report.files import write_files
-from voomkit.report.tsv import write_matrix, write_tsv
+from voomkit.report.files import workbook
+from voomkit.report.files.files import write_files
+from voomkit.report.files.tsv import write_matrix, write_tsv
 
 TEXTS = ["=1+1", "+cmd|x!A0", "@SUM(A1)", "-2+3", " =1", 'a"b', "a\tb", "<&>", "+", "-;-", "-1.5", "é", "007"]
 NUMBERS = [0.1 + 0.2, 5e-324, 1e300, -0.0, np.nan, np.inf, -np.inf, 1e-7, 1, 2, 3, 4, 5]
@@ -35,7 +35,7 @@ def test_r_reads_the_same_ids(tmp_path):
 
 
 def test_a_matrix_is_whole_across_its_pieces(tmp_path, monkeypatch):
-    monkeypatch.setattr("voomkit.report.tsv._CELLS_AT_ONCE", 10)
+    monkeypatch.setattr("voomkit.report.files.tsv._CELLS_AT_ONCE", 10)
     matrix = pd.DataFrame({"a": np.arange(13.0), "b": [*range(10), 0.1234567, np.nan, 2]}, TABLE.index)
     write_matrix(matrix, tmp_path / "a.tsv.gz", TABLE[["n"]], decimals=6)
     read = pd.read_csv(tmp_path / "a.tsv.gz", sep="\t", index_col=0)

@@ -6,7 +6,7 @@ import pytest
 from report_helpers import read_table, require_edger, run_of, write_experiment
 from scipy.special import ndtri
 
-from voomkit.report.limma_script import write_limma_script
+from voomkit.report.files.limma_script import write_limma_script
 
 CONTRASTS = ["group[b] - group[a]", "group[b] - (group[a] + group[c]) / 2", "group"]
 

@@ -9,11 +9,11 @@ import yaml
 from report_helpers import run_of, write_experiment
 
 import voomkit as vk
-from voomkit.report.config import KEYS, Plan, read_plan
-from voomkit.report.keys import KINDS
-from voomkit.report.names import file_names
+from voomkit.report.files.paper_figures import write_figures
 from voomkit.report.notebook import setup
-from voomkit.report.paper_figures import write_figures
+from voomkit.report.settings.config import KEYS, Plan, read_plan
+from voomkit.report.settings.keys import KINDS
+from voomkit.report.settings.names import file_names
 from voomkit.resources import NOTEBOOKS
 
 

@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
-from voomkit.design.contrasts import Contrast
-from voomkit.design.design import Design
-from voomkit.design.variables import Grouping, subject_codes
 from voomkit.errors import InputError, listing
+from voomkit.inputs.counts import Counts
+from voomkit.method.design.contrasts import Contrast
+from voomkit.method.design.design import Design
+from voomkit.method.design.variables import Grouping, subject_codes
 
 # Coefficients of variation beyond counting noise.
 TECHNICAL_CV = 0.025  # lanes and flow cells differ by less

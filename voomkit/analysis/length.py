@@ -5,15 +5,15 @@ from collections.abc import Mapping
 import pandas as pd
 
 from voomkit.analysis.options import Options
-from voomkit.counts.counts import LIBRARIES, Counts
-from voomkit.design.contrasts import Contrast
-from voomkit.design.design import Design
 from voomkit.errors import InputError, listing
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.filtering import filter_by_expr
-from voomkit.stats.norm_factors import norm_lib_sizes
-from voomkit.stats.tables import top_table
-from voomkit.stats.voom_fit import voom_lm_fit
+from voomkit.inputs.counts import LIBRARIES, Counts
+from voomkit.method.design.contrasts import Contrast
+from voomkit.method.design.design import Design
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.filtering import filter_by_expr
+from voomkit.method.steps.norm_factors import norm_lib_sizes
+from voomkit.method.steps.tables import top_table
+from voomkit.method.steps.voom_fit import voom_lm_fit
 
 _FDR = 0.05
 _FEWEST_GENES, _SHARE_OF_HITS = 3, 0.025  # half of the false discoveries that the FDR allows

@@ -3,14 +3,14 @@
 from typing import Any
 
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts
-from voomkit.design.formula import Term
-from voomkit.design.sheet import compared_groups, varies_within
-from voomkit.stats.batches import without_terms
-from voomkit.stats.expression import cpm, labelled_like
-from voomkit.stats.log_values import filled, most_variable
-from voomkit.stats.mds import MDS, MOST_PAIRWISE_SAMPLES, mds
-from voomkit.stats.normalize import normalize_between_samples
+from voomkit.inputs.counts import Counts
+from voomkit.method.design.formula import Term
+from voomkit.method.design.sheet import compared_groups, varies_within
+from voomkit.method.steps.batches import without_terms
+from voomkit.method.steps.expression import cpm, labelled_like
+from voomkit.method.steps.log_values import filled, most_variable
+from voomkit.method.steps.mds import MDS, MOST_PAIRWISE_SAMPLES, mds
+from voomkit.method.steps.normalize import normalize_between_samples
 
 _CANDIDATES = 1500  # of a large study's genes, for the 500 that vary most once corrected
 _MOST_VALUES = 20_000_000  # that pairs of samples choose their genes from, in several copies

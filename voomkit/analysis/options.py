@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from voomkit.errors import InputError, require_choice, require_number, require_whole
-from voomkit.gene_sets.collections import GeneSets
-from voomkit.stats.contrast_variance import VARIANCES
-from voomkit.stats.norm_factors import NORM_METHODS
-from voomkit.stats.normalize import NORMALIZE_METHODS
-from voomkit.stats.sample_weights import WEIGHT_METHODS
+from voomkit.method.gene_sets.collections import GeneSets
+from voomkit.method.steps.norm_factors import NORM_METHODS
+from voomkit.method.steps.normalize import NORMALIZE_METHODS
+from voomkit.method.steps.sample_weights import WEIGHT_METHODS
+from voomkit.method.stricter.variance import VARIANCES
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.gene_ids import gene_names
-from voomkit.design.contrasts import Contrast
-from voomkit.gene_sets.camera import PRESET_CORRELATION, camera_columns
-from voomkit.gene_sets.enrich import enrich_columns
-from voomkit.gene_sets.fry import fry_columns
-from voomkit.gene_sets.membership import Membership, by_p_value
-from voomkit.gene_sets.rotation import ACTIVE, Residuals, Rotated
-from voomkit.gene_sets.similar import echoes, group_heads
-from voomkit.stats.ebayes import ModeratedFit
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.design.contrasts import Contrast
+from voomkit.method.gene_sets.camera import PRESET_CORRELATION, camera_columns
+from voomkit.method.gene_sets.enrich import enrich_columns
+from voomkit.method.gene_sets.fry import fry_columns
+from voomkit.method.gene_sets.membership import Membership, by_p_value
+from voomkit.method.gene_sets.rotation import ACTIVE, Residuals, Rotated
+from voomkit.method.gene_sets.similar import echoes, group_heads
+from voomkit.method.steps.ebayes import ModeratedFit
 
 HIT_FDR = 0.05  # an F-test's genes below this are the list whose sets are described
 

@@ -11,27 +11,27 @@ from voomkit.analysis.length import settle_library
 from voomkit.analysis.options import Options
 from voomkit.analysis.pathways import pathway_tables
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts, require_counts
-from voomkit.counts.log_expression import LogExpression
-from voomkit.design.contrasts import Contrast
-from voomkit.design.design import Design, design_for
-from voomkit.design.variables import group_codes
 from voomkit.errors import InputError, require_choice
-from voomkit.gene_sets.membership import match_sets
-from voomkit.stats.blocks import duplicate_correlation
-from voomkit.stats.contrast_variance import Variance, choose_variance
-from voomkit.stats.ebayes import ModeratedFit, ebayes
-from voomkit.stats.expression import cpm
-from voomkit.stats.filtering import filter_by_expr, filter_by_level
-from voomkit.stats.hidden import hidden_factors
-from voomkit.stats.influence import rests_on
-from voomkit.stats.linear_model import Fit, lm_fit
-from voomkit.stats.norm_factors import norm_lib_sizes, rescale_abundances
-from voomkit.stats.normalize import normalize_between_samples
-from voomkit.stats.observations import Observations, observations
-from voomkit.stats.sample_weights import sample_weights
-from voomkit.stats.tables import group_means, top_table, treat
-from voomkit.stats.voom_fit import voom_lm_fit
+from voomkit.inputs.counts import Counts, require_counts
+from voomkit.inputs.log_expression import LogExpression
+from voomkit.method.design.contrasts import Contrast
+from voomkit.method.design.design import Design, design_for
+from voomkit.method.design.variables import group_codes
+from voomkit.method.gene_sets.membership import match_sets
+from voomkit.method.steps.blocks import duplicate_correlation
+from voomkit.method.steps.ebayes import ModeratedFit, ebayes
+from voomkit.method.steps.expression import cpm
+from voomkit.method.steps.filtering import filter_by_expr, filter_by_level
+from voomkit.method.steps.hidden import hidden_factors
+from voomkit.method.steps.influence import rests_on
+from voomkit.method.steps.linear_model import Fit, lm_fit
+from voomkit.method.steps.norm_factors import norm_lib_sizes, rescale_abundances
+from voomkit.method.steps.normalize import normalize_between_samples
+from voomkit.method.steps.observations import Observations, observations
+from voomkit.method.steps.sample_weights import sample_weights
+from voomkit.method.steps.tables import group_means, top_table, treat
+from voomkit.method.steps.voom_fit import voom_lm_fit
+from voomkit.method.stricter.variance import Variance, choose_variance
 
 Data: TypeAlias = Counts | LogExpression
 Formula: TypeAlias = str | Design | pd.DataFrame

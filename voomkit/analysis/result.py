@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from voomkit.analysis.options import Options
-from voomkit.design.contrasts import Contrast
-from voomkit.design.design import Design
 from voomkit.errors import listing
-from voomkit.gene_sets.membership import Membership
-from voomkit.stats.contrast_variance import Variance
-from voomkit.stats.ebayes import ModeratedFit
+from voomkit.method.design.contrasts import Contrast
+from voomkit.method.design.design import Design
+from voomkit.method.gene_sets.membership import Membership
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.stricter.variance import Variance
 
 
 @dataclass(frozen=True, repr=False, eq=False)

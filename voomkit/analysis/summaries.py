@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts
-from voomkit.counts.gene_ids import gene_names
 from voomkit.errors import InputError, require_choice, require_number
-from voomkit.stats.tables import group_means, top_table
+from voomkit.inputs.counts import Counts
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.steps.tables import group_means, top_table
 
 
 def decide_tests(result: Analysis, fdr: float = 0.05, lfc: float = 0) -> pd.DataFrame:

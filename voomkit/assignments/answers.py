@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from voomkit.assignments.questions import QUESTIONS
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError, require_choice
+from voomkit.inputs.counts import Counts
 
 MIME = "application/vnd.voomkit.answer+json"
 FIELD = "voomkit_answers"

@@ -19,7 +19,7 @@ from voomkit.assignments.questions import ASSIGNMENTS
 from voomkit.assignments.roster import Student, read_roster
 from voomkit.assignments.solutions import draw, solve
 from voomkit.errors import InputError, listing
-from voomkit.report.tsv import write_matrix
+from voomkit.report.files.tsv import write_matrix
 from voomkit.staging import MANIFEST, staged
 
 

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from voomkit import datasets
-from voomkit.counts.counts import Counts
-from voomkit.design.design import design_for
+from voomkit.inputs.counts import Counts
+from voomkit.method.design.design import design_for
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.expression import cpm
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.norm_factors import norm_lib_sizes
 from voomkit.simulate.planted import planted_changes, thinned
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.expression import cpm
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.norm_factors import norm_lib_sizes
 
 N_GENES = 5000
 FAULTS = ("swap", "batch", "lanes")

@@ -14,7 +14,7 @@ from voomkit.assignments.questions import ASSIGNMENTS, QUESTIONS, Assignment
 from voomkit.assignments.roster import POINTS_ROW
 from voomkit.assignments.submissions import read_files, sort_files
 from voomkit.errors import InputError, listing
-from voomkit.report.tsv import formulas
+from voomkit.report.files.tsv import formulas
 from voomkit.staging import staged
 
 

@@ -15,7 +15,7 @@ from typing import Any, Self
 from voomkit.assignments.questions import ASSIGNMENTS
 from voomkit.assignments.roster import Student
 from voomkit.errors import InputError
-from voomkit.reading.text import require_file
+from voomkit.inputs.reading.text import require_file
 
 FORMAT = 1
 _LETTERS = "bcdfghjkmnpqrstvwxz"  # with no vowels, a code is no word and a gene id is no date

@@ -10,8 +10,8 @@ from itertools import zip_longest
 from pathlib import Path
 
 from voomkit.errors import InputError, listing
-from voomkit.reading.delimited import about
-from voomkit.reading.text import read_text, require_file, split_worksheet
+from voomkit.inputs.reading.delimited import about
+from voomkit.inputs.reading.text import read_text, require_file, split_worksheet
 
 MOST_STUDENTS = 2000
 # Headers, in lower case and with only their letters.

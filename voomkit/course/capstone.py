@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from voomkit import datasets
-from voomkit.counts.counts import Counts
 from voomkit.course.answers.quality import damaged
 from voomkit.errors import InputError
+from voomkit.inputs.counts import Counts
 from voomkit.simulate.model import Simulation, baseline, generator, negative_binomial
 from voomkit.simulate.planted import planted_changes
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from voomkit.counts.counts import Counts
-from voomkit.design.design import model_matrix
 from voomkit.errors import InputError, listing, require_choice
-from voomkit.gene_sets.collections import Sets, collections
-from voomkit.reading.counts import read_counts
+from voomkit.inputs.counts import Counts
+from voomkit.inputs.reading.counts import read_counts
+from voomkit.method.design.design import model_matrix
+from voomkit.method.gene_sets.collections import Sets, collections
 
 
 def load(counts: Any, samples: Any, otherwise: Callable[[], Counts]) -> Counts:

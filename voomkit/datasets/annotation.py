@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts, require_counts
-from voomkit.counts.gene_ids import unversioned
-from voomkit.counts.log_expression import LogExpression
 from voomkit.datasets.cache import tables
 from voomkit.datasets.download import DataUnavailable, fetch, registry
+from voomkit.inputs.counts import Counts, require_counts
+from voomkit.inputs.gene_ids import unversioned
+from voomkit.inputs.log_expression import LogExpression
 from voomkit.resources import DATA
 
 Data = TypeVar("Data", Counts, LogExpression)

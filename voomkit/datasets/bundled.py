@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.datasets.annotation import annotation
+from voomkit.inputs.counts import Counts
 from voomkit.resources import DATA
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.datasets.annotation import symbols_of
 from voomkit.datasets.cache import tables
 from voomkit.datasets.quantifications import Quantifications
+from voomkit.inputs.counts import Counts
 
 _HTSEQ_SUMMARY = ["no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique"]
 

@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from voomkit.counts.counts import Counts
-from voomkit.design.design import model_matrix
 from voomkit.errors import InputError
+from voomkit.inputs.counts import Counts
+from voomkit.method.design.design import model_matrix
+from voomkit.method.steps.ebayes import ModeratedFit, ebayes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.observations import Observations
+from voomkit.method.steps.sample_weights import sample_weights
+from voomkit.method.steps.tables import top_table
+from voomkit.method.steps.voom import voom
+from voomkit.method.steps.voom_fit import voom_lm_fit, voom_with_quality_weights
 from voomkit.simulate import Simulation
-from voomkit.stats.ebayes import ModeratedFit, ebayes
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.observations import Observations
-from voomkit.stats.sample_weights import sample_weights
-from voomkit.stats.tables import top_table
-from voomkit.stats.voom import voom
-from voomkit.stats.voom_fit import voom_lm_fit, voom_with_quality_weights
 
 
 def four_tests(simulation: Simulation, min_total: float = 10) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import pandas as pd
 from voomkit.datasets.quantifications import OFFSET, Quantifications
 from voomkit.errors import InputError, listing, require_choice, require_number
 from voomkit.evaluate.scores import area_under
-from voomkit.numerics.lowess import lowess
+from voomkit.method.numerics.lowess import lowess
 
 DETECTED = 0.1  # TPM. A feature that is 0 everywhere has SD 0, which says nothing about precision.
 STRATA = ["low", "medium", "high"]

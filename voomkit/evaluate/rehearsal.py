@@ -8,10 +8,10 @@ import pandas as pd
 
 from voomkit.analysis.options import Options
 from voomkit.analysis.pipeline import analyze
-from voomkit.counts.counts import Counts, require_counts
 from voomkit.errors import InputError, require_choice, require_number
 from voomkit.evaluate.planning import Numbers, combinations
 from voomkit.evaluate.scores import score
+from voomkit.inputs.counts import Counts, require_counts
 from voomkit.simulate.model import Simulation, generator
 from voomkit.simulate.planted import thinned
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, require_number, require_whole
-from voomkit.stats.fdr import p_adjust
+from voomkit.method.steps.fdr import p_adjust
 
 PValues: TypeAlias = pd.Series | pd.DataFrame
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError, listing, require_choice, require_number
-from voomkit.stats.expression import cpm, log_cpm
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.expression import cpm, log_cpm
 
 SCALES = ["linear", "log", "stabilised"]
 

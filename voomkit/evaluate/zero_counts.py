@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError
 from voomkit.evaluate.methods import expressed, p_values
 from voomkit.evaluate.scores import power_and_fdr, roc
 from voomkit.evaluate.stored import LABEL, fingerprint, stored_rows
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.ebayes import ModeratedFit, ebayes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.voom import voom
+from voomkit.method.steps.voom_fit import voom_lm_fit
 from voomkit.simulate import Simulation
-from voomkit.stats.ebayes import ModeratedFit, ebayes
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.voom import voom
-from voomkit.stats.voom_fit import voom_lm_fit
 
 CUTOFFS = (0.01, 0.05, 0.1)
 _FPR = np.round(np.r_[0, np.geomspace(1e-4, 1, 81)], 6)

@@ -6,16 +6,16 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.design.design import model_matrix
 from voomkit.errors import InputError
 from voomkit.explore.base import Explorer, slider
+from voomkit.method.design.design import model_matrix
+from voomkit.method.steps.batches import remove_batch_effect
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.tables import top_table
 from voomkit.plots.general import histogram, scatter
 from voomkit.plots.theme import BLACK, GREY, beside, described, overlay, rule
 from voomkit.simulate.model import generator
-from voomkit.stats.batches import remove_batch_effect
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.tables import top_table
 
 _GENES, _REPLICATES, _BINS = 4000, 10, 20
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from voomkit import evaluate
-from voomkit.counts.counts import Counts
 from voomkit.evaluate.signal_noise import SCALES
 from voomkit.explore.base import Explorer, choice, slider
-from voomkit.plots.benchmarks import agreement, roc_curves
+from voomkit.inputs.counts import Counts
 from voomkit.plots.general import bars, lines, xy
-from voomkit.plots.studies import method_bars, method_colors
+from voomkit.plots.lessons.benchmarks import agreement, roc_curves
+from voomkit.plots.lessons.studies import method_bars, method_colors
 from voomkit.plots.theme import beside, described, overlay, rule
 from voomkit.simulate import silent_elsewhere
 

@@ -6,15 +6,15 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError, require_choice
 from voomkit.explore.base import Explorer, slider
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.filtering import filter_by_expr
+from voomkit.method.steps.tables import top_table
+from voomkit.method.steps.voom_fit import voom_lm_fit
 from voomkit.plots.general import xy
 from voomkit.plots.theme import GREY, beside, described, overlay, rule
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.filtering import filter_by_expr
-from voomkit.stats.tables import top_table
-from voomkit.stats.voom_fit import voom_lm_fit
 
 _SIZES = (2, 3, 4, 6, 10, 15, 30, 50)
 _DRAWS = 3

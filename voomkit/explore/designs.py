@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.design.design import Design, model_matrix
 from voomkit.errors import InputError, require_choice
 from voomkit.explore.base import Explorer, choice, slider
-from voomkit.plots.designs import design_matrix, group_weights
+from voomkit.method.design.design import Design, model_matrix
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.tables import top_table
 from voomkit.plots.general import scatter
+from voomkit.plots.lessons.designs import design_matrix, group_weights
 from voomkit.plots.theme import FALSE, NOT_HIT, TRUE, beside, described, diagonal, overlay
 from voomkit.simulate.model import generator
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.tables import top_table
 
 _MOST_SAMPLES = 24  # rows that can be read
 _GENES = 1000

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from voomkit.design.design import model_matrix
 from voomkit.errors import require_whole
 from voomkit.explore.base import Explorer, slider
+from voomkit.method.design.design import model_matrix
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.tables import top_table
 from voomkit.plots.general import strip
-from voomkit.plots.linear_models import EXPRESSION, fitted_lines, power
+from voomkit.plots.lessons.linear_models import EXPRESSION, fitted_lines, power
 from voomkit.plots.theme import beside, described
 from voomkit.simulate.model import generator
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.tables import top_table
 
 _EXPERIMENTS = 5000
 _REPLICATES = (2, 3, 5, 10, 20)

@@ -8,19 +8,19 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
-from voomkit.design.design import Design, design_for
 from voomkit.errors import require_whole
 from voomkit.explore.base import Explorer, slider
-from voomkit.plots import mean_variance as plots
+from voomkit.inputs.counts import Counts
+from voomkit.method.design.design import Design, design_for
+from voomkit.method.steps.filtering import filter_by_expr
+from voomkit.method.steps.norm_factors import norm_lib_sizes
+from voomkit.method.steps.trend import Trend
+from voomkit.method.steps.voom import voom
+from voomkit.plots.lessons import mean_variance as plots
 from voomkit.plots.results import voom_trend as trend_chart
 from voomkit.plots.theme import described, overlay
 from voomkit.plots.thinning import in_front
 from voomkit.simulate.model import baseline, negative_binomial
-from voomkit.stats.filtering import filter_by_expr
-from voomkit.stats.norm_factors import norm_lib_sizes
-from voomkit.stats.trend import Trend
-from voomkit.stats.voom import voom
 
 _SPANS = (0.002, 0.01, 0.05, 0.2, 0.4, 0.7, 1)
 _MIN_COUNTS = (0, 1, 3, 10, 30, 100)

@@ -11,7 +11,8 @@ from scipy import special
 from voomkit import core
 from voomkit.errors import require_number, require_whole
 from voomkit.explore.base import Explorer, slider
-from voomkit.plots.multiple_testing import (
+from voomkit.method.steps.fdr import p_adjust, pi0
+from voomkit.plots.lessons.multiple_testing import (
     bh_line,
     fdp_by_experiment,
     fdr_areas,
@@ -21,7 +22,6 @@ from voomkit.plots.multiple_testing import (
 )
 from voomkit.plots.theme import beside, described
 from voomkit.simulate.model import generator
-from voomkit.stats.fdr import p_adjust, pi0
 
 _FDR_STEPS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25)
 

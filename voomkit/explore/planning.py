@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.evaluate.planning import Planner
 from voomkit.explore.base import Explorer, slider
-from voomkit.plots.planning import expected_hits
+from voomkit.inputs.counts import Counts
+from voomkit.plots.lessons.planning import expected_hits
 from voomkit.plots.theme import beside, described
 
 _REPLICATES = (2, 3, 4, 6, 8, 12, 16, 20, 30)

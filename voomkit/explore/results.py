@@ -7,15 +7,15 @@ import altair as alt
 import ipywidgets
 import pandas as pd
 
-from voomkit.counts.counts import Counts
-from voomkit.counts.gene_ids import gene_names
 from voomkit.errors import require_whole, suggestion
 from voomkit.explore.base import Entry, Explorer, slider
+from voomkit.inputs.counts import Counts
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.steps.expression import cpm
 from voomkit.plots.genes import gene_counts
 from voomkit.plots.results import evidence, md, volcano
 from voomkit.plots.theme import HALF_WIDTH, beside, described, themed
 from voomkit.plots.thinning import in_front
-from voomkit.stats.expression import cpm
 
 _FDR_STEPS = (1e-5, 1e-4, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 

@@ -8,15 +8,15 @@ from scipy.special import chdtri, stdtr
 
 from voomkit.errors import InputError
 from voomkit.explore.base import Explorer, slider
-from voomkit.plots.shrinkage import false_in_top, moderation, variance_spread
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.fdr import p_adjust
+from voomkit.method.steps.linear_model import Fit
+from voomkit.method.steps.tables import top_table
+from voomkit.plots.lessons.shrinkage import false_in_top, moderation, variance_spread
 from voomkit.plots.theme import beside, described
 from voomkit.plots.thinning import in_front
 from voomkit.simulate.gaussian import gaussian
 from voomkit.simulate.model import generator
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.fdr import p_adjust
-from voomkit.stats.linear_model import Fit
-from voomkit.stats.tables import top_table
 
 _PRIOR_DF = (0, 0.1, 0.25, 0.5, 1, 2, 3, 4, 8, 12, 20, 50, 200, np.inf)
 

@@ -8,12 +8,12 @@ import numpy as np
 from voomkit.errors import InputError, require_choice
 from voomkit.evaluate import Study
 from voomkit.explore.base import Explorer, choice, slider
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.tables import top_table, treat
+from voomkit.plots.lessons.studies import method_bars, true_and_false_hits
 from voomkit.plots.results import md
-from voomkit.plots.studies import method_bars, true_and_false_hits
 from voomkit.plots.theme import beside, described, overlay, rule
 from voomkit.plots.thinning import in_front
-from voomkit.stats.ebayes import ModeratedFit
-from voomkit.stats.tables import top_table, treat
 
 _FOLD_STEPS = (1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8)
 

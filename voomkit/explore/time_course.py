@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
-from voomkit.counts.gene_ids import find_gene, gene_names
-from voomkit.design.design import Design, model_matrix
 from voomkit.explore.base import Explorer, choice, slider
+from voomkit.inputs.counts import Counts
+from voomkit.inputs.gene_ids import find_gene, gene_names
+from voomkit.method.design.design import Design, model_matrix
+from voomkit.method.steps.ebayes import ModeratedFit, ebayes
+from voomkit.method.steps.linear_model import Fit
+from voomkit.method.steps.tables import top_table
+from voomkit.method.steps.time_course import peak_times, sample_times, time_trends
+from voomkit.method.steps.voom_fit import voom_lm_fit
+from voomkit.plots.lessons.time_course import gene_trend, peak_counts, trend_bundle
 from voomkit.plots.theme import beside
-from voomkit.plots.time_course import gene_trend, peak_counts, trend_bundle
-from voomkit.stats.ebayes import ModeratedFit, ebayes
-from voomkit.stats.linear_model import Fit
-from voomkit.stats.tables import top_table
-from voomkit.stats.time_course import peak_times, sample_times, time_trends
-from voomkit.stats.voom_fit import voom_lm_fit
 
 _MOST_DF = 8
 _TOP = 10

@@ -7,10 +7,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.gene_ids import gene_names
 from voomkit.errors import InputError
-from voomkit.gene_sets.collections import GeneSets
-from voomkit.gene_sets.membership import in_set, match_sets
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.gene_sets.collections import GeneSets
+from voomkit.method.gene_sets.membership import in_set, match_sets
 from voomkit.plots.general import colour
 from voomkit.plots.inputs import require_table
 from voomkit.plots.results import p_value_histogram

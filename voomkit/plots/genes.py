@@ -6,12 +6,12 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError, listing
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.summaries import as_groups
 from voomkit.plots.inputs import By, Columns, Genes, chosen_genes, expression, sample_columns, unit
 from voomkit.plots.quality import SHAPES, coloured, safe_title, shaped
 from voomkit.plots.theme import BLACK, GREY, HALF_WIDTH, described, overlay, themed
-from voomkit.stats.summaries import as_groups
 
 _MOST_PANELS = 36
 

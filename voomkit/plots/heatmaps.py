@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, require_choice
+from voomkit.method.steps.mds import MDS, mds
+from voomkit.method.steps.summaries import clustered_distances, neighbours
 from voomkit.plots.inputs import Columns, Genes, chosen_genes, expression, sample_columns
 from voomkit.plots.quality import coloured
 from voomkit.plots.theme import WIDTH, described, overlay
-from voomkit.stats.mds import MDS, mds
-from voomkit.stats.summaries import clustered_distances, neighbours
 
 _MOST_GENES = 1000
 _MOST_VARIABLE = 50

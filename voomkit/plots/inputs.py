@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts
-from voomkit.counts.gene_ids import gene_names
-from voomkit.counts.log_expression import LogExpression, log_unit
 from voomkit.errors import InputError, listing, require_choice, suggestion
-from voomkit.gene_sets.lookup import locate
-from voomkit.stats.expression import cpm
-from voomkit.stats.observations import Result
+from voomkit.inputs.counts import Counts
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.inputs.log_expression import LogExpression, log_unit
+from voomkit.method.gene_sets.lookup import locate
+from voomkit.method.steps.expression import cpm
+from voomkit.method.steps.observations import Result
 
 By: TypeAlias = str | pd.Series | None
 Columns: TypeAlias = By | pd.DataFrame | Sequence[str | pd.Series]

@@ -10,13 +10,13 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts, require_counts
 from voomkit.errors import InputError, require_choice
+from voomkit.inputs.counts import Counts, require_counts
+from voomkit.method.steps import mds as maps
+from voomkit.method.steps.summaries import as_groups, densities, relative_quantiles, spread_out
 from voomkit.plots.inputs import By, expression, sample_columns, unit
 from voomkit.plots.labels import labelled, spanning
 from voomkit.plots.theme import BLUE, PALETTE, colours, described, overlay, rule, themed
-from voomkit.stats import mds as maps
-from voomkit.stats.summaries import as_groups, densities, relative_quantiles, spread_out
 
 _MOST_NAMED = 30  # samples whose names fit on a chart
 _MOST_COLOURS = 20

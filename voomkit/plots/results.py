@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from voomkit.counts.gene_ids import gene_names
 from voomkit.errors import InputError, require_whole
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.steps.fdr import probabilities
+from voomkit.method.steps.linear_model import Fit
+from voomkit.method.steps.summaries import noise_trend
+from voomkit.method.steps.trend import Trend, Voom
 from voomkit.plots.general import histogram
 from voomkit.plots.inputs import Genes, chosen_genes, require_table
 from voomkit.plots.labels import labelled, spanning
 from voomkit.plots.theme import GREY, METHODS, colours, described, overlay, rule
-from voomkit.stats.fdr import probabilities
-from voomkit.stats.linear_model import Fit
-from voomkit.stats.summaries import noise_trend
-from voomkit.stats.trend import Trend, Voom
 
 _TITLES = {
     "log_fc": "log2 fold change",

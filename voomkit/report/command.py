@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from voomkit.errors import InputError
-from voomkit.report.config import DEFAULT_OUT, OUT_VARIABLE, STAGE_VARIABLE, Plan, read_plan
 from voomkit.report.kernel import execute
-from voomkit.report.keys import KINDS, SECTIONS, absolute, convert
 from voomkit.report.pictures import painting
-from voomkit.report.settings import defaults
+from voomkit.report.settings.config import DEFAULT_OUT, OUT_VARIABLE, STAGE_VARIABLE, Plan, read_plan
+from voomkit.report.settings.keys import KINDS, SECTIONS, absolute, convert
+from voomkit.report.settings.settings import defaults
 from voomkit.resources import NOTEBOOKS
 from voomkit.staging import staged
 

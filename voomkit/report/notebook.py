@@ -16,12 +16,12 @@ from voomkit.errors import require_choice
 from voomkit.plots.picture import picture
 from voomkit.plots.theme import description_of, spec_and_frames
 from voomkit.plots.thinning import in_front
-from voomkit.report.config import KEYS, OUT_VARIABLE, STAGE_VARIABLE, Plan
-from voomkit.report.files import write_files
-from voomkit.report.page import index_page, page
+from voomkit.report.files.files import write_files
+from voomkit.report.page.page import index_page, page
 from voomkit.report.pictures import VEGA_LITE
 from voomkit.report.run import Run, analyse, describe, read, read_design
-from voomkit.report.settings import Settings
+from voomkit.report.settings.config import KEYS, OUT_VARIABLE, STAGE_VARIABLE, Plan
+from voomkit.report.settings.settings import Settings
 from voomkit.resources import can_draw
 from voomkit.staging import needing_room, staged
 

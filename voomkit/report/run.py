@@ -12,20 +12,20 @@ from voomkit import datasets
 from voomkit.analysis.findings import Findings, findings, map_samples
 from voomkit.analysis.pipeline import analyze
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts
 from voomkit.datasets.annotation import add_symbols
 from voomkit.datasets.download import registry
-from voomkit.design.sheet import compared_groups
 from voomkit.errors import InputError, listing, require_choice
-from voomkit.gene_sets.collections import NAMED
-from voomkit.reading.counts import read_counts, read_log_expression
-from voomkit.reading.sheets import read_sheet
-from voomkit.reading.sources import input_files
-from voomkit.report.comparisons import Comparison, comparisons
-from voomkit.report.settings import Settings
+from voomkit.inputs.counts import Counts
+from voomkit.inputs.reading.counts import read_counts, read_log_expression
+from voomkit.inputs.reading.sheets import read_sheet
+from voomkit.inputs.reading.sources import input_files
+from voomkit.method.design.sheet import compared_groups
+from voomkit.method.gene_sets.collections import NAMED
+from voomkit.method.steps.mds import MDS
+from voomkit.report.page.comparisons import Comparison, comparisons
+from voomkit.report.settings.settings import Settings
 from voomkit.resources import DATA
 from voomkit.staging import checksum
-from voomkit.stats.mds import MDS
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError, require_choice, require_number, require_whole
+from voomkit.inputs.counts import Counts
 from voomkit.simulate.model import MAX_VALUES, Simulation, baseline, generator, negative_binomial
 
 Replicates = int | tuple[int, int]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from voomkit.design.design import Design, model_matrix
 from voomkit.errors import require_number, require_whole
+from voomkit.method.design.design import Design, model_matrix
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.linear_model import lm_fit
 from voomkit.simulate.model import MAX_VALUES, generator
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.linear_model import lm_fit
 
 
 @dataclass(frozen=True, repr=False, eq=False)

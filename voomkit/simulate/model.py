@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from voomkit import datasets
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError, require_whole
-from voomkit.stats.filtering import filter_by_expr
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.filtering import filter_by_expr
 
 MAX_VALUES = 50_000_000  # genes times samples
 

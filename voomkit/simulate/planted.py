@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.errors import require_number, require_whole
+from voomkit.inputs.counts import Counts
 from voomkit.simulate.model import Simulation, generator
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from voomkit import datasets
-from voomkit.counts.counts import Counts
 from voomkit.errors import InputError, require_whole
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.norm_factors import norm_lib_sizes
 from voomkit.simulate.model import Simulation, generator
-from voomkit.stats.norm_factors import norm_lib_sizes
 
 
 def null_split(data: Counts, group_b: list[str]) -> Simulation:

@@ -9,7 +9,7 @@ from voomkit.analysis.findings.swaps import swapped_samples
 from voomkit.analysis.maps import map_samples
 from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, require_number
-from voomkit.stats.mds import MDS
+from voomkit.method.steps.mds import MDS
 
 __all__ = ["Finding", "Findings", "findings", "map_samples"]
 

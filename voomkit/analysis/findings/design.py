@@ -9,10 +9,10 @@ from scipy import special
 from voomkit.analysis.findings.evidence import Evidence
 from voomkit.analysis.findings.finding import Finding, in_words
 from voomkit.analysis.result import Analysis
-from voomkit.design.sheet import amounts, as_text, compared_groups, indicators, varies_within
-from voomkit.design.variables import quoted
-from voomkit.numerics.span import Span
-from voomkit.stats.mds import MDS
+from voomkit.method.design.sheet import amounts, as_text, compared_groups, indicators, varies_within
+from voomkit.method.design.variables import quoted
+from voomkit.method.numerics.span import Span
+from voomkit.method.steps.mds import MDS
 
 DRIVER_P = 0.01
 DRIVER_SHARE = 0.4  # of what the design leaves of one of the first three MDS dimensions

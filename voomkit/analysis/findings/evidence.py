@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts
-from voomkit.design.sheet import compared_groups
-from voomkit.numerics.arrays import gene_chunks
-from voomkit.numerics.span import Span
-from voomkit.stats.log_values import filled
+from voomkit.inputs.counts import Counts
+from voomkit.method.design.sheet import compared_groups
+from voomkit.method.numerics.arrays import gene_chunks
+from voomkit.method.numerics.span import Span
+from voomkit.method.steps.log_values import filled
 
 _MOST_GENES = 2000
 _FEWEST_GENES = 500

@@ -9,9 +9,9 @@ import pandas as pd
 from voomkit.analysis.findings.evidence import Evidence
 from voomkit.analysis.findings.finding import Finding, swap_finding
 from voomkit.analysis.result import Analysis
-from voomkit.design.sheet import indicators, varies_within
-from voomkit.design.variables import group_codes
-from voomkit.numerics.span import Span
+from voomkit.method.design.sheet import indicators, varies_within
+from voomkit.method.design.variables import group_codes
+from voomkit.method.numerics.span import Span
 
 CLEAR_GAIN = 1.5  # in the residual sum of squares, as so many degrees of freedom's worth
 _MOST_SUSPECTS = 48

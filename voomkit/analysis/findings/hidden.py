@@ -5,11 +5,11 @@ import pandas as pd
 
 from voomkit.analysis.findings.finding import Finding
 from voomkit.analysis.result import Analysis
-from voomkit.design.design import Design
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.hidden import DF_FOR_EACH, FEWEST_GENES, factors_in, spread_of_genes
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.tables import top_table, treat
+from voomkit.method.design.design import Design
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.hidden import DF_FOR_EACH, FEWEST_GENES, factors_in, spread_of_genes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.tables import top_table, treat
 
 MANY_HITS = 100
 GAIN = 1.4

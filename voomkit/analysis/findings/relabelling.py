@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from voomkit.numerics.span import Span
+from voomkit.method.numerics.span import Span
 
 _MOST_SUSPECTS = 24
 _MOST_MOVES = 4

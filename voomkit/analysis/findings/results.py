@@ -7,8 +7,8 @@ import pandas as pd
 
 from voomkit.analysis.findings.finding import Finding, in_words
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts
-from voomkit.stats.tables import top_table
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.tables import top_table
 
 TREND_RISE = 1.25
 HISTOGRAM_RISE = 2  # genes move together, so a gentle slope is common even when all is well

@@ -5,9 +5,9 @@ import numpy as np
 from voomkit.analysis.findings.evidence import Evidence
 from voomkit.analysis.findings.finding import Finding, in_words, samples_are
 from voomkit.analysis.result import Analysis
-from voomkit.counts.counts import Counts
-from voomkit.numerics.span import Span
-from voomkit.stats.mds import MDS
+from voomkit.inputs.counts import Counts
+from voomkit.method.numerics.span import Span
+from voomkit.method.steps.mds import MDS
 
 SHALLOW_SHARE = 0.2  # of the median library size
 OUTLYING_SD_RATIO = 2.25

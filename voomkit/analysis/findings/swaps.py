@@ -15,11 +15,11 @@ from voomkit.analysis.findings.evidence import Evidence
 from voomkit.analysis.findings.finding import Finding, swap_finding
 from voomkit.analysis.findings.relabelling import relabellings
 from voomkit.analysis.result import Analysis
-from voomkit.design.sheet import varies_within
-from voomkit.numerics.arrays import row_dot
-from voomkit.numerics.span import Span
-from voomkit.stats.ebayes import squeeze_var
-from voomkit.stats.fdr import p_adjust
+from voomkit.method.design.sheet import varies_within
+from voomkit.method.numerics.arrays import row_dot
+from voomkit.method.numerics.span import Span
+from voomkit.method.steps.ebayes import squeeze_var
+from voomkit.method.steps.fdr import p_adjust
 
 MARKER_FDR = 0.01
 RESTORED_SHARE = 0.05  # of the genes; relabelling random splits of unrelated people seldom gives half that

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from voomkit.counts.counts import Counts
 from voomkit.course.exercises import Answer
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.linear_model import lm_fit
-from voomkit.stats.tables import top_table
-from voomkit.stats.voom import voom
+from voomkit.inputs.counts import Counts
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.tables import top_table
+from voomkit.method.steps.voom import voom
 
 
 def fraction_left(table: pd.DataFrame) -> Answer:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from voomkit.course.exercises import Answer
-from voomkit.stats.ebayes import ModeratedFit
-from voomkit.stats.tables import top_table
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.tables import top_table
 
 
 def interaction(means: pd.DataFrame) -> Answer:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 
 from voomkit import evaluate
-from voomkit.counts.counts import Counts
 from voomkit.course.exercises import Answer
+from voomkit.inputs.counts import Counts
 from voomkit.simulate import Simulation, law_2014
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voomkit.course.exercises import Answer
-from voomkit.stats.fdr import p_adjust, pi0
+from voomkit.method.steps.fdr import p_adjust, pi0
 
 
 def bh_hits(p: ArrayLike, q: float) -> Answer:

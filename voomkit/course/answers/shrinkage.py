@@ -3,9 +3,9 @@
 import numpy as np
 
 from voomkit.course.exercises import Answer
-from voomkit.stats.ebayes import ebayes
-from voomkit.stats.linear_model import Fit
-from voomkit.stats.tables import top_table
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.linear_model import Fit
+from voomkit.method.steps.tables import top_table
 
 
 def shrunken_variance() -> Answer:

@@ -1,0 +1,93 @@
+"""The gene set tables of an analysis."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal, assert_series_equal
+from scipy.stats import hypergeom, norm
+
+import voomkit as vk
+from voomkit.method.gene_sets.membership import match_sets
+from voomkit.method.gene_sets.similar import echoes, group_heads
+
+CONTRASTS = {"dex": "dex[trt] - dex[untrt]", "pair": "cell[N061011] - cell[N61311]", "cell": "cell"}
+
+
+@pytest.fixture(scope="module")
+def sets():
+    return dict(list(vk.datasets.human_go().items())[:400])
+
+
+@pytest.fixture(scope="module")
+def result(airway, sets):
+    return vk.analyze(airway, "~ cell + dex", CONTRASTS, gene_sets=sets)
+
+
+@pytest.mark.parametrize("name", ["dex", "pair"])
+def test_the_columns_are_those_of_the_single_tests(result, sets, name):
+    table, given = result.gene_sets[name], (result.fit, sets, CONTRASTS[name])
+    assert_series_equal(
+        table["ranking_p_value"], vk.camera(*given)["p_value"], check_names=False, rtol=1e-10, atol=0
+    )
+    changed = vk.fry(*given, variance="auto").iloc[:, 1:].add_prefix("fry_")
+    for expected in (vk.camera(*given, correlation=None, variance="auto"), changed):
+        assert_frame_equal(table.loc[expected.index, expected.columns], expected)
+
+
+def test_the_driving_genes_are_the_members_that_move_with_the_set(result, sets):
+    genes = result.tables["dex"]
+    z = np.sign(genes["t"]) * norm.isf(genes["p_value"] / 2)
+    for name, row in result.gene_sets["dex"].iloc[::20].iterrows():
+        own = (z[z.index.isin(sets[name])] * (1 if row["direction"] == "up" else -1)).sort_values()[::-1]
+        expected = own.index[: max((own > np.sqrt(2)).sum(), 1)]
+        assert row["genes"].split(", ") == genes.loc[expected, "symbol"].tolist()
+
+
+def test_an_f_test_gets_over_representation(result, sets):
+    table, genes = result.gene_sets["cell"], result.tables["cell"]
+    hits = genes[genes["adj_p_value"] < 0.05]
+    assert_frame_equal(table.iloc[:, :6], vk.enrich(hits, sets, genes))
+
+    expected = hypergeom.sf(table["n_hits"] - 1, len(genes), table["n_genes"], len(hits))
+    np.testing.assert_allclose(table["p_value"], expected, rtol=1e-8)
+    best = hits.loc[hits.index.isin(sets[table.index[0]]), "symbol"]
+    assert table["genes"].iloc[0].split(", ") == best.tolist()
+
+
+def test_groups_are_what_a_plain_loop_finds(result, sets):
+    table, heads = result.gene_sets["dex"], []
+    tested = set(result.data.genes.index)
+    members = {name: tested.intersection(sets[name]) for name in table.index}
+
+    def is_echo(name, head):
+        own, other = members[name], members[head]
+        enough = len(own & other) >= min(len(own), np.sqrt(len(own) * len(other))) / 2
+        return enough and table.at[name, "direction"] == table.at[head, "direction"]
+
+    for name, similar_to in table["similar_to"].items():
+        assert similar_to == next((head for head in heads if is_echo(name, head)), "")
+        if not similar_to:
+            heads.append(name)
+    assert 20 < len(heads) < len(table)
+
+
+def test_a_small_set_does_not_hide_a_large_one():
+    sets = {"small": range(5), "large": range(100), "twin": range(10, 110), "part": range(60, 70)}
+    members = match_sets(sets, pd.DataFrame(index=range(200)))
+    heads = group_heads(echoes(members), np.arange(4), np.array(["up", "up", "up", "down"]))
+    assert heads.tolist() == [0, 1, 1, 3]
+
+
+def test_log_values_with_gaps_get_symbols_and_sets(airway, result, sets):
+    logs = vk.cpm(result.data, log=True)
+    gaps = logs.mask(np.random.default_rng(0).random(logs.shape) < 0.03)
+    lost = result.set_members.genes_of(best := result.gene_sets["dex"].index[0])[0]
+    gaps.loc[lost, airway.samples["dex"] == "trt"] = np.nan
+    data = vk.add_symbols(vk.read_log_expression(gaps, airway.samples))
+    tables = vk.analyze(
+        data, "~ cell + dex", CONTRASTS, gene_sets=sets, values="log2", filter=False
+    ).gene_sets
+    assert all(table.filter(like="p_value").notna().all(axis=None) for table in tables.values())
+    ours, whole = tables["dex"].loc[best], result.gene_sets["dex"].loc[best]
+    assert (ours["n_genes"], ours["direction"]) == (whole["n_genes"] - 1, whole["direction"])
+    assert ours["fry_p_value"] < 0.05 and ours["genes"].split(", ")[0] in whole["genes"]

@@ -1,0 +1,186 @@
+"""The stricter test: its parts against R and hand calculations, and its FDR on real counts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import voomkit as vk
+from voomkit.method.numerics.least_squares import LeastSquares
+from voomkit.method.stricter.units import Units
+from voomkit.simulate.planted import planted
+
+B_A = "group[B] - group[A]"
+
+
+@pytest.fixture(scope="module")
+def people(dataset):
+    data = dataset("nigerian")
+    return data.subset(genes=data.counts.sum(axis=1) > 300)
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return vk.simulate.law_2014(0, n_genes=600, n_de=0, replicates=(15, 15)).data
+
+
+def run(simulation, contrast=None, **options):
+    block = "subject" if simulation.data.samples["subject"].duplicated().any() else None
+    contrasts = {"": contrast or simulation.contrast}
+    return vk.analyze(simulation.data, simulation.formula, contrasts, block=block, **options)
+
+
+@pytest.mark.parametrize(
+    ("design", "contrast"),
+    [
+        ({"sizes": (3, 30)}, None),
+        ({"sizes": (6, 30), "noise": 0.5}, None),
+        ({"sizes": (6, 6), "repeats": 3}, None),
+        ({"sizes": (4, 10, 10), "noise": 0.7}, "group"),
+    ],
+    ids=["3 v 30", "noisier", "block", "F-test"],
+)
+def test_the_fdr_holds_on_real_counts_and_fails_without_the_remedy(people, design, contrast):
+    false_shares, true_hits = [], []
+    for seed in range(8):
+        simulation = planted(seed, data=people, **design)
+        result = run(simulation, contrast)
+        tables = result.tables[""], vk.top_table(result.fit, result.contrasts[""])
+        changed = [simulation.is_de[table.index[table["adj_p_value"] < 0.05]] for table in tables]
+        false_shares.append([(~hits).sum() / max(len(hits), 1) for hits in changed])
+        true_hits.append([hits.sum() for hits in changed])
+    (ours, pooled), error = np.mean(false_shares, axis=0), np.std(false_shares, axis=0, ddof=1)[0] / 8**0.5
+    assert ours < 0.05 + 3 * error and ours < pooled
+    found, by_pooled = np.mean(true_hits, axis=0)
+    assert found > 0.7 * by_pooled or pooled > 0.2
+
+
+def test_scores_give_welchs_variance_and_df():
+    y = np.random.default_rng(0).normal(size=(5, 13))
+    x = np.column_stack([np.ones(13), np.arange(13) < 3])
+    model = LeastSquares(x, np.ones((1, 13)))
+    units = Units.of(model, np.array([0, 1.0]))
+    variance = units.v * units.scores(y - model.solve(y).fitted()) ** 2 @ units.share
+    assert_allclose(variance, y[:, :3].var(axis=1, ddof=1) / 3 + y[:, 3:].var(axis=1, ddof=1) / 10)
+    welch = (1 / 3 + 1 / 10) ** 2 / (1 / 9 / 2 + 1 / 100 / 9)
+    assert 1 / (units.share**2 / units.df).sum() == pytest.approx(welch)
+
+
+def test_scores_of_blocks_are_those_of_the_subjects_means():
+    y = np.random.default_rng(0).normal(size=(5, 21))
+    x = np.column_stack([np.ones(21), np.arange(21) < 9])
+    model = LeastSquares(x, np.ones((1, 21)), np.arange(21) // 3, 0.4)
+    units = Units.of(model, np.array([0, 1.0]))
+    variance = units.v * units.scores(y - model.solve(y).fitted()) ** 2 @ units.share
+    means = y.reshape(5, 7, 3).mean(axis=2)
+    assert_allclose(variance, means[:, :3].var(axis=1, ddof=1) / 3 + means[:, 3:].var(axis=1, ddof=1) / 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "contrast", "hits"),
+    [
+        ("airway", "~ cell + dex", "dex[trt] - dex[untrt]", 5013),
+        ("pasilla", "~ type + condition", "condition[treated] - condition[untreated]", 1130),
+        ("nigerian", "~ sex", "sex[male] - sex[female]", 61),
+        ("bottomly", "~ batch + strain", "strain[DBA/2J] - strain[C57BL/6J]", 1590),
+        ("drosophila", "~ poly(hours, 2)", "poly(hours, 2)", None),
+    ],
+)
+def test_balanced_studies_keep_limmas_test(dataset, name, formula, contrast, hits):
+    result = vk.analyze(dataset(name), formula, {"": contrast})
+    pooled = vk.top_table(result.fit, contrast)
+    pd.testing.assert_frame_equal(result.tables[""][pooled.columns], pooled)
+    assert hits is None or (pooled["adj_p_value"] < 0.05).sum() == hits
+
+
+@pytest.mark.parametrize(
+    ("design", "used", "reason"),
+    [
+        ({"sizes": (3, 27)}, "contrast", "about 4 of its 30 samples"),
+        ({"sizes": (6, 9), "noise": 1}, "contrast", "times as much"),
+        ({"sizes": (4, 4), "repeats": 2}, "contrast", "subject's repeats"),
+        ({"sizes": (3,) * 10}, "pooled", "evenly"),
+        ({"sizes": (8, 8), "noise": 1}, "pooled", "evenly"),
+    ],
+)
+def test_auto_says_why(cohort, design, used, reason):
+    chosen = run(planted(data=cohort, **design)).variances[""]
+    assert chosen.used == used and reason in chosen.sentence
+
+
+@pytest.mark.parametrize(("sizes", "used"), [((3, 3), "pooled"), ((10, 10), "contrast")])
+def test_sample_weights_bring_the_stricter_test_once_they_can_overfit(cohort, sizes, used):
+    assert run(planted(data=cohort, sizes=sizes), sample_weights=True).variances[""].used == used
+
+
+@pytest.mark.parametrize("sizes", [(1, 20), (2, 2), (3, 20), (10, 10)])
+@pytest.mark.parametrize("lfc", [0, 0.3])
+def test_intervals_agree_with_p_values_which_are_never_below_limmas(cohort, sizes, lfc):
+    simulation = planted(data=cohort, sizes=sizes, share=0.2)
+    table, pooled = (run(simulation, variance=v, lfc=lfc).tables[""] for v in ("contrast", "pooled"))
+    pooled = pooled.loc[table.index]
+    assert (table["p_value"] >= pooled["p_value"]).all() and (table["p_value"] > pooled["p_value"]).any()
+    assert table["log_fc"].equals(pooled["log_fc"])
+    clear = np.maximum(table["ci_low"], -table["ci_high"]) > lfc
+    assert clear.equals(table["p_value"] < 0.05) if lfc == 0 else (table["p_value"][clear] < 0.05).all()
+
+
+def test_only_low_sample_weights_are_believed(cohort):
+    data = planted(data=cohort, sizes=(3, 20)).data
+    values, design = vk.cpm(data, log=True), vk.model_matrix("~ group", data)
+
+    def variances(first):
+        weights = pd.Series([first] + [1.0] * 22, values.columns)
+        return vk.choose_variance(vk.ebayes(vk.lm_fit(values, design, weights)), B_A).variances
+
+    assert_allclose(variances(4), variances(1))
+    assert not np.allclose(variances(0.1), variances(1))
+
+
+def test_the_coding_and_the_order_of_samples_do_not_matter(cohort):
+    data = planted(data=cohort, sizes=(3, 4, 20), share=0.2).data
+    backwards = data.subset(samples=data.samples.index[::-1])
+    first = vk.analyze(data, "~ group", {"t": B_A, "f": "group"}, variance="contrast")
+    contrasts = {"t": B_A, "f": ["group[C] - group[B]", "group[A] - group[C]"]}
+    second = vk.analyze(backwards, "~ 0 + group", contrasts, variance="contrast")
+    for name, table in first.tables.items():
+        assert_allclose(second.tables[name]["p_value"][table.index], table["p_value"], rtol=1e-6)
+
+
+def test_missing_values_are_not_taken_for_agreement(cohort):
+    data = planted(data=cohort, sizes=(4, 20)).data
+    values, design = vk.cpm(data, log=True), vk.model_matrix("~ group", data)
+    holed = values.copy()
+    holed.iloc[::2, :2] = np.nan
+    holed.iloc[1, :4] = np.nan
+    whole, part = (vk.choose_variance(vk.ebayes(vk.lm_fit(v, design)), B_A) for v in (values, holed))
+    # Two samples in place of four: (1/2 + 1/20) / (1/4 + 1/20).
+    assert np.median((part.variances / whole.variances)[::2]) == pytest.approx(11 / 6, rel=0.15)
+    table = vk.top_table(vk.ebayes(vk.lm_fit(holed, design)), B_A, variance="auto")
+    assert list(table.index[table["p_value"].isna()]) == [values.index[1]]
+
+
+@pytest.mark.parametrize("block", [None, "subject"])
+@pytest.mark.parametrize("formula", ["~ group", "~ age + group"])
+def test_rests_on_agrees_with_fitting_again_without_each_unit(cohort, block, formula):
+    data = planted(data=cohort, sizes=(3, 5), repeats=2).data
+    data = data.replace(samples=data.samples.assign(age=np.random.default_rng(0).normal(size=16)))
+    v = vk.voom(data, formula, block=block, correlation=block and 0.5)
+    fit, units = vk.lm_fit(v), data.samples[block] if block else data.samples.index.to_series()
+    left = {}
+    for unit in units.unique():
+        kept = units.index[units != unit]
+        design = vk.model_matrix(formula, data.samples.loc[kept])
+        again = vk.lm_fit(v.values[kept], design, v.weights[kept], block, block and 0.5)
+        left[unit] = again.coefficients["group[T.B]"] / fit.coefficients["group[T.B]"]
+    left = pd.DataFrame(left)
+    expected = left.idxmin(axis=1).where(left.min(axis=1) <= 0.5, "")
+    assert vk.rests_on(fit, B_A).tolist() == expected.tolist() and expected.nunique() > 3
+
+
+def test_a_hit_made_by_one_sample_names_it(cohort):
+    data = planted(data=cohort, sizes=(1, 6, 6), share=0.2).data
+    tables = vk.analyze(data, "~ group", {"t": B_A, "f": "group"}, variance="pooled").tables
+    for table in tables.values():
+        assert set(table["rests_on"][:10]) == {data.samples.index[0]}
+        assert set(table["rests_on"][table["adj_p_value"] > 0.25]) == {""}

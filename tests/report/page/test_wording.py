@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+from report_helpers import run_of, write_experiment
+
+import voomkit as vk
+from voomkit.method.design.contrast_parser import parse_contrast
+from voomkit.report.page.comparisons import comparisons
+from voomkit.report.page.methods import methods
+from voomkit.report.page.wording import wording
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "up"),
+    [
+        ("geno[KO] - geno[WT]", "geno: KO vs WT", "higher in KO"),
+        ("-geno[KO] + geno[WT]", "geno: WT vs KO", "higher in WT"),
+        ("geno[KO] - (geno[WT] + geno[het]) / 2", "geno: KO vs the average of WT and het", "higher in KO"),
+        ("geno[KO]:drug[y] - drug[n]:geno[KO]", "geno and drug: KO + y vs KO + n", "higher in KO + y"),
+        (
+            "(geno[KO]:drug[y] - geno[KO]:drug[n]) - (geno[WT]:drug[y] - geno[WT]:drug[n])",
+            "Effect of drug (y vs n): KO vs WT",
+            "with a more positive response in KO",
+        ),
+        ("age", "Trend with age", "rising with age"),
+        ("I(day)", "Trend with day", "rising with day"),
+        ("week[2] - week[0]", "week: 2 vs 0", "higher in week 2"),
+        ("geno[KO]:age - geno[WT]:age", "Slope of age: KO vs WT", "with a more positive slope in KO"),
+        ("-age", "-age", "above zero"),
+        ("2 * geno[KO] - 2 * geno[WT]", "2 * geno[KO] - 2 * geno[WT]", "above zero"),
+        ("geno", "geno: any difference", ""),
+        ("geno:drug", "Interaction of geno and drug", ""),
+    ],
+)
+def test_contrasts_in_words(text, title, up):
+    sheet = pd.DataFrame(
+        {"geno": ["KO", "WT", "het"] * 6, "drug": ["y", "n"] * 9, "age": np.arange(18) ** 1.5}
+    )
+    design = vk.model_matrix(
+        "~ geno * drug + geno * age + I(day) + C(week)",
+        sheet.assign(day=np.arange(18) % 5, week=np.arange(18) // 7),
+    )
+    words = wording(design.contrast(text), [parse_contrast(text, design.variables)], design.variables)
+    assert (words.title, words.up) == (title, up)
+
+
+def test_methods_say_and_cite_only_what_ran(tmp_path):
+    given = write_experiment(tmp_path)
+    options = {
+        "method": "trend",
+        "block": "subject",
+        "robust": True,
+        "lfc": 0.5,
+        "sample_weights": True,
+        "norm": "RLE",
+    }
+    plain, full = (
+        methods(run_of(given)),
+        methods(run_of(given | options | {"gene_sets": str(tmp_path / "sets.gmt")})),
+    )
+    for word in (
+        "limma-trend",
+        "same subject",
+        "robust",
+        "TREAT",
+        "REML",
+        "RLE",
+        "CAMERA",
+        "FRY",
+        "stricter",
+    ):
+        assert word in full.text and word not in plain.text
+    for word in ("precision weights", "TMM"):
+        assert word in plain.text and word not in full.text
+    assert (len(plain.references), len(full.references)) == (6, 13)
+
+
+@pytest.mark.parametrize(
+    ("formula", "contrast", "basis"),
+    [
+        ("~ group", "group[b] - group[a]", "a (4) and b (4); the other 4 help to fit the model."),
+        ("~ group + sex", "sex[m] - sex[f]", "f (6) and m (6). Allows for differences in group."),
+        (
+            "~ group * sex",
+            "sex[m] - sex[f]",
+            "f (6) and m (6). The effect is averaged equally over the levels of group.",
+        ),
+        ("~ age * sex", "sex[m] - sex[f]", "f (6) and m (6). The effect is that at the mean of age."),
+        ("~ group * sex", "group[a]:sex[m] - group[a]:sex[f]", "a + f (2) and a + m (2); the other 8 help"),
+        ("~ group", "group", "a (4), b (4) and c (4)."),
+    ],
+)
+def test_the_samples_behind_a_comparison(formula, contrast, basis, tmp_path):
+    given = write_experiment(tmp_path)
+    data = vk.read_counts(given["counts"], pd.read_csv(given["samples"]).assign(sex=list("fm") * 6))
+    assert comparisons(vk.analyze(data, formula, contrast), 0.05)[0].basis.startswith(f"Samples: {basis}")
+
+
+def test_methods_say_that_lanes_were_summed(tmp_path):
+    given = write_experiment(tmp_path)
+    counts = vk.read_counts(given["counts"]).counts.astype(int)
+    half = counts.apply(np.random.default_rng(0).binomial, p=0.5)
+    half.add_suffix("_L001").join((counts - half).add_suffix("_L002")).to_csv(given["counts"], sep="\t")
+    assert "summed 24" in methods(run_of(given)).text
+
+
+def test_times_with_units_are_plotted_in_order(tmp_path):
+    given = write_experiment(tmp_path)
+    sheet = pd.read_csv(given["samples"]).assign(time=["12h", "0h", "24h", "6h"] * 3)
+    result = vk.analyze(vk.read_counts(given["counts"], sheet), "~ time", "time")
+    assert list(comparisons(result, 0.05)[0].groups.cat.categories) == ["0h", "6h", "12h", "24h"]

@@ -1,0 +1,62 @@
+"""Write the lessons as web pages with an index. Each page is one file, and needs no network and no Python.
+
+Sliders move, exercises can be answered, and each page can be shown as slides. For that the lessons are run,
+which takes some minutes the first time. A cell that cannot run, as when its dataset is not to hand, keeps
+its saved output, and its slider is a still picture.
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from voomkit.course.handouts.pages import pages, still_sliders
+from voomkit.course.handouts.running import bring_to_life
+from voomkit.course.handouts.source import read_lessons, remove_solutions
+from voomkit.errors import InputError, listing
+from voomkit.resources import NOTEBOOKS
+from voomkit.staging import staged
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="where to put the pages")
+    parser.add_argument("--student", action="store_true", help="leave out the solutions")
+    parser.add_argument(
+        "--from",
+        dest="source",
+        type=Path,
+        default=NOTEBOOKS,
+        metavar="DIR",
+        help="your own copy of the lessons",
+    )
+    parser.add_argument("--only", metavar="NUMBERS", help="the lessons to write, such as 1-5 or 0,3,8-10")
+    parser.add_argument("--still", action="store_true", help="run nothing, and show the saved output")
+
+
+def run(args: argparse.Namespace) -> None:
+    folder, source = args.folder.expanduser(), args.source.expanduser()
+    lessons = read_lessons(source)
+    if args.only:
+        lessons = {name: lessons[name] for name in _chosen(list(lessons), args.only)}
+    with staged(folder) as new:
+        errors = {} if args.still else bring_to_life(lessons, source)
+        if args.student:
+            remove_solutions(lessons)
+        for name, html in pages(lessons, source):
+            (new / name).write_text(html, encoding="utf-8")
+    for name, error in errors.items():
+        still = still_sliders(lessons[name])
+        print(f"{name}: cells that could not run show their saved output (still sliders: {still}). {error}")
+    print(
+        f"Wrote {len(lessons)} {'lesson' if len(lessons) == 1 else 'lessons'}. Open {folder / 'index.html'}"
+    )
+
+
+def _chosen(names: list[str], numbers: str) -> list[str]:
+    have = {name: int(re.split(r"\D", name)[0]) for name in names}
+    spans = [re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part.strip()) for part in numbers.split(",")]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else range(0) for span in spans]
+    if not all(any(number in span for number in have.values()) for span in ranges):
+        raise InputError(
+            f"--only {numbers} does not name lessons; give numbers such as 1-5 or 0,3, from {listing(names, 30)}."
+        )
+    return [name for name, number in have.items() if any(number in span for span in ranges)]

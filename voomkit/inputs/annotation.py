@@ -1,0 +1,78 @@
+"""What is known about genes: joined by id from another table, or read from the ids themselves."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing
+from voomkit.inputs import columns
+from voomkit.inputs.gene_ids import unversioned
+from voomkit.inputs.numerals import as_text
+from voomkit.inputs.sheet import with_types
+
+# TCGA's symbol|Entrez id; then prepDE's id|symbol, and RSEM's id_symbol, perhaps with |biotype.
+_ID_WITH_SYMBOL = re.compile(
+    r"([^|]+)\|\d+|(?:[^|]+\||ENS[A-Z]*G[\d.]+_(?!PAR_Y))([^|]+)(?:\|[a-z_]+|\|\w+RNA)?"
+)
+
+
+def gene_annotation(genes: pd.DataFrame) -> pd.DataFrame:
+    """Lengths and positions as numbers; ids, such as Entrez's, stay as they are."""
+    genes = genes.copy()
+    for position, name in enumerate(genes.columns):
+        if not columns.names_gene_ids(name):
+            genes.isetitem(position, with_types(genes.iloc[:, [position]], [], None).iloc[:, 0].array)
+    return columns.with_symbol_column(genes)
+
+
+def with_symbols_from_ids(genes: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    some = as_text(genes.index[:: len(genes) // 200 + 1])
+    if "symbol" in genes or sum(map(bool, map(_ID_WITH_SYMBOL.fullmatch, some))) < len(some) / 10:
+        return genes
+    found = map(_ID_WITH_SYMBOL.fullmatch, as_text(genes.index))
+    symbols = pd.Series([each and (each[1] or each[2]) for each in found], genes.index, dtype=object)
+    notes.append("Took the symbols from the gene ids, which hold both.")
+    return genes.assign(symbol=symbols.where(symbols.notna() & (symbols != "?")))
+
+
+def joined(genes: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """The genes with the columns of `known`, which replace any of the same name."""
+    known = columns.with_symbol_column(known)
+    return pd.concat([genes.drop(columns=known.columns, errors="ignore"), known], axis=1)
+
+
+def look_up(table: pd.DataFrame, ids: pd.Index, what: str) -> pd.DataFrame:
+    """The table's row for each id (NaN where it has none), less the column or index that holds the ids.
+
+    A version, as in ENST00000456328.2, is ignored where only one side has it or the two differ.
+    """
+    if table.index.equals(ids):
+        return table
+    is_labelled = table.index.name is not None or not isinstance(table.index, pd.RangeIndex)
+    table = table.reset_index(allow_duplicates=True, drop=not (is_labelled or isinstance(ids, pd.RangeIndex)))
+    wanted = as_text(ids)
+    position = _id_column(table, wanted, what)
+    keys = as_text(table.iloc[:, position])
+    rows = _first_rows(keys, wanted)
+    if len(absent := np.flatnonzero(rows < 0)):
+        rows[absent] = _first_rows(unversioned(keys), unversioned([wanted[i] for i in absent]))
+    return columns.with_index(table, position).reset_index(drop=True).reindex(rows).set_axis(ids)
+
+
+def _id_column(table: pd.DataFrame, wanted: list[str], what: str) -> int:
+    if table.shape[1] and table.iloc[:100, 0].isin(wanted).mean() > 0.5:  # the usual table, known quickly
+        return 0
+    bare = set(unversioned(wanted))
+    found = [len(bare.intersection(unversioned(as_text(cells)))) for _, cells in table.items()]
+    if not any(found):
+        raise InputError(
+            f"The {what} has none of the counted ids ({listing(wanted, 2)}); its first row is "
+            f"{listing(table.iloc[:1].to_numpy().ravel(), 4)}. Use the annotation that the reads were counted with."
+        )
+    return found.index(max(found))
+
+
+def _first_rows(keys: list[str], wanted: list[str]) -> np.ndarray:
+    rows = dict(zip(reversed(keys), reversed(range(len(keys)))))
+    return np.array([rows.get(name, -1) for name in wanted])

@@ -1,0 +1,209 @@
+"""Are these numbers counts? First what no count table can hold, then guesses that the user can overrule."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing
+from voomkit.inputs import lattice
+from voomkit.inputs.columns import NORMALISED
+from voomkit.inputs.noise import excess_over_counting, is_steadier_than_counts
+from voomkit.inputs.runs import Sums
+
+MAX_COUNT = 1e15
+LARGEST_LOG = 30  # log2 of a billion
+
+_GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT\dG\d{5}")
+_ENOUGH_VALUES = 200  # with fewer, that none is whole says little
+_OVERRULE = "If they really are counts, pass assume_counts=True (--assume-counts)."
+_PER_MILLION = "These look like TPM, CPM or FPKM, not counts"
+_UNCORRECTED = (
+    "Tests on batch-corrected values find too much; give the raw counts, with the batch in the design."
+)
+
+
+def require_possible(counts: pd.DataFrame) -> None:
+    values = counts.to_numpy()
+    if values.min() < 0:
+        is_log = values.max() < LARGEST_LOG and _is_fractional(values)
+        remedy = f"These look like log values. {_trend_route('log2')}" if is_log else "Give raw counts."
+        raise InputError(f"{_first_cell(counts, values < 0)}, but a count cannot be negative. {remedy}")
+    if values.max() > MAX_COUNT:
+        raise InputError(f"{_first_cell(counts, values > MAX_COUNT)}, too large for a count; correct it.")
+
+
+def refuse_gaps_in_other_units(gap: str, values: np.ndarray) -> None:
+    """A 0 fills a gap in counts, but would invent a value in logs or TPM."""
+    known = np.where(np.isfinite(values), values, 0)
+    if _is_fractional(known):
+        kind, unit = ("log values", "log2") if known.max() < LARGEST_LOG else ("TPM, CPM or FPKM", "tpm")
+        raise InputError(
+            f"{gap}, and most values are fractional, as {kind} are. {_trend_route(unit)} That allows missing "
+            "values. If these are estimated counts, fill in the cells or remove their rows."
+        )
+
+
+def judged_as_counts(
+    counts: pd.DataFrame, sheet: pd.DataFrame | None, sums: Sums | None, notes: list[str]
+) -> pd.DataFrame:
+    """The counts, recovered if they were only rescaled. Values of any other kind are refused."""
+    values = counts.to_numpy()
+    if sheet is None:
+        _refuse_transposed(counts)
+    some = _some_rows(values)
+    if sums is not None and lattice.is_often_whole(some):  # runs may be very thin, or very alike
+        _refuse_other_units(sums.of(counts))
+        return counts
+    _refuse_other_units(counts)
+    floor = values.min() if (values == values.min()).mean() > 0.01 else 0  # a constant added before logs
+    if lattice.is_often_whole(some - floor):
+        _refuse_rounded(counts)
+    elif (recovered := lattice.rescaled_counts(values - floor)) is not None:
+        notes.append(
+            "The values were counts rescaled sample by sample, as DESeq2's normalised counts are. Each sample "
+            "was divided by its step between values, which gives the raw counts back."
+        )
+        return pd.DataFrame(recovered, counts.index, counts.columns)
+    else:
+        _require_estimates(some - floor, _could_be_fpkm(values), notes)
+    if sheet is not None:
+        _refuse_corrected(some, sheet)
+    return counts
+
+
+def require_reads(counts: pd.DataFrame) -> None:
+    if len(empty := counts.columns[counts.to_numpy().max(axis=0) == 0]):
+        raise InputError(
+            f"Empty sample: every count is 0 in {listing(empty)}. Check how it was counted, "
+            "or leave it out of the sample sheet."
+        )
+
+
+def _not_counts(finding: str, values: str = "tpm") -> InputError:
+    return InputError(f"{finding}. {_trend_route(values)} {_OVERRULE}")
+
+
+def _trend_route(values: str) -> str:
+    return (
+        "voom needs raw counts. If you have nothing else, use limma-trend: read the table with "
+        f'read_log_expression and pass values="{values}" to analyze (--values {values}).'
+    )
+
+
+def _some_rows(values: np.ndarray) -> np.ndarray:
+    """Rows enough to judge by, from all over the table. One that is the same in every sample says nothing."""
+    some = values[:: max(1, min(values.size // 200_000, len(values) // 2000))]
+    return some[np.ptp(some, axis=1) > 0] if some.shape[1] > 1 else some
+
+
+def _first_cell(counts: pd.DataFrame, is_bad: np.ndarray) -> str:
+    row, column = np.unravel_index(is_bad.argmax(), is_bad.shape)
+    return (
+        f"Gene {str(counts.index[row])!r} in sample {str(counts.columns[column])!r} "
+        f"is {counts.iat[row, column]:g}"
+    )
+
+
+def _refuse_transposed(counts: pd.DataFrame) -> None:
+    n_rows, n_columns = counts.shape
+    if n_columns <= n_rows:
+        return
+    has_gene_names = sum(bool(_GENE_ID.match(str(name))) for name in counts.columns) > n_columns / 2
+    # Genes differ in total by orders of magnitude, and libraries do not.
+    across, down = (np.log1p(counts.to_numpy().sum(axis=axis)).std() for axis in (0, 1))
+    if has_gene_names or (n_columns >= max(50, 3 * n_rows) and n_rows > 1 and across > max(1, 2 * down)):
+        raise InputError(
+            f"The table looks transposed: it has {n_rows:,} rows and {n_columns:,} columns "
+            f"({listing(counts.columns, 3)}). Make each gene a row and each sample a column. "
+            "If it is the right way round, give a sample sheet or pass assume_counts=True (--assume-counts)."
+        )
+
+
+def _refuse_other_units(counts: pd.DataFrame) -> None:
+    values = counts.to_numpy()
+    totals = values.sum(axis=0)
+    is_fractional = _is_fractional(values)
+    is_steady = _could_be_fpkm(values) and is_steadier_than_counts(values)
+    if 0 < values.max() < LARGEST_LOG and (
+        is_steady or (is_fractional and len(values) >= 10) or _is_flat(values)
+    ):
+        raise _not_counts(f"These look like log values: the largest is {values.max():.3g}", "log2")
+    if all(NORMALISED.search(str(name)) for name in counts.columns):
+        raise _not_counts(f"{_PER_MILLION}: the columns are called {listing(counts.columns, 2)}")
+    if _sum_to_a_million(totals, len(values), is_fractional):
+        raise _not_counts(f"{_PER_MILLION}: every sample sums to a million")
+    if is_steady:
+        raise _not_counts(
+            f"{_PER_MILLION}: small values vary far less between samples than counted reads can"
+        )
+
+
+def _could_be_fpkm(values: np.ndarray) -> bool:
+    return bool(np.median(values.sum(axis=0)) < 5e6)  # a million, divided by a length in kilobases
+
+
+def _is_fractional(values: np.ndarray) -> bool:
+    some = _some_rows(values)
+    return bool(np.count_nonzero(some != np.rint(some)) > np.count_nonzero(some) / 2)
+
+
+def _is_flat(values: np.ndarray) -> bool:
+    """Rounded logs of well expressed genes hardly vary, though a count's variance is at least its mean."""
+    high = values[values.mean(axis=1) > 7]
+    return (
+        len(high) >= 20
+        and high.shape[1] > 2
+        and 0 < np.mean(high.var(axis=1, ddof=1) / high.mean(axis=1)) < 0.3
+    )
+
+
+def _sum_to_a_million(totals: np.ndarray, n_genes: int, is_fractional: bool) -> bool:
+    if is_fractional:  # perhaps with faint genes dropped
+        return bool((abs(totals - 1e6) < 100).all() or (len(totals) > 2 and (abs(totals - 98e4) < 2e4).all()))
+    # Rounding moves a total by up to half a unit a gene, but alike in every sample. Counted totals near a
+    # million differ by 1,000 or more, unless they were subsampled to be exactly equal.
+    return bool(len(totals) > 2 and 0 < totals.std(ddof=1) < 300 and abs(totals.mean() - 1e6) < n_genes / 2)
+
+
+def _refuse_rounded(counts: pd.DataFrame) -> None:
+    values = counts.to_numpy()[:, :50]
+    totals = values.sum(axis=0)
+    if totals.max() > 1.5 * totals.min():  # then the depths were not made equal
+        return
+    for name, column in zip(counts.columns, values.T):
+        if skipped := lattice.skipped_number(column):
+            raise _not_counts(
+                f"These look like normalised counts that were rounded: many genes of sample {str(name)!r} "
+                f"have {skipped - 1} or {skipped + 1}, but none has {skipped}"
+            )
+
+
+def _require_estimates(values: np.ndarray, could_be_fpkm: bool, notes: list[str]) -> None:
+    """tximport's scaled counts are hardly ever whole, but they keep their zeros, and one read is still about 1."""
+    one_read = lattice.size_of_one_read(values)
+    if not (0.55 if could_be_fpkm else 0.3) < one_read < 2.5 and np.count_nonzero(values) >= _ENOUGH_VALUES:
+        evidence = "" if np.isnan(one_read) else f", and a single read would be about {one_read:.2g}"
+        raise InputError(
+            f"These are not raw counts: hardly any is a whole number{evidence}. They may be FPKM, TPM, CPM "
+            f"or batch-corrected values. {_UNCORRECTED} {_trend_route('tpm')} If they are tximport's "
+            "length-scaled counts, pass assume_counts=True (--assume-counts)."
+        )
+    notes.append(
+        "Hardly any value is a whole number. They were taken as estimated counts, such as tximport's; "
+        "check that they were not normalised or batch-corrected."
+    )
+
+
+def _refuse_corrected(values: np.ndarray, sheet: pd.DataFrame) -> None:
+    for name, cells in sheet.items():
+        codes = pd.factorize(cells)[0]
+        sizes = np.bincount(codes[codes >= 0])
+        if np.count_nonzero(sizes > 1) < 2:
+            continue
+        first, second = (np.flatnonzero(codes == level) for level in np.argsort(-sizes)[:2])
+        if 1e-20 < excess_over_counting(values, first, second) < 0.25:  # at 0, the samples are copies
+            raise InputError(
+                f"These look batch-corrected: the levels of {name!r} differ far less than counted reads can. "
+                f"{_UNCORRECTED} {_OVERRULE}"
+            )

@@ -1,0 +1,110 @@
+"""AnnData, which has samples as rows. The anndata package is needed only to open an .h5ad file."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing
+from voomkit.inputs import columns
+from voomkit.inputs.lattice import is_often_whole
+from voomkit.inputs.runs import Columns, as_list, sums_by
+from voomkit.inputs.sheet import match_sheet
+from voomkit.inputs.table import require_size
+
+_COUNTS_LAYER = re.compile(r"(raw|umi)?counts?(raw)?|raw|umis?")
+_VALUES_AT_ONCE = 200_000_000  # of which a sparse matrix stores a few per cent
+
+
+def is_anndata(source: object) -> bool:
+    return all(hasattr(type(source), name) for name in ("obs", "var", "layers"))
+
+
+def read_h5ad(path: Path) -> Any:
+    try:
+        import anndata
+    except ImportError as error:
+        raise InputError(f"Reading {path} needs the anndata package; install it.") from error
+    try:
+        return anndata.read_h5ad(path)
+    except (OSError, KeyError, TypeError) as error:
+        raise InputError(f"{path} cannot be read as AnnData ({error}); save it again.") from error
+
+
+def counts_in(data: Any, notes: list[str], assume_counts: bool) -> tuple[Any, pd.DataFrame]:
+    """The matrix that holds raw counts, and its genes. Single-cell tools overwrite X and keep those aside."""
+    layers = {
+        f"the layer {name!r}": name
+        for name in sorted(filter(None, data.layers), key=lambda name: name != "counts")
+    }
+    named = [place for place, name in layers.items() if _COUNTS_LAYER.fullmatch(columns.squeezed(name))]
+    matrices = {place: (data.layers[name], data.var) for place, name in layers.items()}
+    if data.X is not None:
+        matrices["X"] = data.X, data.var
+    if data.raw is not None:
+        matrices[".raw"] = data.raw.X, data.raw.var
+    usual = [place for place in (*named, "X", ".raw") if place in matrices]
+    counted = [place for place in (*usual, *layers) if looks_counted(matrices[place][0])]
+    if assume_counts or not counted:
+        counted = usual
+    if not counted:
+        raise InputError("The AnnData object has no counts; put them in X or in a layer called 'counts'.")
+    if counted[0] not in usual and len(counted) > 1:
+        raise InputError(
+            f"X holds no raw counts, but the layers {listing(layers[place] for place in counted)} could; "
+            "call the right one 'counts'."
+        )
+    if counted[0] != "X":
+        notes.append(f"Used the counts in {counted[0]} of the AnnData object rather than X.")
+    return matrices[counted[0]]
+
+
+def looks_counted(matrix: Any) -> bool:
+    some = _dense(matrix[: max(2, 1_000_000 // max(matrix.shape[1], 1))])
+    return not (some < 0).any() and is_often_whole(some)
+
+
+def as_table(matrix: Any, genes: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
+    """Annotation and values as one table of genes by samples."""
+    require_size(len(genes), len(samples))
+    if matrix is None:
+        raise InputError("The AnnData object has nothing in X; put the values there.")
+    described = [
+        name for name, cells in genes.items() if columns.names_annotation(name) or columns.holds_text(cells)
+    ]
+    return pd.concat([genes[described], pd.DataFrame(_dense(matrix[:, :]).T, genes.index, samples)], axis=1)
+
+
+def pseudobulk(
+    data: Any, sheet: pd.DataFrame | None, sum_by: Columns, notes: list[str], assume_counts: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cells summed by sample, a part at a time, and the sheet. Only the sums are ever dense.
+
+    A sheet describes the sums if `obs` has the columns to sum by, and otherwise the cells.
+    """
+    matrix, genes = counts_in(data, notes, assume_counts)
+    if not (assume_counts or looks_counted(matrix)):
+        raise InputError(
+            "The cells' values are not raw counts, in X, .raw or any layer, and only counts can be summed. Put "
+            "them in a layer called 'counts' or, if these really are counts, pass assume_counts=True "
+            "(--assume-counts)."
+        )
+    cells = data.obs
+    if sheet is not None and not set(as_list(sum_by)) <= set(cells):
+        cells, chosen = match_sheet(sheet, pd.DataFrame(columns=data.obs_names, dtype=float), notes, None)
+        cells, sheet = cells.set_axis(chosen).reindex(range(data.n_obs)), None
+    sums = sums_by(cells, sum_by, are_cells=True)
+    require_size(len(genes), len(sums.samples))
+    step = max(
+        1, (_VALUES_AT_ONCE // 10 if isinstance(matrix, np.ndarray) else _VALUES_AT_ONCE) // len(genes)
+    )
+    parts = [slice(start, start + step) for start in range(0, data.n_obs, step)]
+    values = sum(sums.add(matrix[part], part) for part in parts)
+    notes.append(sums.note)
+    return as_table(np.transpose(values), genes, sums.samples.index), sums.samples if sheet is None else sheet
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)

@@ -1,0 +1,252 @@
+"""The sample sheet: which column names the samples, which table column each one is, and its values' types."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from voomkit.errors import InputError, listing, suggestion
+from voomkit.inputs.columns import NORMALISED, are_annotation, is_summary_row, squeezed
+from voomkit.inputs.names import count_matches, match, short_names, without_lane
+from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
+from voomkit.inputs.runs import RUN_OF
+
+SAMPLE_ID = re.compile(r"(sample|library)[\W_]*(id|name)?s?|id|name|label", re.IGNORECASE)
+
+# The columns in which nf-core's and SRA's sheets tell one run of a library from another.
+_ABOUT_A_RUN = re.compile(
+    r".*(fastq|(?<!pro)file|lane|flowcell|md5|datastore|bytes).*|(sra|seq)?run(id|accession|alias)?|(fq|r|read)[12]|bam"
+    r"|m?bases|spots|avg(spot)?len(gth)?|(read|base)count|(create|release|load)date|version|instrument|experiment"
+)
+_UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1")
+
+
+class SheetError(InputError):
+    """A fault for which the sample sheet, not the table of counts, is the file to open."""
+
+
+def match_sheet(
+    sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str], decimal: str | None
+) -> tuple[pd.DataFrame, list[int]]:
+    """The sheet indexed by sample, in the table's order, and the position of each sample's column."""
+    counted = as_text(table.columns)
+    libraries = list(map(without_lane, counted))
+    lanes = [name for name, library in zip(counted, libraries) if name != library]
+    if len(set(libraries)) == len(set(counted)) or _names_any(sheet, lanes):
+        return _matched(sheet, table, notes, decimal)
+    # The sheet has a row a sample, and the table a column a lane.
+    codes, names = pd.factorize(np.array(libraries, dtype=object))
+    merged = table.iloc[:, np.unique(codes, return_index=True)[1]].set_axis(names, axis=1)
+    sheet, chosen = _matched(sheet, merged, notes, decimal)
+    columns = np.flatnonzero(np.isin(codes, chosen)).tolist()
+    sheet = sheet.iloc[np.searchsorted(chosen, codes[columns])]
+    sheet = sheet.assign(**{RUN_OF: sheet.index})
+    lanes = short_names([counted[i] for i in columns])
+    return sheet.set_axis(pd.Index(lanes, name=sheet.index.name)), columns
+
+
+def _names_any(sheet: pd.DataFrame, lanes: list[str]) -> bool:
+    """Whether a column of the sheet names lanes, as opposed to the libraries that they are part of."""
+    given = [as_text(cells) for cells in (sheet.index.to_flat_index(), *(each for _, each in sheet.items()))]
+    return any(
+        count_matches(names, lanes) or count_matches(names, lanes, in_part=True) == len(lanes)
+        for names in given
+    )
+
+
+def _matched(
+    sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str], decimal: str | None
+) -> tuple[pd.DataFrame, list[int]]:
+    counted = as_text(table.columns)
+    sheet = _one_row_a_sample(_named_columns(_indexed_by_sample(sheet, table, notes)), notes)
+    listed = as_text(sheet.index)
+    if twice := [name for name, n in Counter(counted).items() if n > 1 and name in listed]:
+        raise InputError(f"There is more than one column called {listing(twice)}; give each its own name.")
+    pairs = match(listed, counted)
+    unpaired = [name for row, name in enumerate(listed) if row not in pairs]
+    spare = _could_be_samples(table, set(pairs.values()))
+    is_whole_series = "geo_accession" in (sheet.index.name, *sheet.columns) and not spare  # hard to edit
+    if (absent := [name for name in unpaired if not is_summary_row(name)]) and not is_whole_series:
+        remedy = "; remove its row."
+        if spare:
+            remedy = (
+                f"{suggestion(absent[0], spare)}; correct the name or remove its row. "
+                f"Columns with no row in the sheet: {listing(spare)}."
+            )
+        raise SheetError(f"The sample sheet has {listing(absent)}, which is not in the counts{remedy}")
+    rows = sorted(pairs, key=pairs.__getitem__)
+    corner, paired = str(sheet.index.name), [counted[pairs[row]] for row in rows]
+    if spare and not SAMPLE_ID.fullmatch(corner) and 0 in match([corner, *listed], spare + paired):
+        raise SheetError(
+            f"The sample sheet has no header, as it starts with sample {sheet.index.name!r}; add a first row "
+            "that names the columns."
+        )
+    if unpaired:
+        notes.append(f"Left out the sample sheet's row {listing(unpaired)}.")
+    if respelt := [row for row in rows if listed[row] != counted[pairs[row]]]:
+        examples = ", ".join(f"{listed[row]!r} with {counted[pairs[row]]!r}" for row in respelt[:3])
+        notes.append(f"Paired {len(respelt):,} sample name(s) despite their spelling, such as {examples}.")
+    sheet = sheet.iloc[rows]
+    if not pd.api.types.is_numeric_dtype(sheet.index):
+        sheet = sheet.set_axis(pd.Index(short_names([listed[row] for row in rows]), name=sheet.index.name))
+    return with_types(sheet, notes, decimal), [pairs[row] for row in rows]
+
+
+def _could_be_samples(table: pd.DataFrame, taken: set[int]) -> list[str]:
+    """The columns that a hint may offer: not paired yet, and not annotation or FPKM beside counts."""
+    names = as_text(table.columns)
+    numeric = np.flatnonzero(~are_annotation(table))
+    counted = [i for i in numeric if not NORMALISED.search(names[i])] or numeric
+    return [names[i] for i in counted if i not in taken]
+
+
+def _named_columns(sheet: pd.DataFrame) -> pd.DataFrame:
+    """Drop the row numbers that R and pandas write, and name any other column that has no name."""
+    names, kept = list(sheet.columns), []
+    for position, (name, cells) in enumerate(sheet.items()):
+        if _UNNAMED.fullmatch(str(name)):
+            if cells.is_unique and all(map(str.isdigit, as_text(cells))):
+                continue
+            names[position] = f"column_{position + 2}"
+        kept.append(position)
+    return sheet.set_axis(names, axis=1).iloc[:, kept]
+
+
+def _one_row_a_sample(sheet: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    names = pd.Index(as_text(sheet.index))
+    if names.is_unique:
+        return sheet
+    differs = sheet.groupby(names.to_numpy()).nunique(dropna=False) > 1
+    is_technical = np.array([bool(_ABOUT_A_RUN.fullmatch(squeezed(name))) for name in sheet.columns], bool)
+    repeated = names[names.duplicated()].unique()
+    telling = differs.loc[repeated, ~is_technical].any()
+    if telling.any() or not differs.loc[repeated].any(axis=1).all():  # an exact copy may be a mistyped name
+        how = f", with different values of {listing(telling.index[telling])}" if telling.any() else ""
+        raise SheetError(
+            f"The sample sheet lists {listing(repeated)} more than once{how}; give each sample one row."
+        )
+    varies = differs.any().to_numpy()
+    notes.append(
+        f"The sample sheet has a row for each run of {listing(repeated)}. Kept one, without the columns "
+        f"{listing(sheet.columns[varies])}."
+    )
+    return sheet.loc[~names.duplicated(), ~varies]
+
+
+def with_types(frame: pd.DataFrame, notes: list[str], decimal: str | None) -> pd.DataFrame:
+    """Trim text, make blanks missing, and turn columns of plain numbers into numbers."""
+    frame = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if pd.api.types.is_string_dtype(dtype):
+            frame.isetitem(position, _typed(frame.iloc[:, position], notes, decimal))
+    return frame
+
+
+def _typed(values: pd.Series, notes: list[str], decimal: str | None) -> np.ndarray:
+    texts = as_text(values)
+    given = [text for text in dict.fromkeys(texts) if text not in MISSING]
+    if given and all(is_number(text) and not re.match(r"0\d", text) for text in given):  # 007 is a label
+        mark = decimal_mark(given) or decimal or ("." if "." in "".join(given) else None)
+        if mark is None:
+            notes.append(f"Column {values.name!r} stays text: its commas could mark decimals or thousands.")
+        elif all(is_number(text, mark) for text in given) and not _are_outline_numbers(given):
+            numbers = to_numbers(texts, mark)
+            is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53
+            return numbers.astype(np.int64) if is_whole else numbers
+    elif spelt := sorted(MISSING.intersection(texts) - {"", "-"}):
+        notes.append(f"In column {values.name!r}, {listing(spelt)} is a level; only a blank is missing.")
+    return np.array([text or np.nan for text in texts], dtype=object)
+
+
+def _are_outline_numbers(texts: list[str]) -> bool:
+    """Clones 1.1 and 1.10 would be one level as numbers."""
+    return not {f"{text}0" for text in texts if re.fullmatch(r"\d+\.[1-9]", text)}.isdisjoint(texts)
+
+
+def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    if sheet.index.equals(table.columns):
+        return sheet
+    sheet = sheet.reset_index(allow_duplicates=True) if sheet.index.nlevels > 1 else sheet
+    is_labelled = not pd.api.types.is_integer_dtype(sheet.index) or sheet.index.name is not None
+    if len(sheet.columns):
+        first = as_text(sheet.index if is_labelled else sheet.iloc[:, 0])
+        sheet = sheet[_not_commented_out(first, as_text(table.columns), notes)]
+    candidates: dict[int, pd.Index] = {i: pd.Index(sheet.iloc[:, i]) for i in range(sheet.shape[1])}
+    if is_labelled or pd.api.types.is_integer_dtype(table.columns):
+        candidates = {-1: sheet.index} | candidates
+    if not len(sheet) or not candidates:
+        raise SheetError("The sample sheet lists no sample; give it a header and one row for each sample.")
+    position = _best_candidate(candidates, table)
+    if position >= 0:
+        others = [i for i in range(sheet.shape[1]) if i != position]
+        sheet = sheet.iloc[:, others].set_axis(candidates[position])
+    if position > 0:
+        notes.append(f"Sample names were taken from the sheet's column {sheet.index.name!r}.")
+    is_named = np.array(as_text(sheet.index)) != ""
+    if nameless := [" ".join(as_text(row)).strip() for _, row in sheet[~is_named].iterrows()]:
+        notes.append(f"Left out {len(nameless):,} sheet row(s) with no sample name: {listing(nameless, 4)}.")
+    return sheet[is_named]
+
+
+def _not_commented_out(first_cells: list[str], counted: list[str], notes: list[str]) -> np.ndarray:
+    remarks = [cell for cell in first_cells if cell.startswith("#") and cell not in counted]
+    if len(remarks) == len(first_cells):  # then # is part of the values
+        remarks = []
+    if remarks:
+        notes.append(f"Left out the sample sheet's row {listing(remarks)}.")
+    return np.isin(first_cells, remarks, invert=True)
+
+
+def _best_candidate(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
+    counted = as_text(table.columns)
+    texts = {position: as_text(values) for position, values in candidates.items()}
+    if -1 in texts and set(texts[-1]) <= set(counted):
+        return -1
+    scores = {position: count_matches(names, counted) for position, names in texts.items()}
+    named = [i for i in texts if i == -1 or SAMPLE_ID.fullmatch(str(candidates[i].name))]
+    if not any(scores.values()):
+        worded = [i for i in texts if i in named or not "".join(texts[i]).isdigit()]
+        scores |= {i: count_matches(texts[i], counted, in_part=True) for i in worded}
+        scores = {i: n if n > len(set(texts[i])) / 2 or i in named else 0 for i, n in scores.items()}
+    if not any(scores.values()):
+        _refuse_transposed_sheet(candidates, counted)
+        _refuse_unmatched(texts[(named or list(texts))[0]], table)
+    # Row numbers or replicate numbers can match samples called 1, 2, 3 by accident.
+    trusted = [i for i in texts if scores[i] and (i in named or not "".join(texts[i]).isdigit())]
+    most = max(scores[i] for i in trusted or texts)
+    best = [i for i in trusted or texts if scores[i] == most]
+    best = [i for i in best if i in named] or best
+    if len(best) > 1 and most == len(texts[best[0]]):
+        pairings = [match(texts[i], counted) for i in best]
+        if any(pairs != pairings[0] for pairs in pairings):
+            raise SheetError(
+                f"The sheet's columns {listing(candidates[i].name for i in best)} each name the samples, "
+                "but disagree; remove one, or call only the right one 'sample'."
+            )
+    return best[0]
+
+
+def _refuse_transposed_sheet(candidates: dict[int, pd.Index], counted: list[str]) -> None:
+    if count_matches([str(values.name) for values in candidates.values()], counted) > 1:
+        raise SheetError("The sample sheet is transposed: it has a column for each sample. Give each a row.")
+
+
+def _refuse_unmatched(listed: list[str], table: pd.DataFrame) -> None:
+    counted = as_text(table.columns)
+    if count_matches(listed, as_text(table.index[:20_000])) > len(listed) / 2:
+        raise InputError(
+            f"The table is transposed: the samples ({listing(listed, 3)}) are its rows. "
+            "Transpose it, so that each gene is a row and each sample a column."
+        )
+    if len(listed) > 100 + 10 * len(counted):
+        raise SheetError(
+            f"The sample sheet has {len(listed):,} rows and names no column of the counts; "
+            "check that the two are not swapped."
+        )
+    counted = _could_be_samples(table, set()) or counted
+    raise SheetError(
+        f"No column of the sample sheet names the counted samples: the sheet has {listing(listed, 4)}"
+        f"{suggestion(listed[0], counted)} and the counts have {listing(counted)}. "
+        "Give the sheet a header, one row for each sample and a column with those names."
+    )

@@ -1,0 +1,205 @@
+"""The grammar of contrasts. They are parsed, never evaluated.
+
+sum     = product {("+" | "-") product}
+product = signed {("*" | "/") signed}
+signed  = {"+" | "-"} (cell | number | "(" sum ")")
+cell    = part {":" part}
+part    = variable ["[" level "]"]
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from voomkit.errors import InputError, listing, suggestion
+from voomkit.method.design.variables import Variable, level_spelling
+
+MAX_CONTRAST_LENGTH = 20_000
+
+Cell = frozenset[tuple[Variable, str | None]]  # each variable named, with its level if it has one
+Sum = dict[Cell, float]
+
+_NUMBER: Cell = frozenset()
+_DIGITS = r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+
+
+def parse_contrast(text: str, variables: Sequence[Variable]) -> Sum:
+    """The weight of each cell that a contrast names."""
+    if len(text) > MAX_CONTRAST_LENGTH:
+        raise InputError(f"A contrast has {len(text):,} characters; the limit is {MAX_CONTRAST_LENGTH:,}.")
+    parser = _Parser(text, variables)
+    try:
+        result = parser.sum()
+    except RecursionError:
+        raise InputError("A contrast has too many nested brackets or signs; simplify it.") from None
+    if not parser.take("$"):
+        raise parser.expected("+, -, * or /")
+    if _NUMBER in result:
+        raise InputError(
+            f"The contrast {text!r} has a number on its own; numbers can only multiply or divide levels, "
+            f"as in {example(variables)}."
+        )
+    return result
+
+
+def example(variables: Sequence[Variable]) -> str:
+    """The form of a contrast, for a message. It names no levels: pasted in the wrong order, they flip a sign."""
+    if factors := [variable for variable in variables if variable.levels]:
+        name, levels = factors[-1].name, listing(factors[-1].levels)
+        return f"'{name}[LEVEL] - {name}[BASELINE]', with two of {levels}"
+    return repr(variables[-1].name)
+
+
+def _spellings(variable: Variable) -> list[str]:
+    plain = [name for name in variable.columns if variable.label.replace("`", "") == f"I({name})"]
+    return [variable.name, variable.label, *plain]
+
+
+def _with_factors_named(text: str, variables: Sequence[Variable]) -> str:
+    """The contrast with each bare level, such as trt or R's dextrt, written as dex[trt]."""
+    meanings = defaultdict(set)
+    for variable in variables:
+        for level in variable.levels:
+            for spelling in (level, variable.name + level):
+                meanings[spelling.casefold()].add(f"{variable.name}[{level}]")
+    # A bare number may be a weight.
+    bare = [
+        s for s in meanings if len(meanings[s]) == 1 and s in text.casefold() and not re.fullmatch(_DIGITS, s)
+    ]
+    choices = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
+    pattern = rf"\[[^]]*\]|(?<![\w.])({choices})(?![\w.[])"
+    return re.sub(
+        pattern, lambda m: min(meanings[m[1].casefold()]) if m[1] else m[0], text, flags=re.IGNORECASE
+    )
+
+
+def _pattern(name: str) -> str:
+    """Match a name whatever its spacing, backticks or power sign."""
+    pieces = re.findall(r"\w+|\*\*|[^\s`]", name)
+    return (
+        "`?" + r"[\s`]*".join(r"(?:\*\*|\^)" if p == "**" else re.escape(p) for p in pieces) + r"`?(?![\w.(])"
+    )
+
+
+class _Parser:
+    def __init__(self, text: str, variables: Sequence[Variable]) -> None:
+        self.text, self.at, self.variables = text, 0, variables
+        names = [(name, variable) for variable in variables for name in _spellings(variable)]
+        # Longest first, and a variable's own name before another's short form.
+        names.sort(key=lambda pair: (-len(pair[0]), pair[0] != pair[1].name))
+        names = [pair for pair in names if all(word in text for word in re.findall(r"\w+", pair[0]))]
+        self.names = [(re.escape(f"`{name}`"), variable) for name, variable in names]
+        self.names += [(_pattern(name), variable) for name, variable in names if not name.isdecimal()]
+
+    def take(self, pattern: str) -> re.Match[str] | None:
+        if match := re.compile(rf"\s*({pattern})").match(self.text, self.at):
+            self.at = match.end()
+        return match
+
+    def expected(self, what: str) -> InputError:
+        rest = self.text[self.at :].strip()
+        return InputError(
+            f"Cannot read the contrast {self.text!r}: expected {what} at {repr(rest) if rest else 'the end'}; "
+            f"write it like {example(self.variables)}."
+        )
+
+    def sign(self) -> int:
+        match = self.take("[-+\N{MINUS SIGN}\N{EN DASH}]")
+        return 0 if not match else 1 if match[1] == "+" else -1
+
+    def sum(self) -> Sum:
+        total: Counter[Cell] = Counter()
+        sign = 1
+        while sign:
+            total.update(_scaled(self.product(), sign))
+            sign = self.sign()
+        return dict(total)
+
+    def product(self) -> Sum:
+        left = self.signed()
+        while operator := self.take("[*/]"):
+            right = self.signed()
+            if operator[1] == "*" and left.keys() == {_NUMBER}:
+                left, right = right, left
+            if right.keys() != {_NUMBER} or (operator[1] == "/" and not right[_NUMBER]):
+                raise InputError(
+                    f"In the contrast {self.text!r}, levels can be multiplied only by a number, and divided by "
+                    f"one other than 0; a fold change is a difference of logs, as in "
+                    f"{example(self.variables)}."
+                )
+            left = _scaled(left, right[_NUMBER] ** (1 if operator[1] == "*" else -1))
+        return left
+
+    def signed(self) -> Sum:
+        if sign := self.sign():
+            return _scaled(self.signed(), sign)
+        if variable := self.variable():
+            return {self.cell(variable): 1}
+        if number := self.take(rf"{_DIGITS}(?!\w)"):
+            return {_NUMBER: float(number[1])}
+        if not self.take(r"\("):
+            raise self.unknown_name()
+        inner = self.sum()
+        if not self.take(r"\)"):
+            raise self.expected("a closing bracket")
+        return inner
+
+    def variable(self) -> Variable | None:
+        return next((variable for pattern, variable in self.names if self.take(pattern)), None)
+
+    def cell(self, variable: Variable | None) -> Cell:
+        parts: dict[Variable, str | None] = {}
+        while variable:
+            if variable in parts:
+                raise InputError(
+                    f"The contrast {self.text!r} has {variable.name!r} on both sides of a colon."
+                )
+            parts[variable] = self.level(variable) if self.take(r"\[") else None
+            if not self.take(":"):
+                return frozenset(parts.items())
+            variable = self.variable()
+        raise self.unknown_name()
+
+    def level(self, variable: Variable) -> str:
+        if not variable.columns:
+            raise self.expected("a column of the design matrix, which has no levels,")
+        if not variable.levels:
+            raise InputError(
+                f"In the design, {variable.name!r} is a quantity and has no levels; test its slope with "
+                f"{variable.name!r} alone, or make it a factor with C({variable.columns[0]})."
+            )
+        for quote in ("", "'", '"'):
+            for level in sorted(variable.levels, key=len, reverse=True):
+                if level in self.text and self.take(re.escape(quote + level + quote) + r"\s*\]"):
+                    return level
+        typed, closed, _ = self.text[self.at :].partition("]")
+        if not closed:
+            raise self.expected("a level and ]")
+        if (level := level_spelling(typed)) in variable.levels:
+            self.at += len(typed) + 1
+            return level
+        raise InputError(
+            f"Unknown level {typed!r} of {variable.name!r}{suggestion(typed, variable.levels)}; "
+            f"use one of {listing(variable.levels, 30)}."
+        )
+
+    def unknown_name(self) -> InputError:
+        if not (name := self.take(r"`[^`]*`|[\w.]+(\([^)]*\))?")):
+            return self.expected("a level, a term or a number")
+        names = [variable.name for variable in self.variables]
+        if (
+            name[1] not in (meant := _with_factors_named(self.text, self.variables)).split()
+            and meant != self.text
+        ):
+            return InputError(
+                f"The contrast names {name[1]!r}, which is not in the design; a level goes in brackets after "
+                f"its column, so write {meant!r}."
+            )
+        return InputError(
+            f"The contrast names {name[1]!r}{suggestion(name[1], names)}, which is not in the design; "
+            f"add it to the design, or use {listing(names, 30)}, as in {example(self.variables)}."
+        )
+
+
+def _scaled(weights: Sum, by: float) -> Sum:
+    return {cell: weight * by for cell, weight in weights.items()}

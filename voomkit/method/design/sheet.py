@@ -1,0 +1,77 @@
+"""The sample sheet as the findings and the report see it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from voomkit.inputs import numerals
+from voomkit.method.design.contrasts import Contrast
+from voomkit.method.design.design import Design
+from voomkit.method.design.variables import amounts_in, could_be_labels
+
+_MOST_NUMBERED_LEVELS = 12
+
+
+def levels_by_sample(design: Design, factor: str) -> pd.Series:
+    """Each sample's level of a factor, spelt as in contrasts."""
+    variable = next(v for v in design.variables if v.levels and v.name == factor)
+    return pd.Series(
+        np.array(variable.levels, dtype=object)[variable.values.argmax(axis=1)], design.matrix.index
+    )
+
+
+def as_text(values: pd.Series) -> pd.Series:
+    return pd.Series(numerals.as_text(values), values.index, name=values.name, dtype=object)
+
+
+def amounts(values: pd.Series) -> pd.Series | None:
+    """A column's numbers, unless it holds text or a few repeated whole numbers, which are probably labels."""
+    text = as_text(values)
+    known = amounts_in(text[~text.isin(numerals.MISSING)])
+    if known.empty or known.isna().any():
+        return None
+    is_labels = known.nunique() <= _MOST_NUMBERED_LEVELS and could_be_labels(known.to_numpy())
+    return None if is_labels else known.reindex(values.index).rename(values.name)
+
+
+def compared_groups(design: Design, contrasts: Iterable[Contrast]) -> dict[str, pd.Series]:
+    """Each sample's level of every factor that the contrasts compare.
+
+    A design matrix has no factors, so they are looked for in the sample sheet, and then in its own columns.
+    """
+    if not design.is_matrix:
+        named = {factor for contrast in contrasts for factor in contrast.factors}
+        return {factor: levels_by_sample(design, factor) for factor in design.factors if factor in named}
+    texts = {str(name): as_text(values) for name, values in design.samples.items()}
+    modelled = {
+        name: labels
+        for name, labels in texts.items()
+        if labels.nunique() <= design.span.rank and design.span.holds(indicators(labels)).all()
+    }
+    groups = {}
+    for contrast in contrasts:
+        weights = design.span.weights_for(contrast.matrix.to_numpy())
+        least = 1e-6 * np.abs(weights).max()
+        told = [
+            name for name, labels in modelled.items() if np.abs(indicators(labels).T @ weights).max() > least
+        ]
+        columns = design.matrix[list(contrast.labels)]
+        if name := max(told, key=lambda name: modelled[name].nunique(), default=None):
+            groups[name] = modelled[name]
+        elif columns.isin([0, 1]).all(axis=None):
+            members = [" + ".join(columns.columns[row]) or "the rest" for row in columns.to_numpy(dtype=bool)]
+            groups[f"column {', '.join(columns)}"] = pd.Series(members, columns.index)
+    return groups
+
+
+def indicators(labels: pd.Series | np.ndarray) -> np.ndarray:
+    """Samples by levels: True where the sample has the level."""
+    codes, levels = pd.factorize(labels)
+    return codes[:, None] == np.arange(len(levels))
+
+
+def varies_within(values: np.ndarray, labels: pd.Series) -> bool:
+    """Whether any two samples with the same label have different values (one row a sample)."""
+    _, first, codes = np.unique(labels.factorize()[0], return_index=True, return_inverse=True)
+    return bool((values != values[first[codes]]).any())

@@ -1,0 +1,71 @@
+"""CAMERA: do a set's genes change more than the other genes?"""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from voomkit.errors import InputError
+from voomkit.method.gene_sets.collections import GeneSets
+from voomkit.method.gene_sets.membership import by_p_value
+from voomkit.method.gene_sets.rotation import Residuals, Rotated
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.tables import ContrastLike
+
+PRESET_CORRELATION = 0.01
+
+
+def camera(
+    fit: ModeratedFit,
+    sets: GeneSets,
+    contrast: ContrastLike,
+    correlation: float | None = PRESET_CORRELATION,
+    variance: str = "pooled",
+) -> pd.DataFrame:
+    """A t-test of the genes' z-scores, inside against outside each set. Wu and Smyth 2012. R: `camera`.
+
+    The mean of m genes with average correlation rho varies 1 + (m - 1) rho times as much as if they were
+    independent.
+
+    fit: the result of `ebayes`, or an analysis's `.fit`.
+    sets: a name such as "human-go", a GMT file, a mapping from a name to genes, or a list of those.
+    correlation: the preset rho ranks sets well. None estimates it for each set from the residuals, which costs
+        power and holds the error rate however correlated the genes are.
+    variance: "pooled" is limma's test; "auto", which `analyze` uses, and "contrast" are as in `top_table`.
+        It bears on estimated correlations only.
+
+    >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
+    >>> targets = {"steroid targets": ["FKBP5", "TSC22D3", "PER1", "DUSP1", "KLF15"]}
+    >>> vk.camera(fit, targets, "dex[trt] - dex[untrt]")["direction"].item()
+    'up'
+    """
+    [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
+    if correlation is not None and not 0 <= correlation < 1:
+        raise InputError(f"The correlation must be at least 0 and below 1, or None; it is {correlation}.")
+    columns, t = camera_columns(rotated, correlation)
+    return rotated.members.table(columns, by_p_value(columns["p_value"], np.abs(t)))
+
+
+def camera_columns(rotated: Rotated, correlation: float | None) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The table's columns, and each set's t."""
+    members = rotated.members
+    m, z = members.sizes, rotated.z[rotated.tested]
+    if m.max(initial=0) == len(z) or len(z) < 3:
+        raise InputError(
+            f"CAMERA compares a set with the other genes, but beside {members.names[m.argmax()]!r} there are "
+            "too few; fit all expressed genes, or use roast."
+        )
+    if correlation is None:
+        residual, variance, df = rotated.set_variances(np.maximum(rotated.shared.s2, 1e-8))
+        estimated = {"correlation": (residual / m - 1) / np.where(m > 1, m - 1, np.nan)}
+        inflation, df = np.maximum(variance / m, 1), np.minimum(df, len(z) - 2)
+    else:
+        inflation, df, estimated = 1 + (m - 1) * correlation, np.array(len(z) - 2), {}
+    others = len(z) - m
+    difference = (members.matrix @ rotated.z / m - z.mean()) * len(z) / others
+    pooled = (len(z) * z.var() - difference**2 * m * others / len(z)) / (len(z) - 2)
+    t = difference / np.sqrt(pooled * (inflation / m + 1 / others))
+    return estimated | two_sided(t, df), t
+
+
+def two_sided(t: np.ndarray, df: np.ndarray) -> dict[str, np.ndarray]:
+    return {"direction": np.where(t > 0, "up", "down"), "p_value": 2 * special.stdtr(df, -np.abs(t))}

@@ -1,0 +1,65 @@
+"""FRY: do a set's genes change at all? ROAST's answer, without the rotations."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from voomkit.method.gene_sets.camera import two_sided
+from voomkit.method.gene_sets.collections import GeneSets
+from voomkit.method.gene_sets.membership import by_p_value
+from voomkit.method.gene_sets.rotation import Residuals, Rotated
+from voomkit.method.numerics.arrays import row_dot
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.tables import ContrastLike
+
+_DF_SHARE = 0.92  # what a variance is worth without its largest component; measured from limma's p-values
+
+
+def fry(fit: ModeratedFit, sets: GeneSets, contrast: ContrastLike, variance: str = "pooled") -> pd.DataFrame:
+    """A t-test of each set's mean standardised effect against its mean standardised residuals. R: `fry`.
+
+    It is the limit of `roast` for infinitely many rotations, so it is quick and its p-values have no floor.
+    The test has n - p df, and holds however correlated the genes are.
+
+    fit: the result of `ebayes`, or an analysis's `.fit`.
+    sets: a name such as "human-go", a GMT file, a mapping from a name to genes, or a list of those.
+    variance: "pooled" is limma's test; "auto", which `analyze` uses, and "contrast" are as in `top_table`.
+
+    >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
+    >>> targets = {"steroid targets": ["FKBP5", "TSC22D3", "PER1", "DUSP1", "KLF15"]}
+    >>> vk.fry(fit, targets, "dex[trt] - dex[untrt]")["direction"].item()
+    'up'
+    """
+    [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
+    columns, t = fry_columns(rotated)
+    return rotated.members.table(columns, by_p_value(columns["p_value"], np.abs(t)))
+
+
+def fry_columns(rotated: Rotated) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The table's columns, and each set's t."""
+    s2 = _even_handed_variances(rotated)
+    _, variance, df = rotated.set_variances(s2)
+    t = rotated.members.matrix @ (rotated.effect / np.sqrt(s2)) / np.sqrt(np.maximum(variance, 1e-24))
+    return two_sided(t, df), t
+
+
+def _even_handed_variances(rotated: Rotated) -> np.ndarray:
+    """Each gene's moderated variance, from all its components but the largest.
+
+    Dividing by the residual variance would shrink the residuals and not the effect, and so overstate the effect.
+    This treats them alike, and yet a large effect does not count against itself.
+    """
+    effect, residuals = rotated.effect, rotated.residuals
+    largest = np.maximum(np.abs(effect), np.abs(residuals).max(axis=1))
+    n = residuals.shape[1] + 1
+    s2 = (effect**2 + row_dot(residuals, residuals) - largest**2) / (n - _mean_largest_square(n))
+    return np.fmax(rotated.shared.posterior(s2, _DF_SHARE * rotated.shared.df), 1e-24)
+
+
+@cache
+def _mean_largest_square(n: int) -> float:
+    """Of n standard normal values: the integral of 2 x P(some |value| > x)."""
+    x = np.linspace(0, 10, 10_001)
+    return float(np.trapezoid(2 * x * (1 - special.erf(x / np.sqrt(2)) ** n), x))

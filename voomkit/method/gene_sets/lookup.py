@@ -1,0 +1,125 @@
+"""Find genes that are named by one kind of id among genes that have another."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voomkit.datasets.annotation import (
+    annotation,
+    commonest_kind,
+    kinds_of,
+    numbers_in,
+    species_of,
+    symbols_of,
+)
+from voomkit.datasets.download import DataUnavailable
+from voomkit.errors import InputError, listing
+from voomkit.inputs.gene_ids import unversioned
+
+Pairs = tuple[np.ndarray, np.ndarray]
+
+_LEAST_MATCHED = 0.1
+_NONE = (np.zeros(0, int), np.zeros(0, int))
+
+
+def locate(names: list[str], genes: pd.DataFrame) -> Pairs:
+    """Every match, as the position of the name and the position of the gene.
+
+    A name is looked for among the ids, and then in the `symbol` column. Names of a kind that is hardly ever
+    found in that way go through the human or mouse annotation.
+    """
+    names, ids = unversioned(names), _ids(genes)
+    kinds = np.array(kinds_of(names))
+    found, positions = _NONE if _numbered_otherwise(names, ids) else _pairs(names, ids)
+    if "symbol" in genes and len(rest := np.setdiff1d(np.arange(len(names)), found)):
+        by_symbol, more = _pairs([names[i] for i in rest], genes["symbol"].tolist())
+        found, positions = np.r_[found, rest[by_symbol]], np.r_[positions, more]
+    for kind in np.unique(kinds):
+        own, others = np.flatnonzero(kinds == kind), kinds[found] != kind
+        if not _too_few((~others).sum(), len(own), len(genes)):
+            continue
+        try:
+            translated, more = _translated([names[i] for i in own], genes)
+        except DataUnavailable:
+            if len(own) < 0.01 * len(names):  # a few stray names do not make the annotation necessary
+                continue
+            raise
+        if len(more) > (~others).sum():
+            found, positions = np.r_[found[others], own[translated]], np.r_[positions[others], more]
+    return found, positions
+
+
+def require_match(names: list[str], found: np.ndarray, genes: pd.DataFrame, what: str) -> None:
+    """Refuse sets of another species or kind of id, of which a few genes can match by chance."""
+    n_matched = len(np.unique(found))
+    too_few = _too_few(n_matched, len(names), len(genes))
+    unmatched = [names[i] for i in np.setdiff1d(np.arange(len(names)), found)]
+    if not too_few and kinds_of(unmatched).count("symbol") <= n_matched:
+        return
+    symbols, ours, theirs = genes["symbol"].dropna().tolist() if "symbol" in genes else [], None, None
+    with suppress(DataUnavailable):
+        ours, theirs = species_of(_ids(genes)), species_of(names)
+        if ours and not symbols:
+            symbols = pd.Series(symbols_of(_ids(genes), ours)).dropna().tolist()
+    folded = {str(name).casefold() for name in [*genes.index, *symbols]}
+    if sum(name.casefold() in folded for name in unmatched) > max(n_matched, len(unmatched) / 10):
+        remedy = "Many differ only in case, as human and mouse symbols do; use sets for this species."
+    elif not too_few:
+        return
+    elif ours and theirs and ours != theirs:
+        remedy = f"The sets are of {theirs} genes; use sets for {ours}, such as '{ours}-go'."
+    else:
+        remedy = "Use sets with the same kind of id and species, and check that the filter kept their genes."
+    raise InputError(
+        f"{f'Only {n_matched:,}' if n_matched else 'None'} of the {len(names):,} genes in {what} "
+        f"{'is' if n_matched == 1 else 'are'} among the {len(genes):,} tested. The sets name genes like "
+        f"{listing(unmatched[:3])}; the data has ids like {listing(genes.index[:3])} and "
+        f"{f'symbols like {listing(symbols[:3])}' if symbols else 'no symbol column'}. {remedy}"
+    )
+
+
+def _too_few(n_matched: int, n_names: int, n_genes: int) -> bool:
+    return n_matched < _LEAST_MATCHED * min(n_names, n_genes)
+
+
+def _ids(genes: pd.DataFrame) -> list[str]:
+    return unversioned(genes.index.astype(str).tolist())
+
+
+def _numbered_otherwise(names: list[str], ids: list[str]) -> bool:
+    """Whether the ids are row numbers or the like, which Entrez ids would match by coincidence."""
+    if not commonest_kind(names) == commonest_kind(ids) == "entrez":
+        return False
+    ours, theirs = numbers_in(ids), numbers_in(names)
+    is_dense = len(ours) > _LEAST_MATCHED / 2 * np.ptp(ours)
+    return is_dense and np.mean(theirs > 2 * ours.max()) > 0.05 and species_of(ids) is None
+
+
+def _translated(names: list[str], genes: pd.DataFrame) -> Pairs:
+    """Match names, all of one kind, through the annotation of the species that both sides belong to."""
+    labels = _ids(genes)
+    theirs, ours = commonest_kind(names), commonest_kind(labels)
+    if species := species_of(labels):
+        if theirs != "symbol" and species_of(names) != species:
+            return _NONE
+        known = annotation(species)
+    elif ours != "ensembl" and (species := species_of(names)):
+        ours, known = "symbol", annotation(species)
+        labels = genes["symbol"].tolist() if "symbol" in genes else labels
+        if pd.Series(labels).dropna().isin(known["symbol"]).mean() < 1 / 3:  # species share a few, such as C3
+            return _NONE
+    else:
+        return _NONE
+    known = known.dropna(subset=[theirs, ours])
+    found, rows = _pairs(names, known[theirs].tolist())
+    linked, positions = _pairs(known[ours].to_numpy()[rows].tolist(), labels)
+    return found[linked], positions
+
+
+def _pairs(names: list[str], labels: list[Any]) -> Pairs:
+    left = pd.DataFrame({"key": pd.Series(names, dtype=object), "name": np.arange(len(names))})
+    right = pd.DataFrame({"key": pd.Series(labels, dtype=object), "gene": np.arange(len(labels))})
+    pairs = left.merge(right, on="key")
+    return pairs["name"].to_numpy(), pairs["gene"].to_numpy()

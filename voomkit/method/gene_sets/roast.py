@@ -1,0 +1,118 @@
+"""ROAST: do a set's genes change at all?"""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from voomkit.errors import InputError, listing
+from voomkit.method.gene_sets.collections import GeneSets
+from voomkit.method.gene_sets.fry import fry_columns
+from voomkit.method.gene_sets.membership import by_p_value
+from voomkit.method.gene_sets.rotation import ACTIVE, Residuals, Rotated
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.tables import ContrastLike, top_table
+
+MAX_ROTATIONS = 10**7
+
+_VALUES_AT_ONCE = 2**17
+_FEWEST_AT_ONCE = 32
+
+
+def roast(
+    fit: ModeratedFit,
+    sets: GeneSets,
+    contrast: ContrastLike,
+    rotations: int = 9999,
+    seed: int = 0,
+    variance: str = "pooled",
+) -> pd.DataFrame:
+    """Each set's mean z-score against its values under random rotations. Wu et al. 2010. R: `mroast`.
+
+    With no change, the contrast is one direction like any other among it and the n - p residuals. A rotation
+    tests a random direction instead, the same for all genes, so their correlation is kept. If b rotations
+    are as extreme as the data, p = (b + 1) / (rotations + 1).
+
+    `p_value` is two-sided, beside `p_up` and `p_down`; `p_mixed` tests the mean of |z|. `share_up` and
+    `share_down` are the shares of genes with z beyond sqrt(2).
+
+    fit, sets: as for `fry`.
+    rotations, seed: how many random directions, and which.
+    variance: "pooled" is limma's test. Where "auto" or "contrast" takes the stricter one, rotations are not
+        enough: a directional p-value is at least that of `fry`, and `p_mixed` takes each gene's stricter z.
+
+    >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
+    >>> vk.roast(fit, {"targets": ["FKBP5", "PER1", "KLF15"]}, "dex[trt] - dex[untrt]")["share_up"].item()
+    1.0
+    """
+    [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
+    if (incomplete := rotated.shared.df < fit.design.df_residual).any():
+        raise InputError(
+            "ROAST needs every value, but some are missing or have weight 0 for "
+            f"{listing(fit.values.index[incomplete], 3)}; use fry, which allows that."
+        )
+    if not isinstance(rotations, int | np.integer) or not 1 <= rotations <= MAX_ROTATIONS:
+        raise InputError(f"rotations must be a whole number from 1 to {MAX_ROTATIONS:,}, not {rotations!r}.")
+    members, genes = rotated.members, rotated.shared.in_sets
+    totals = members.matrix[:, genes].astype(np.float32)
+    scores = _Scores(rotated, genes)
+
+    z = scores(np.eye(1, scores.dimensions))
+    size = np.abs(z)
+    if rotated.strict:
+        stricter = top_table(fit, contrast, variance="contrast")["p_value"].reindex(members.genes[genes])
+        size = np.fmin(size, -special.ndtri(stricter.to_numpy()[:, None] / 2))
+    seen, seen_mixed = totals @ z, totals @ size
+    extreme = np.zeros((4, len(seen)))
+    rng, step = np.random.default_rng(seed), max(_FEWEST_AT_ONCE, _VALUES_AT_ONCE // len(genes))
+    for done in range(0, rotations, step):
+        turned = scores(rng.standard_normal((min(step, rotations - done), scores.dimensions)))
+        total, mixed = totals @ turned, totals @ np.abs(turned)
+        tests = [np.abs(total) >= np.abs(seen), total >= seen, total <= seen, mixed >= seen_mixed]
+        extreme += np.count_nonzero(tests, axis=2)
+
+    p = dict(zip(["p_value", "p_up", "p_down", "p_mixed"], (extreme + 1) / (rotations + 1)))
+    if rotated.strict:
+        limit, t = fry_columns(rotated)
+        up = np.where(t > 0, limit["p_value"] / 2, 1 - limit["p_value"] / 2)
+        for name, least in {"p_value": limit["p_value"], "p_up": up, "p_down": 1 - up}.items():
+            p[name] = np.maximum(p[name], least)
+    columns = {
+        "share_up": members.matrix[:, genes] @ (z[:, 0] > ACTIVE) / members.sizes,
+        "share_down": members.matrix[:, genes] @ (z[:, 0] < -ACTIVE) / members.sizes,
+        "direction": np.where(seen[:, 0] > 0, "up", "down"),
+    }
+    return members.table(columns | p, by_p_value(p["p_value"], np.abs(seen[:, 0]) / members.sizes))
+
+
+class _Scores:
+    """Moderated z-scores along any directions, by Bailey's (1980) formula:
+
+    z = sign(t) (d + 1/8) / (d + 9/8) sqrt((d + 19/12) log(1 + t^2 / (d + 1/12))).
+
+    With b the component along a direction, the residual sum of squares is what b^2 leaves of the gene's total.
+    Single precision halves the time, and its error is far below that of the sampling.
+    """
+
+    def __init__(self, rotated: Rotated, genes: np.ndarray) -> None:
+        def column(values: np.ndarray) -> np.ndarray:
+            return values.astype(np.float32)[:, None]
+
+        shared, parts = rotated.shared, np.column_stack([rotated.effect, rotated.residuals])[genes]
+        prior = shared.posterior(np.zeros(len(shared.df)), shared.df)[genes]
+        own, df = 1 / (shared.df + np.asarray(shared.fit.df_prior))[genes], shared.df_total[genes]
+        self.dimensions = parts.shape[1]
+        self.parts = parts.astype(np.float32)
+        total = np.square(parts).sum(axis=1) * (1 + 1e-5) + 1e-24  # rounding must not take b^2 past it
+        self.intercept = column((prior + own * total) * (df + 1 / 12))
+        self.slope = column(-own * (df + 1 / 12))
+        self.scale = column((df + 1 / 8) / (df + 9 / 8) * np.sqrt(df + 19 / 12))
+
+    def __call__(self, directions: np.ndarray) -> np.ndarray:
+        """Genes by directions."""
+        unit = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        b = self.parts @ unit.astype(np.float32).T
+        z = np.square(b)
+        z /= self.intercept + self.slope * z
+        np.sqrt(np.log1p(z, out=z), out=z)
+        z *= self.scale
+        return np.copysign(z, b, out=z)

@@ -1,0 +1,179 @@
+"""Each gene's data as independent components: one for the contrast and n - p residuals. Langsrud 2005."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from voomkit import core
+from voomkit.errors import InputError
+from voomkit.method.gene_sets.collections import GeneSets
+from voomkit.method.gene_sets.membership import Membership, match_sets
+from voomkit.method.numerics.arrays import row_dot
+from voomkit.method.numerics.least_squares import LeastSquares
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.tables import ContrastLike
+from voomkit.method.stricter.units import Units
+from voomkit.method.stricter.variance import FlatFit
+
+ACTIVE = np.sqrt(2)  # a gene whose z is beyond this contributes to its set's change
+
+_FLOOR_DF, _FADING = 30, 6  # from trials on real counts: benchmarks/set_error_rates.py
+_TINY = np.finfo(float).tiny
+_MOST_COLUMNS = 50  # beyond this one rotation serves all genes: their own would cost far more than the fit
+
+
+class Residuals:
+    """What the set tests of a fit's contrasts share.
+
+    Structural zeros count as values here, so that every complete gene has the same n - p residuals.
+    """
+
+    def __init__(self, fit: ModeratedFit, sets: GeneSets | Membership) -> None:
+        if not isinstance(fit, ModeratedFit):
+            raise InputError(
+                "Gene set tests take a moderated fit: the result of ebayes, or an analysis's .fit."
+            )
+        self.fit, self.flat = fit, FlatFit(fit)
+        self.members = sets if isinstance(sets, Membership) else match_sets(sets, fit.genes)
+        self.in_sets = np.flatnonzero(self.members.matrix.sum(axis=0))
+        self.model, self._y = fit.observations.least_squares()
+        self.solution = fit._solution if fit.observations.structural is None else self.model.solve(self._y)
+        self.df = self.solution.df
+        self.s2 = self.solution.rss / np.maximum(self.df, 1)
+        self.s2_post = self.posterior(self.s2, self.df)
+        self.df_total = np.minimum(self.df + np.asarray(fit.df_prior), self.df.sum())
+
+    def posterior(self, s2: np.ndarray, df: np.ndarray) -> np.ndarray:
+        return core.posterior(s2, df, np.asarray(self.fit.df_prior), np.asarray(self.fit.s2_prior))
+
+    def rotate(self, *contrasts: ContrastLike, variance: str = "pooled") -> Iterator["Rotated"]:
+        """Each contrast in turn. Their variances come from one pass over the genes."""
+        parsed = [self.fit.design.contrast(contrast) for contrast in contrasts]
+        if f_tests := [contrast.label for contrast in parsed if contrast.is_f]:
+            raise InputError(
+                f"A gene set test needs one comparison with a direction, but {f_tests[0]!r} is an F-test; "
+                "name two levels, or give the significant genes to enrich."
+            )
+        weights = np.hstack([contrast.matrix.to_numpy() for contrast in parsed])
+        v = self.solution.model.unscaled_variances(weights, len(self.df))
+        for k, effect in enumerate((self.solution.estimates(weights) / np.sqrt(v)).T):
+            tested = (self.df > 0) & ~np.isnan(effect)
+            strict = self.flat.needs_own_variance(parsed[k], variance)[0]
+            yield Rotated(
+                self, self.members.among(tested), weights[:, [k]], tested, np.where(tested, effect, 0), strict
+            )
+
+    def components(self, contrast: np.ndarray) -> np.ndarray:
+        """Genes by the n - p residual components, whose mean square is the gene's variance; 0 if in no set.
+
+        They are the last entries of H'e, where H is the Householder rotation of the weighted design A, with the
+        contrast as its last column. With A = QR, H'e is e2 - A2 (A1 - R)^-1 e1, split after p samples. Every
+        gene's R takes the same signs, so that a component means the same in all of them and their correlations
+        survive.
+        """
+        e, weights, p = self._whiten(self.weighted[self.in_sets]), self._weights, len(contrast)
+        x = self.model.x @ np.column_stack([np.linalg.qr(contrast, mode="complete")[0][:, 1:], contrast])
+        model = LeastSquares(x, weights, self.model.blocks, self.model.correlation).of_genes(self.in_sets)
+        typical = np.sqrt(weights.mean(axis=0))
+        householder = np.linalg.qr(self._whiten(typical * x.T).T).Q
+        signs = np.sign(row_dot(householder.T, self._whiten(typical * model.q.T)))
+        result = np.zeros((len(self.df), e.shape[1] - p))
+        for genes, chunk, factor in model.chunks(len(e)):
+            root = np.sqrt(chunk)
+            top = self._whiten(root[:, None, :p] * model.q[:p].T) - factor.lower.transpose(2, 0, 1) * signs
+            shift = np.linalg.solve(top.mT, e[genes, :p, None])[:, :, 0] @ model.q.T
+            rows, parts = self.in_sets[genes], (e[genes] - self._whiten(root * shift))[:, p:]
+            # With missing values, or one rotation for all genes, the length is not kept exactly.
+            mean_square = np.maximum(row_dot(parts, parts), 1e-300) / parts.shape[1]
+            result[rows] = parts * np.sqrt(self.s2[rows] / mean_square)[:, None]
+        return result
+
+    @cached_property
+    def weighted(self) -> np.ndarray:
+        """The residuals times the roots of their weights; 0 for a missing value."""
+        return np.sqrt(self.model.weights) * (self._y - self.solution.fitted())
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """The weights that set the rotation. A missing value takes its gene's largest."""
+        weights = self.model.weights
+        if not self.model.complete:
+            weights = np.where(weights > 0, weights, weights.max(axis=1, keepdims=True).clip(1e-9))
+        return weights.mean(axis=0, keepdims=True) if self.model.x.shape[1] > _MOST_COLUMNS else weights
+
+    def _whiten(self, values: np.ndarray) -> np.ndarray:
+        """Take the block correlation out of the last axis, which holds all samples or the first few."""
+        if self.model.blocks is None:
+            return values
+        return values @ self._inverse_root[: values.shape[-1], : values.shape[-1]].T
+
+    @cached_property
+    def _inverse_root(self) -> np.ndarray:
+        blocks = np.asarray(self.model.blocks)
+        within = np.where(blocks[:, None] == blocks, self.model.correlation, 0.0)
+        np.fill_diagonal(within, 1)
+        return np.linalg.inv(np.linalg.cholesky(within))
+
+
+@dataclass(frozen=True, eq=False)
+class Rotated:
+    """One contrast. `effect` is its component; a gene is `tested` if its values give that and a variance.
+
+    A `strict` test also needs a set to stand out against the samples or blocks that carry the contrast.
+    """
+
+    shared: Residuals
+    members: Membership
+    contrast: np.ndarray
+    tested: np.ndarray
+    effect: np.ndarray
+    strict: bool
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return self.shared.components(self.contrast)
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """The normal deviates with the tail probabilities of the moderated t-statistics."""
+        df = np.maximum(self.shared.df_total, 1)
+        t = self.effect / np.sqrt(np.fmax(self.shared.s2_post, 1e-24))
+        tail = special.stdtr(df, -np.abs(t))
+        beyond = np.sqrt((df - 0.5) * np.log1p(t**2 / df))  # Wallace 1959, for tails that underflow
+        return np.sign(t) * np.where(tail > _TINY, -special.ndtri(tail), beyond)
+
+    def set_variances(self, s2: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The variance of each set's sum of effect / sqrt(s2): pooled, as the test takes it, and the latter's df."""
+
+        def sums_of_squares(parts: np.ndarray) -> np.ndarray:
+            sums = self.members.matrix @ (parts / np.sqrt(s2)[:, None])
+            return row_dot(sums, sums)
+
+        pooled = sums_of_squares(self.residuals) / self.residuals.shape[1]
+        df = self.members.matrix @ self.shared.df / self.members.sizes
+        if not self.strict:
+            return pooled, pooled, df
+        parts, unseen, own_df = self._carriers
+        return pooled, np.maximum(pooled, sums_of_squares(parts) + unseen * pooled), np.minimum(df, own_df)
+
+    @cached_property
+    def _carriers(self) -> tuple[np.ndarray, float, float]:
+        """Each gene's error in parts, one a sample or block; the share that no residual shows; and the df.
+
+        The parts' squares sum to the sandwich variance, on Welch's df. Taking the pooled variance as a floor is
+        worth more df, which fade as the genes show the carriers to be noisier than the other samples.
+        """
+        shared, model = self.shared, self.shared.flat.model
+        units = Units.of(model, self.contrast[:, 0])
+        share, seen = units.share, units.df > 0
+        parts = units.scores(shared.weighted / np.sqrt(model.weights).clip(_TINY)) * np.sqrt(share)
+        if not shared.model.complete:
+            present = model.by_unit(shared.model.weights) > 0
+            parts /= np.sqrt(present @ share).clip(1e-9)[:, None]
+        unseen = share[~seen].sum()
+        noise = unseen + np.mean((row_dot(parts, parts) / np.maximum(shared.s2, 1e-8))[self.tested])
+        welch = 1 / max(np.sum(share[seen] ** 2 / units.df[seen]), _TINY)
+        return parts, unseen, min(welch + _FLOOR_DF / max(noise, 1) ** _FADING, max(units.df.sum(), 1))

@@ -1,0 +1,93 @@
+"""One linear model for each gene."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voomkit.method.design.design import Design
+from voomkit.method.design.variables import Grouping
+from voomkit.method.numerics.least_squares import Solution
+from voomkit.method.steps.expression import labelled_like
+from voomkit.method.steps.observations import Observed, Result, observations
+from voomkit.method.steps.trend import Voom
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit(Result):
+    """The fitted models. `sigma` is the residual standard deviation, on `df_residual` degrees of freedom."""
+
+    voom: Voom | None
+    sample_weights: pd.Series | None
+    _solution: Solution
+    _average: np.ndarray
+
+    @property
+    def ave_expr(self) -> pd.Series:
+        return self._by_gene(self._average, "ave_expr")
+
+    @property
+    def sigma(self) -> pd.Series:
+        return self._by_gene(self._solution.sigma, "sigma")
+
+    @property
+    def df_residual(self) -> pd.Series:
+        return self._by_gene(self._solution.df, "df_residual")
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Genes by design columns; missing where a gene's own missing values leave one undetermined."""
+        columns = self.design.matrix.columns
+        return pd.DataFrame(self.estimates(np.eye(len(columns))), self.values.index, columns)
+
+    @property
+    def fitted(self) -> pd.DataFrame:
+        return labelled_like(self.estimates(self._solution.model.x.T), self.values)
+
+    def estimates(self, contrasts: np.ndarray) -> np.ndarray:
+        """Genes by contrasts, each of which is a column of weights on the design's columns."""
+        model, estimates = self._solution.model, self._solution.estimates(contrasts)
+        if not model.complete:
+            estimates[np.isnan(model.unscaled_variances(contrasts, len(estimates)))] = np.nan
+        return estimates
+
+    def __repr__(self) -> str:
+        block = f", correlation {self.correlation:.2f} within blocks" if self.block is not None else ""
+        return (
+            f"Fit of {self.design.formula}: {len(self.values):,} genes, {self.values.shape[1]} samples, "
+            f"{self.design.df_residual} residual df{block}"
+        )
+
+
+def lm_fit(
+    data: Observed,
+    design: Design | None = None,
+    weights: pd.DataFrame | pd.Series | None = None,
+    block: Grouping | None = None,
+    correlation: float | None = None,
+) -> Fit:
+    """Fit b = (X'WX)^-1 X'Wy to every gene. Smyth 2004. R: `lmFit`.
+
+    data: the result of `voom`, which brings its design, weights and block; or a table of log2 values, in
+        which missing values are left out gene by gene.
+    design: the result of `model_matrix`.
+    weights: a table like the values, or a Series by sample.
+    block, correlation: the column of subjects measured repeatedly, and `duplicate_correlation`'s estimate.
+
+    >>> data = vk.datasets.airway()
+    >>> data = vk.norm_lib_sizes(data.subset(genes=vk.filter_by_expr(data, "dex")))
+    >>> vk.lm_fit(vk.voom(data, "~ cell + dex"))
+    Fit of ~ cell + dex: 15,926 genes, 8 samples, 3 residual df
+    """
+    seen = observations(data, design, weights, block, correlation)
+    model, y = seen.least_squares()
+    solution = model.solve(y)
+    if seen.structural is not None:
+        solution = model.without(seen.structural, y, solution)
+    average = seen.values.to_numpy().mean(axis=1)
+    if np.isnan(average).any():
+        average = seen.values.mean(axis=1).to_numpy()
+    voom = data if isinstance(data, Voom) else None
+    by_sample = voom.sample_weights if voom and weights is None else weights
+    by_sample = by_sample[seen.values.columns] if isinstance(by_sample, pd.Series) else None
+    return Fit(seen, voom, by_sample, solution, average)

@@ -1,0 +1,1 @@
+"""Charts that explain one idea of a lesson. `voomkit.plots` exports them."""

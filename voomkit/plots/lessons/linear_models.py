@@ -1,0 +1,126 @@
+"""Charts of one gene: its two groups, its t-statistic against the null, and its fitted model."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from voomkit.errors import InputError
+from voomkit.plots.general import Limits, bars, colour, lines, scatter, xy
+from voomkit.plots.lessons.areas import areas
+from voomkit.plots.theme import BLACK, HIT, NOT_HIT, SKY, overlay
+
+EXPRESSION = "Expression (log2)"
+
+
+def two_groups(
+    values: Mapping[str, ArrayLike], means: Mapping[str, float], sd: float, title: str = ""
+) -> alt.LayerChart:
+    """Each group's true normal curve and, under it, the values drawn from it with a bar at their mean."""
+    if not sd > 0 or values.keys() != means.keys():
+        raise InputError("Give a true mean for every group of values, and an SD above 0.")
+    peak = 1 / (sd * np.sqrt(2 * np.pi))
+    z = np.linspace(-3.5, 3.5, 71)
+    curves = pd.concat(
+        pd.DataFrame({"x": mean + sd * z, "y": peak * np.exp(-z * z / 2), "group": group})
+        for group, mean in means.items()
+    )
+    drawn = pd.concat(
+        pd.DataFrame({"x": np.asarray(values[group]), "y": -0.14 * peak * row, "group": group})
+        for row, group in enumerate(means, 1)
+    )
+    heights = np.round(np.linspace(0, peak, 5), 2).tolist()
+    axes = {
+        "x": alt.X("x:Q", title=EXPRESSION, scale=alt.Scale(zero=False, nice=False)),
+        "y": alt.Y(
+            "y:Q", title="Density", axis=alt.Axis(values=heights), scale=alt.Scale(padding=16, nice=False)
+        ),
+    }
+    by_group = colour("group", list(means))
+    dashes = alt.StrokeDash(
+        "group:N", scale=alt.Scale(range=[[1, 0], [8, 8]]), legend=None
+    )  # curves may coincide
+    centres = alt.Chart(drawn.groupby("group", as_index=False).mean())
+    return overlay(
+        alt.Chart(curves, title=title).mark_line().encode(color=by_group, strokeDash=dashes, **axes),
+        alt.Chart(drawn).mark_circle(size=110, opacity=0.85).encode(color=by_group, **axes),
+        centres.mark_point(shape="stroke", angle=90, size=700, color=BLACK, opacity=1).encode(**axes),
+    )
+
+
+def null_distribution(
+    t: ArrayLike, df: float, observed: float | None = None, limit: float | None = None, title: str = ""
+) -> alt.LayerChart:
+    """A histogram of t-statistics under the null curve for `df`, with the tails beyond `observed` shaded.
+
+    The axis runs from -`limit` to `limit`; values past it are drawn at the edge.
+    """
+    if not 0 < df < np.inf:
+        raise InputError(f"The degrees of freedom must be above 0 and finite, not {df}.")
+    limit = limit or max(6, np.ceil(abs(observed or 0)) + 1)
+    edges, density = _histogram(t, limit)
+    layers = [bars(edges, density, "t", "Density", title=title, color=SKY, clip=True), _null_curve(df, limit)]
+    if observed is not None:
+        for side in (-1, 1):
+            tail = alt.Chart(_t_density(side * np.linspace(min(abs(observed), limit), limit, 60), df))
+            layers.append(tail.mark_area(color=BLACK, opacity=0.5).encode(x="x:Q", y="y:Q"))
+        layers += _marker(observed, limit)
+    return overlay(*layers)
+
+
+def power(t: np.ndarray, df: float, observed: float, limit: float = 10, title: str = "") -> alt.LayerChart:
+    """A histogram of t-statistics beside the null curve. The coloured area, where p < 0.05, is the power."""
+    edges, density = _histogram(t, limit)
+    critical = special.stdtrit(df, 0.975)
+    whole = pd.DataFrame({"x": edges[:-1], "x2": edges[1:]})
+    tails = pd.concat(
+        whole.clip(**side).assign(y=density) for side in ({"upper": -critical}, {"lower": critical})
+    )
+    parts = {"p above 0.05": (NOT_HIT, whole.assign(y=density)), "p below 0.05": (HIT, tails)}
+    return overlay(areas(parts, "t", "Density", title), _null_curve(df, limit), *_marker(observed, limit))
+
+
+def fitted_lines(
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    color: str,
+    fitted: ArrayLike,
+    title: str = "",
+    y_limits: Limits = None,
+) -> alt.LayerChart:
+    """The values of `y` against a covariate `x`, with each group's `fitted` values joined by a line."""
+    model = frame.assign(**{y: np.asarray(fitted, dtype=float).ravel()})
+    return overlay(
+        scatter(frame, x, y, color, title=title, y_limits=y_limits),
+        lines(model, x, y, color, y_limits=y_limits),
+    )
+
+
+def _histogram(t: ArrayLike, limit: float) -> tuple[np.ndarray, np.ndarray]:
+    density, edges = np.histogram(np.clip(np.asarray(t), -limit, limit), 60, (-limit, limit), density=True)
+    return edges, density
+
+
+def _null_curve(df: float, limit: float) -> alt.Chart:
+    curve = _t_density(np.linspace(-limit, limit, 201), df)
+    axes = xy(curve, "x", "y", x_title="t", y_title="Density", x_limits=(-limit, limit), y_limits=(0, 0.48))
+    return axes.mark_line(color=BLACK)
+
+
+def _marker(t: float, limit: float) -> list[alt.Chart]:
+    place = pd.DataFrame({"x": [np.clip(t, -limit, limit)], "label": [f"t = {t:.2f}"]})
+    marker = alt.Chart(place).encode(x="x:Q")
+    side, gap = alt.ExprRef("datum.x > 0 ? 'right' : 'left'"), alt.ExprRef("datum.x > 0 ? -5 : 5")
+    return [
+        marker.mark_rule(strokeWidth=2),
+        marker.mark_text(align=side, dx=gap, y=12).encode(text="label:N"),
+    ]
+
+
+def _t_density(t: np.ndarray, df: float) -> pd.DataFrame:
+    height = (1 + t * t / df) ** (-(df + 1) / 2) / (np.sqrt(df) * special.beta(0.5, df / 2))
+    return pd.DataFrame({"x": t, "y": height})

@@ -1,0 +1,83 @@
+"""An R script that repeats the analysis in limma, and the plain files that it reads.
+
+Names from the user reach R only through those files, never through its code.
+"""
+
+from itertools import pairwise
+from pathlib import Path
+
+import pandas as pd
+
+from voomkit.analysis.pathways import HIT_FDR
+from voomkit.method.design.design import model_matrix
+from voomkit.method.design.variables import group_codes
+from voomkit.method.steps.sample_weights import default_prior_n
+from voomkit.method.stricter import variance as contrast_variance
+from voomkit.method.stricter.variance import Variance
+from voomkit.report.files.tsv import as_texts, write_matrix, write_tsv
+from voomkit.report.run import Run
+from voomkit.report.templates import render
+
+
+def write_limma_script(run: Run, folder: Path) -> None:
+    result, options = run.result, run.result.options
+    stricter = {name: one for name, one in result.variances.items() if one.used == "contrast"}
+    by_formula = bool(options.var_group and options.var_group.lstrip().startswith("~"))
+    tables = {
+        "samples": _samples(run, by_formula),
+        "design": result.design.matrix.rename_axis("sample"),
+        "contrasts": _contrasts(run, stricter),
+    }
+    if by_formula:
+        variance_design = model_matrix(str(options.var_group), result.design.samples)
+        tables["variance_design"] = variance_design.matrix.rename_axis("sample")
+    if members := result.set_members:
+        rows = as_texts(pd.Series(members.matrix.indices + 1))
+        listed = [" ".join(rows[start:end]) for start, end in pairwise(members.matrix.indptr.tolist())]
+        tables["gene_sets"] = pd.DataFrame({"rows": listed}, members.names.rename("set"))
+    for name, table in tables.items():
+        write_tsv(table, folder / f"{name}.tsv")
+    if run.has_counts:
+        write_matrix(result.raw.counts, folder / "counts.tsv.gz")
+    else:
+        write_matrix(result.data.values, folder / "log_values.tsv.gz")
+    script = render(
+        "analysis.R.jinja",
+        run=run,
+        options=options,
+        hit_fdr=HIT_FDR,
+        stricter=stricter,
+        tests_sets=bool(result.gene_sets) and not result.fit.values.isna().any(axis=None),
+        strict=contrast_variance,
+        by_formula=by_formula,
+        span=result.fit.voom.trend.span if result.fit.voom else None,
+        prior_n=options.prior_n or default_prior_n(options.weight_method, len(result.data.genes)),
+        structural_zeros=run.genes_with_structural_zeros,
+    )
+    (folder / "analysis.R").write_text(script, encoding="utf-8")
+
+
+def _samples(run: Run, by_formula: bool) -> pd.DataFrame:
+    """Groupings are numbers, which R cannot misread."""
+    result, options, sheet = run.result, run.result.options, run.result.design.samples
+    samples = pd.DataFrame({"number": range(1, len(sheet) + 1)}, sheet.index.rename("sample"))
+    if run.has_counts:
+        samples["lib_size"] = result.raw.lib_size
+    groupings = {
+        "group": result.filter_groups,
+        "block": options.block,
+        "var_group": None if by_formula else options.var_group,
+    }
+    return samples.assign(**{name: group_codes(by, sheet) + 1 for name, by in groupings.items() if by})
+
+
+def _contrasts(run: Run, stricter: dict[str, Variance]) -> pd.DataFrame:
+    """An F-test's columns share its name."""
+    parts = [
+        pd.DataFrame(
+            stricter[c.name].contrasts if c.name in stricter else c.contrast.matrix.to_numpy(),
+            run.result.design.matrix.columns.rename("coefficient"),
+        ).rename(columns=lambda _, file=c.file: file)
+        for c in run.comparisons
+    ]
+    return pd.concat(parts, axis=1)

@@ -1,0 +1,159 @@
+"""analysis.yaml: reading it, writing it, and the plan of analyses that it stands for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from glob import iglob
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+from voomkit.errors import InputError, require_choice
+from voomkit.report.settings.keys import KINDS, READING, absolute, text
+from voomkit.report.settings.names import file_names
+from voomkit.report.settings.settings import Settings
+
+FORMAT_VERSION = 2  # it has more keys than 1, and nothing else differs
+DEFAULT_OUT = "voomkit-report"
+KEYS = ("format_version", "written_in", "out", "analyses", *KINDS)
+# The command tells the notebook which folder it is for, and where to write until all is ready to move there.
+OUT_VARIABLE, STAGE_VARIABLE = "VOOMKIT_REPORT_OUT", "VOOMKIT_REPORT_STAGE"
+_RULES_OUT = {
+    "design": ["design_matrix"],
+    "design_matrix": ["design"],
+    "counts": ["dataset"],
+    "dataset": ["counts", *READING],
+}
+_MOST_BYTES = 1_000_000
+_HEADER = "# To repeat this analysis: voomkit report --config analysis.yaml\n"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The analyses to run, by name, and where they go. A lone analysis has the name ""."""
+
+    analyses: dict[str, Settings]
+    out: Path
+
+    @classmethod
+    def of(
+        cls, given: Mapping[str, Any], folder: Path | None = None, flags: Mapping[str, Any] | None = None
+    ) -> Self:
+        """`folder` holds the YAML file, where that is known. `flags`, with absolute paths, override it."""
+        given = {name: value for name, value in given.items() if value is not None}
+        if (version := str(given.get("format_version", FORMAT_VERSION))) not in ("1", "2"):
+            raise InputError(f"This voomkit reads format_version 1 and 2, not {version!r}; upgrade voomkit.")
+        for name in given:
+            require_choice("key", name, KEYS)
+        flags = dict(flags or {})
+        out = text("out", flags.pop("out", None) or given.get("out", DEFAULT_OUT))
+        shared = {name: value for name, value in given.items() if name in KINDS}
+        starts = [folder or Path.cwd()]
+        if "written_in" in given:
+            starts.insert(bool(folder), starts[0] / text("written_in", given["written_in"]))
+        analyses = {}
+        for name, own in _entries(given.get("analyses")).items():
+            merged = _layered(shared, {"title": name} if name else {}, own, flags)
+            choices = [Settings.of(merged, start) for start in starts]
+            analyses[name] = max(choices, key=lambda one: all(map(_is_there, one.paths)))
+        return cls(analyses, Path(absolute(out, folder or Path.cwd())).resolve())
+
+    @property
+    def folders(self) -> dict[str, str]:
+        """Where in `out` each analysis goes."""
+        return {"": ""} if "" in self.analyses else file_names(self.analyses, "analysis")
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the analyses name, and that writing to `out` must leave alone."""
+        paths = [path for one in self.analyses.values() for path in one.paths]
+        return [*paths, *map(_without_worksheet, paths)]
+
+    def as_mapping(self, in_full: bool = False) -> dict[str, Any]:
+        """The keys of the file, with paths from `out`."""
+        each = {name: one.as_mapping(self.out, in_full) for name, one in self.analyses.items()}
+        body = each.get("") or {"analyses": [{"name": name} | mapping for name, mapping in each.items()]}
+        has_paths = any(one.paths for one in self.analyses.values())
+        return (
+            {"format_version": FORMAT_VERSION} | body | ({"written_in": str(self.out)} if has_paths else {})
+        )
+
+    def as_yaml(self) -> str:
+        """The defaults are included, so that a later default changes nothing."""
+        # The dumper quotes text such as no and 007, so that papermill also reads it as text.
+        return _HEADER + yaml.safe_dump(
+            self.as_mapping(True), sort_keys=False, allow_unicode=True, width=1000
+        )
+
+
+def read_plan(path: Path, flags: Mapping[str, Any] | None = None) -> Plan:
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError("it is over 1 MB, too large to be a list of settings.")
+        given = yaml.load(path.read_bytes(), _TextLoader)
+        if not isinstance(given, dict):
+            raise InputError('it must hold lines of the form key: value, such as design: "~ group".')
+        # Two files of settings in one folder must not overwrite each other's results.
+        out = given.get("out") or ("." if path.name == "analysis.yaml" else f"{path.stem}-report")
+        return Plan.of(given | {"out": out}, path.resolve().parent, flags)
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}); check the path.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"Cannot read line {line} of {path} ({error.problem}); indent with spaces, and put contrasts, Windows "
+            "paths and any text with a colon in single quotes."
+        ) from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{path} is not a YAML text file; save it as UTF-8.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves no, 007 and 2024-01-31 as typed, for each key to convert, and refuses a repeated key."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        if twice := [key for position, key in enumerate(keys) if key in keys[:position]]:
+            raise InputError(f"The key {twice[0]!r} is given twice; keep one.")
+        return super().construct_mapping(node, deep)
+
+
+def _entries(analyses: Any) -> dict[str, dict[str, Any]]:
+    if analyses is None:
+        return {"": {}}
+    if (
+        not analyses
+        or not isinstance(analyses, list)
+        or not all(isinstance(one, dict) and one.get("name") for one in analyses)
+    ):
+        raise InputError("analyses must be a list, each item starting like '- name: first analysis'.")
+    entries: dict[str, dict[str, Any]] = {}
+    for one in analyses:
+        if (name := text("name", one["name"])) in entries:
+            raise InputError(f"Two analyses are called {name!r}; rename one.")
+        entries[name] = {key: value for key, value in one.items() if key != "name"}
+    return entries
+
+
+def _layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """A later layer overrides a key, and drops the keys that its own rule out."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        displaced = {other for key in layer if layer[key] is not None for other in _RULES_OUT.get(key, ())}
+        merged = {key: value for key, value in merged.items() if key not in displaced} | dict(layer)
+    return merged
+
+
+def _is_there(path: Path) -> bool:
+    return path.exists() or _without_worksheet(path).exists() or any(iglob(str(path)))  # noqa: PTH207
+
+
+def _without_worksheet(path: Path) -> Path:
+    return path.parent / path.name.partition("#")[0]
