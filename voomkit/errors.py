@@ -1,14 +1,68 @@
 """The one error that users can cause, and the wording that its messages share."""
 
-from collections.abc import Iterable
+import json
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from math import inf
 from numbers import Integral, Real
+from subprocess import list2cmdline
 from typing import Any
+
+_SPELL_AS_FLAGS = ContextVar("spell_as_flags", default=False)
 
 
 class InputError(ValueError):
     """Bad input. The message names the file, sample, gene or term, and the remedy."""
+
+
+def option(name: str, value: Any = True) -> str:
+    """An option as the user would type it: a keyword in Python, and a flag under `spelled_as_flags`.
+
+    >>> print(option("block", "donor id"))
+    block="donor id"
+    >>> with spelled_as_flags():
+    ...     print(option("block", "donor id"), option("sum_by", ["a", "b"]), option("filter", False))
+    --block "donor id" --sum-by a --sum-by b --no-filter
+    """
+    if not _SPELL_AS_FLAGS.get():
+        return f"{name}={value if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)}"
+    if isinstance(value, bool):
+        return flag(name if value else f"no_{name}")
+    words = map(str, value if isinstance(value, list | tuple) else [value])
+    # A value that starts with a hyphen would pass for another flag.
+    return " ".join(flag(name) + ("=" if word.startswith("-") else " ") + quoted(word) for word in words)
+
+
+@contextmanager
+def spelled_as_flags(flags: bool = True) -> Iterator[None]:
+    """Within this block, advice is written for the command line."""
+    token = _SPELL_AS_FLAGS.set(flags)
+    try:
+        yield
+    finally:
+        _SPELL_AS_FLAGS.reset(token)
+
+
+def flag(name: str) -> str:
+    return "--contrast" if name == "contrasts" else "--" + name.replace("_", "-")
+
+
+def quoted(word: object) -> str:
+    """One argument of a command, in double quotes where every shell reads those alike."""
+    text = str(word)
+    if re.fullmatch(r"[\w./:+-]+", text):
+        return text
+    if not re.search(r'["$`!\\]', text):
+        return f'"{text}"'
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    escaped = list2cmdline([text])
+    return escaped if escaped.startswith('"') else f'"{escaped}"'
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
