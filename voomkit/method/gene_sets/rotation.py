@@ -16,7 +16,7 @@ from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike
 from voomkit.method.stricter.units import Units
-from voomkit.method.stricter.variance import FlatFit
+from voomkit.method.stricter.variance import FlatFit, Variance, choose_variance
 
 ACTIVE = np.sqrt(2)  # a gene whose z is beyond this contributes to its set's change
 
@@ -49,9 +49,12 @@ class Residuals:
     def posterior(self, s2: np.ndarray, df: np.ndarray) -> np.ndarray:
         return core.posterior(s2, df, np.asarray(self.fit.df_prior), np.asarray(self.fit.s2_prior))
 
-    def rotate(self, *contrasts: ContrastLike, variance: str = "pooled") -> Iterator["Rotated"]:
-        """Each contrast in turn. Their variances come from one pass over the genes."""
-        parsed = [self.fit.design.contrast(contrast) for contrast in contrasts]
+    def rotate(
+        self, *contrasts: ContrastLike | Variance, variance: str | Variance = "pooled"
+    ) -> Iterator["Rotated"]:
+        """Each contrast in turn. A `Variance` stands for its contrast, and brings its decision with it."""
+        chosen = [c if isinstance(c, Variance) else choose_variance(self.fit, c, variance) for c in contrasts]
+        parsed = [each.contrast for each in chosen]
         if f_tests := [contrast.label for contrast in parsed if contrast.is_f]:
             raise InputError(
                 f"A gene set test needs one comparison with a direction, but {f_tests[0]!r} is an F-test; "
@@ -61,7 +64,7 @@ class Residuals:
         v = self.solution.model.unscaled_variances(weights, len(self.df))
         for k, effect in enumerate((self.solution.estimates(weights) / np.sqrt(v)).T):
             tested = (self.df > 0) & ~np.isnan(effect)
-            strict = self.flat.needs_own_variance(parsed[k], variance)[0]
+            strict = chosen[k].used == "contrast"
             yield Rotated(
                 self, self.members.among(tested), weights[:, [k]], tested, np.where(tested, effect, 0), strict
             )

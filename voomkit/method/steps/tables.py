@@ -1,7 +1,7 @@
 """Moderated t-tests and F-tests of contrasts, as tables of genes."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from voomkit.inputs.numerals import natural_order
 from voomkit.method.design.contrasts import Asked, Contrast
 from voomkit.method.design.sheet import compared_groups
 from voomkit.method.numerics.cholesky import Cholesky
-from voomkit.method.steps.ebayes import ModeratedFit, require_moderated
+from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.fdr import p_adjust
 from voomkit.method.steps.linear_model import Fit
 from voomkit.method.stricter.variance import Variance, choose_variance
@@ -36,13 +36,8 @@ def top_table(
     >>> vk.top_table(fit, "dex[trt] - dex[untrt]")[["symbol", "log_fc"]].head(1).round(2).values.tolist()
     [['CACNB2', 3.28]]
     """
-    parsed, own = _parse(fit, contrast, variance)
-    if parsed.is_f:
-        return _f_table(fit, parsed, exact, own)
-    b, v = _estimates(fit, parsed, exact)
-    t, p, s2, df = _stricter(partial(core.moderated_t, b, v), fit, v, own)
-    odds = core.log_odds(t, v, df, fit._df_prior if own.used == "pooled" else 0, fit._s2_prior)
-    return _table(fit, _interval(b, core.margin_of_error(v, s2, df)), {"t": t}, p, {"b": odds})
+    chosen = choose_variance(fit, contrast, variance)
+    return _final_table(fit, _pooled_test(fit, chosen.contrast, exact), chosen)
 
 
 def treat(
@@ -60,14 +55,24 @@ def treat(
     >>> bool(vk.treat(fit, "dex[trt] - dex[untrt]", lfc=1).query("adj_p_value < 0.05")["log_fc"].abs().min() > 1)
     True
     """
-    parsed, own = _parse(fit, contrast, variance)
-    if parsed.is_f:
-        raise InputError(f"A fold change threshold needs one comparison, but {parsed.label!r} is an F-test.")
-    if not 0 <= lfc < np.inf:
-        raise InputError(f"The log2 fold change threshold must be 0 or more, not {lfc}.")
-    b, v = _estimates(fit, parsed, exact)
-    t, p, s2, df = _stricter(partial(core.treat_p, b, v, lfc=lfc), fit, v, own)
-    return _table(fit, _interval(b, core.margin_of_error(v, s2, df)), {"t": t}, p, {})
+    chosen = choose_variance(fit, contrast, variance)
+    if chosen.contrast.is_f:
+        raise InputError(
+            f"A fold change threshold needs one comparison, but {chosen.contrast.label!r} is an F-test."
+        )
+    return _final_table(fit, _pooled_test(fit, chosen.contrast, exact), chosen, lfc)
+
+
+def contrast_tables(
+    fit: ModeratedFit, variance: Variance, lfc: float = 0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """limma's plain table of `variance.contrast`, and its table under that variance and any TREAT threshold."""
+    pooled = _pooled_test(fit, variance.contrast, exact=True)
+    plain = _final_table(fit, pooled, Variance(variance.contrast, "pooled", ""))
+    threshold = lfc if lfc and not variance.contrast.is_f else None
+    if variance.used == "pooled" and threshold is None:
+        return plain, plain.copy()
+    return plain, _final_table(fit, pooled, variance, threshold)
 
 
 def group_means(fit: Fit, contrasts: Iterable[Contrast]) -> pd.DataFrame:
@@ -81,32 +86,63 @@ def group_means(fit: Fit, contrasts: Iterable[Contrast]) -> pd.DataFrame:
     return pd.DataFrame(means)
 
 
-def _parse(fit: ModeratedFit, contrast: ContrastLike, variance: str | Variance) -> tuple[Contrast, Variance]:
-    require_moderated(fit)
-    parsed = fit.design.contrast(contrast)
-    return parsed, variance if isinstance(variance, Variance) else choose_variance(fit, parsed, variance)
+class _Test(NamedTuple):
+    """By gene: the estimate and its unscaled variance, t or F, its p-value, and the variance and df behind it."""
+
+    b: np.ndarray
+    v: np.ndarray
+    statistic: np.ndarray
+    p: np.ndarray
+    s2: np.ndarray
+    df: np.ndarray
 
 
-def _stricter(test: Callable, fit: ModeratedFit, v: np.ndarray, own: Variance) -> list[np.ndarray]:
-    """t, p, s2 and df: the pooled test's or, where that is the less significant, those of the contrast's own."""
-    s2, df = fit._s2_post, fit.df_total.to_numpy()
-    pooled = [*test(s2, df), s2, df]
-    if own.used == "pooled":
-        return pooled
-    s2, df = own.variances[:, 0] / v, own.df[:, 0]
-    other = [*test(s2, df), s2, df]
-    return [np.where(other[1] > pooled[1], *pair) for pair in zip(other, pooled)]
-
-
-def _estimates(fit: ModeratedFit, contrast: Contrast, exact: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The estimates and their unscaled variances."""
-    weights = contrast.matrix.to_numpy()
+def _pooled_test(fit: ModeratedFit, contrast: Contrast, exact: bool) -> _Test:
+    weights, s2 = contrast.matrix.to_numpy(), fit._s2_post
+    if contrast.is_f:
+        df, unused = fit._solution.df + fit._df_prior, np.full(len(s2), np.nan)
+        f, p = core.moderated_f(_explained_squares(fit, weights, exact), weights.shape[1], s2, df)
+        return _Test(unused, unused, f, p, s2, df)
     v = _variances(fit, weights, exact)[:, 0]
-    return np.where(np.isnan(v), np.nan, fit._solution.estimates(weights)[:, 0]), v
+    b = np.where(np.isnan(v), np.nan, fit._solution.estimates(weights)[:, 0])
+    return _t_test(b, v, s2, fit.df_total.to_numpy(), None)
 
 
-def _interval(b: np.ndarray, margin: np.ndarray) -> dict[str, np.ndarray]:
-    return {"log_fc": b, "ci_low": b - margin, "ci_high": b + margin}
+def _t_test(b: np.ndarray, v: np.ndarray, s2: np.ndarray, df: np.ndarray, lfc: float | None) -> _Test:
+    if lfc is not None and not 0 <= lfc < np.inf:
+        raise InputError(f"The log2 fold change threshold must be 0 or more, not {lfc}.")
+    t, p = core.moderated_t(b, v, s2, df) if lfc is None else core.treat_p(b, v, s2, df, lfc)
+    return _Test(b, v, t, p, s2, df)
+
+
+def _stricter_test(fit: ModeratedFit, pooled: _Test, own: Variance, lfc: float | None) -> _Test:
+    """For each gene, the less significant of the pooled test and the test against the contrast's own variance."""
+    if own.contrast.is_f:
+        t2 = fit._solution.estimates(own.contrasts) ** 2 / own.variances + 1e-300
+        squares = t2.sum(axis=1)
+        f, p = core.moderated_f(squares, t2.shape[1], np.ones(len(t2)), squares / (t2 / own.df).sum(axis=1))
+        other = pooled._replace(statistic=f, p=p)
+    else:
+        other = _t_test(pooled.b, pooled.v, own.variances[:, 0] / pooled.v, own.df[:, 0], lfc)
+    return _Test(*np.where(other.p > pooled.p, other, pooled))
+
+
+def _final_table(
+    fit: ModeratedFit, test: _Test, variance: Variance, lfc: float | None = None
+) -> pd.DataFrame:
+    """The table that follows from the pooled `test`. The stricter test's keeps limma's p-value beside its own."""
+    if lfc is not None:
+        test = _t_test(test.b, test.v, test.s2, test.df, lfc)
+    d0, last = fit._df_prior, {}
+    if variance.used == "contrast":
+        test, d0, last = _stricter_test(fit, test, variance, lfc), 0, {"limma_p_value": test.p}
+    if variance.contrast.is_f:
+        return _table(fit, {}, {"f": test.statistic}, test.p, last)
+    if lfc is None:
+        last = {"b": core.log_odds(test.statistic, test.v, test.df, d0, fit._s2_prior)} | last
+    margin = core.margin_of_error(test.v, test.s2, test.df)
+    estimates = {"log_fc": test.b, "ci_low": test.b - margin, "ci_high": test.b + margin}
+    return _table(fit, estimates, {"t": test.statistic}, test.p, last)
 
 
 def _variances(fit: ModeratedFit, weights: np.ndarray, exact: bool) -> np.ndarray:
@@ -127,10 +163,9 @@ def _unweighted_correlation(fit: ModeratedFit, weights: np.ndarray) -> np.ndarra
     return unit.T @ unit
 
 
-def _f_table(fit: ModeratedFit, contrast: Contrast, exact: bool, own: Variance) -> pd.DataFrame:
-    """F = e' V^-1 e / (k s2_post), for k estimates e with unscaled covariance V."""
-    weights = contrast.matrix.to_numpy()
-    estimates, k = fit.estimates(weights), weights.shape[1]
+def _explained_squares(fit: ModeratedFit, weights: np.ndarray, exact: bool) -> np.ndarray:
+    """The numerator of F: e' V^-1 e, for estimates e with unscaled covariance V."""
+    estimates = fit.estimates(weights)
     squares = np.empty(len(estimates))
     if exact:
         for genes, root in fit._solution.model.roots(weights, len(estimates)):
@@ -142,14 +177,7 @@ def _f_table(fit: ModeratedFit, contrast: Contrast, exact: bool, own: Variance) 
     else:
         z = estimates / np.sqrt(_variances(fit, weights, exact))
         squares = (z @ np.linalg.inv(_unweighted_correlation(fit, weights)) * z).sum(axis=1)
-    f, p = core.moderated_f(squares, k, fit._s2_post, fit._solution.df + fit._df_prior)
-    if own.used == "contrast":
-        t2 = fit._solution.estimates(own.contrasts) ** 2 / own.variances + 1e-300
-        other = core.moderated_f(
-            t2.sum(axis=1), k, np.ones(len(f)), t2.sum(axis=1) / (t2 / own.df).sum(axis=1)
-        )
-        f, p = np.where(other[1] > p, other, (f, p))
-    return _table(fit, {}, {"f": f}, p, {})
+    return squares
 
 
 def _table(fit: ModeratedFit, estimates: dict, test: dict, p: np.ndarray, rest: dict) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from voomkit import core
-from voomkit.errors import require_choice
+from voomkit.errors import InputError, require_choice
 from voomkit.method.design.contrasts import Asked, Contrast
 from voomkit.method.numerics.arrays import gene_chunks, row_dot
 from voomkit.method.numerics.least_squares import LeastSquares
@@ -43,6 +43,7 @@ class Variance:
     The stricter test has `contrasts` that are uncorrelated, and for each a variance and df by gene.
     """
 
+    contrast: Contrast
     used: str
     reason: str
     contrasts: np.ndarray = field(default_factory=lambda: np.empty((0, 0)), repr=False)
@@ -59,7 +60,9 @@ class Variance:
         )
 
 
-def choose_variance(fit: ModeratedFit, contrast: Asked | Contrast, variance: str = "auto") -> Variance:
+def choose_variance(
+    fit: ModeratedFit, contrast: Asked | Contrast, variance: str | Variance = "auto"
+) -> Variance:
     """Decide whether a contrast needs the stricter test, and prepare it. `top_table` and `treat` call this.
 
     variance: "pooled" is limma's test, and "contrast" the stricter one. "auto" takes the stricter one with
@@ -72,12 +75,19 @@ def choose_variance(fit: ModeratedFit, contrast: Asked | Contrast, variance: str
     """
     require_moderated(fit)
     flat, parsed = FlatFit(fit), fit.design.contrast(contrast)
+    if isinstance(variance, Variance):
+        if not variance.contrast.matrix.equals(parsed.matrix):
+            raise InputError(
+                f"This Variance was made for {variance.contrast.label!r}, not for {parsed.label!r}; "
+                "call choose_variance for each contrast."
+            )
+        return variance
     strict, reason = flat.needs_own_variance(parsed, variance)
     if not strict:
-        return Variance("pooled", reason)
+        return Variance(parsed, "pooled", reason)
     contrasts = flat.directions(parsed)
     variances, df = zip(*(flat.own_variance(Units.of(flat.model, c)) for c in contrasts.T))
-    return Variance("contrast", reason, contrasts, np.column_stack(variances), np.column_stack(df))
+    return Variance(parsed, "contrast", reason, contrasts, np.column_stack(variances), np.column_stack(df))
 
 
 class FlatFit:
