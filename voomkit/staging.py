@@ -3,34 +3,44 @@
 import errno
 import json
 import os
-import platform
 import re
 import shutil
 import signal
 import sys
 import threading
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import file_digest
 from itertools import count
 from pathlib import Path
 
-import psutil
-
 from voomkit.errors import InputError
 
-MANIFEST = ".voomkit-files.json"  # the checksum of each file that the last run wrote
+MANIFEST = ".voomkit-files.json"  # for each job, the checksum of every file that it wrote
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_SCRATCH = f".voomkit-{platform.node()}-"  # then the process id: a shared disk has runs of other machines
+_SCRATCH = ".voomkit-scratch-"
+_ABANDONED_AFTER = 24 * 3600  # seconds; a scratch folder as old as this was left by a run that was killed
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
-def staged(folder: Path, inputs: Collection[Path] = ()) -> Iterator[Path]:
+def staged(
+    folder: Path,
+    inputs: Collection[Path] = (),
+    *,
+    job: str = "",
+    keep_rest: bool = False,
+    derived: Collection[str] = (),
+) -> Iterator[Path]:
     """Give an empty folder to write in, and move its files into `folder` if the block succeeds.
 
-    The last run's files are replaced. Any other file in the way, or one edited since, is renamed.
-    `inputs`, which the block may add to, stay where they are.
+    Only the files that the same `job` wrote, and that nobody has edited since, are ever deleted. Any other
+    file that is in the way, or could pass for this run's, is renamed like `results.kept-1.xlsx`.
+
+    inputs: files that must stay where they are. The block may add to them.
+    keep_rest: the run does part of the job, so the job's files that it does not write again stay.
+    derived: patterns for what other programs make from the job's files, and this run makes out of date.
     """
     folder = folder.resolve()
     try:
@@ -40,10 +50,12 @@ def staged(folder: Path, inputs: Collection[Path] = ()) -> Iterator[Path]:
     try:
         with needing_room(folder):
             yield scratch / "new"
-            with _uninterrupted():
-                _publish(scratch / "new", folder, scratch / "old", {path.resolve() for path in inputs})
+        with _moving(folder) as move:
+            kept = _publish(scratch, folder, move, inputs, job, keep_rest, derived)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+    for before, after in kept.items():
+        print(f"{before} is not from this run, so it is kept as {after.name}.", file=sys.stderr)
 
 
 @contextmanager
@@ -64,7 +76,8 @@ def is_output(path: Path) -> bool:
     return any(
         f"{name}/".startswith(f"{path.relative_to(folder).as_posix()}/")
         for folder in path.parents
-        for name in _listed(folder)
+        for files in _jobs(folder).values()
+        for name in files
     )
 
 
@@ -75,57 +88,86 @@ def checksum(path: Path) -> str:
 
 def _new_scratch(folder: Path) -> Path:
     """Not a TemporaryDirectory, whose files stay private on Windows after they are moved out."""
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    nearest = next((path for path in (folder, *folder.parents) if path.exists()), None)
+    if nearest is None:
+        raise InputError(f"Cannot write to {folder}, as there is no drive {folder.anchor}; choose another.")
     if not nearest.is_dir():
         raise InputError(f"Cannot write to {folder}, as {nearest.name!r} is a file; choose another folder.")
-    for left in nearest.glob(".voomkit-*"):
-        owner = re.fullmatch(re.escape(_SCRATCH) + r"(\d+)-\w+", left.name)
-        if owner and not psutil.pid_exists(int(owner[1])):  # that run was killed
-            shutil.rmtree(left, ignore_errors=True)
-    scratch = nearest / f"{_SCRATCH}{os.getpid()}-{os.urandom(4).hex()}"
+    for other in nearest.glob(f"{_SCRATCH}*"):
+        with suppress(OSError):  # its run may have ended just now
+            if time.time() - other.stat().st_mtime > _ABANDONED_AFTER:
+                shutil.rmtree(other)
+    scratch = nearest / f"{_SCRATCH}{os.urandom(4).hex()}"
     (scratch / "new").mkdir(parents=True)
     return scratch
 
 
-def _publish(new: Path, folder: Path, old: Path, inputs: set[Path]) -> None:
+def _publish(
+    scratch: Path,
+    folder: Path,
+    move: Callable[[Path, Path], Path],
+    inputs: Collection[Path],
+    job: str,
+    keep_rest: bool,
+    derived: Collection[str],
+) -> dict[Path, Path]:
+    """Move the new files in, and return the new names of any that had to be renamed.
+
+    The old files go first. The disk then says what is still in the way, whether or not it ignores case.
+    """
+    new, jobs, kept = scratch / "new", _jobs(folder), {}
     written = {path.relative_to(new).as_posix(): checksum(path) for path in new.rglob("*") if path.is_file()}
-    ours = [name for name in _unedited(folder) if folder / name not in inputs]
-    retired = [(folder / name, old / name) for name in [*ours, MANIFEST] if (folder / name).exists()]
-    kept = []
-    for name in [name for name in written if name not in ours and (folder / name).exists()]:
-        if (folder / name).is_file() and checksum(folder / name) == written[name]:
-            del written[name]  # it stays the user's
-        elif (folder / name).resolve() in inputs:
+    input_ids = {_identity(path) for path in inputs if path.exists()}
+    for name, digest in jobs.get(job, {}).items():
+        path = folder / name
+        is_ours = path.is_file() and folder in path.resolve().parents and _identity(path) not in input_ids
+        if is_ours and (name in written or not keep_rest):
+            if checksum(path) == digest:
+                move(path, scratch / "old" / name)
+            else:
+                kept[path] = move(path, _free_name(path))
+    for path in [path for pattern in derived for path in folder.glob(pattern)]:
+        if input_ids.isdisjoint(map(_identity, [path, *path.rglob("*")])):
+            kept[path] = move(path, _free_name(path))
+    for name in [name for name in written if (folder / name).exists()]:
+        path = folder / name
+        if path.is_file() and checksum(path) == written[name]:
+            del written[name]  # it stays its owner's
+        elif _identity(path) in input_ids:
             raise InputError(
-                f"{folder / name} is an input, and this run would write over it; copy it elsewhere, "
+                f"{path} is an input, and this run would write over it; copy it elsewhere, "
                 "or choose another folder for the output."
             )
         else:
-            kept.append((folder / name, _free_name(folder / name)))
-    (new / MANIFEST).write_text(json.dumps({"format": 1, "files": written}, indent=1), encoding="utf-8")
-    arriving = [(new / name, folder / name) for name in [*written, MANIFEST]]
-    _move_all(retired + kept + arriving if folder.exists() else [(new, folder)], folder)
-    for before, after in kept:
-        print(f"{before.name} was not as voomkit wrote it, so it is kept as {after}", file=sys.stderr)
-    for parent in sorted({parent for name in ours for parent in Path(name).parents[:-1]}, reverse=True):
+            kept[path] = move(path, _free_name(path))
+    for parent in sorted({p for name in jobs.get(job, {}) for p in Path(name).parents[:-1]}, reverse=True):
         with suppress(OSError):  # it is not empty
-            (folder / parent).rmdir()
+            if folder in (folder / parent).resolve().parents:
+                (folder / parent).rmdir()
+
+    jobs = {key: {n: d for n, d in files.items() if (folder / n).exists()} for key, files in jobs.items()}
+    jobs[job] = jobs.get(job, {}) | written
+    (new / MANIFEST).write_text(json.dumps({"format": 2, "jobs": jobs}, indent=1), encoding="utf-8")
+    for name in [*written, MANIFEST]:
+        move(new / name, folder / name)
+    return kept
 
 
-def _listed(folder: Path) -> dict[str, str]:
+def _jobs(folder: Path) -> dict[str, dict[str, str]]:
     try:
-        return dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"])
+        listed = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        if "jobs" in listed:
+            return {job: dict(files) for job, files in dict(listed["jobs"]).items()}
+        files = dict(listed["files"])  # format 1 has one list, and does not say whose it is
     except (OSError, ValueError, LookupError, TypeError):
         return {}
+    return {"report" if "analysis.yaml" in files else "export" if "index.html" in files else "unknown": files}
 
 
-def _unedited(folder: Path) -> list[str]:
-    """The files of the last run that are still as it wrote them."""
-    return [
-        name
-        for name, digest in _listed(folder).items()
-        if (path := folder / name).is_file() and folder in path.resolve().parents and checksum(path) == digest
-    ]
+def _identity(path: Path) -> tuple[int, int]:
+    """The same for all the names of one file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _free_name(path: Path) -> Path:
@@ -133,31 +175,30 @@ def _free_name(path: Path) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _move_all(moves: list[tuple[Path, Path]], folder: Path) -> None:
-    done = []
-    try:
-        for source, target in moves:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(target)
-            done.append((source, target))
-    except OSError as error:
-        for source, target in reversed(done):
-            target.replace(source)
-        raise _unwritable(folder, error) from None
+@contextmanager
+def _moving(folder: Path) -> Iterator[Callable[[Path, Path], Path]]:
+    """Give a function that moves a file. Ctrl-C is ignored meanwhile, and an error undoes every move."""
+
+    def rename(source: Path, target: Path) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.replace(target)
+
+    def move(source: Path, target: Path) -> Path:
+        rename(source, target)
+        undo.callback(rename, target, source)
+        return target
+
+    with ExitStack() as restore:
+        for number in STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []:
+            restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
+        try:
+            with ExitStack() as undo:
+                yield move
+                undo.pop_all()
+        except OSError as error:
+            raise _unwritable(folder, error) from None
 
 
 def _unwritable(folder: Path, error: OSError) -> InputError:
     remedy = "make room" if error.errno in _NO_ROOM else "close any of its files that are open"
     return InputError(f"Cannot write to {folder} ({error.strerror}); {remedy}, or choose another folder.")
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Ignore Ctrl-C for the moment that the files take to move."""
-    signals = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
-    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in signals}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     flags, config = _flags(args), args.config and args.config.expanduser()
     plan = read_plan(config, flags) if config else Plan.of({}, None, flags)
-    with _naming_flags(), staged(plan.out, plan.inputs) as stage:
+    with _naming_flags(), staged(plan.out, plan.inputs, job="report") as stage:
         execute(
             NOTEBOOKS / "report.ipynb",
             stage / "report.ipynb",

@@ -73,7 +73,7 @@ def write(plan: Plan, run: Run) -> None:
 def _stage(plan: Plan) -> AbstractContextManager[Path]:
     if given := os.environ.get(STAGE_VARIABLE):
         return nullcontext(Path(given))
-    return staged(plan.out, [*plan.inputs, plan.out / "report.ipynb"])  # it may be the one that is running
+    return staged(plan.out, [*plan.inputs, plan.out / "report.ipynb"], job="report")  # it may be running
 
 
 def _write_text(path: Path, text: str) -> None:
