@@ -43,6 +43,7 @@ def test_human_go_uses_the_kind_of_id_that_the_data_has(airway):
         ("smchd1", 27179, "genotype", {"mutant": 4, "WT": 3}),
         ("bottomly", 36536, "strain", {"C57BL/6J": 10, "DBA/2J": 11}),
         ("mammary", 27179, "stage", {"virgin": 4, "pregnant": 4, "lactate": 4}),
+        ("muscle", 37682, "time", {"basal": 38, "post": 36, "rec": 37}),
         ("seqc", 21711, "rna", {"A": 5, "B": 5}),
         ("encode", 21711, "cell", {"GM12892": 3, "H1-hESC": 4, "MCF-7": 3}),
     ],
@@ -94,4 +95,4 @@ def test_nothing_is_substituted_for_missing_data(monkeypatch, tmp_path):
     switch_off_downloads(monkeypatch, tmp_path)
     for name in {source.dataset for source in registry().values()} - {"mouse"}:
         with pytest.raises(vk.datasets.DataUnavailable, match=f"The {name} dataset needs"):
-            getattr(vk.datasets, name)()
+            getattr(vk.datasets, name.replace("-", "_"))()

@@ -265,7 +265,7 @@ def test_subset_and_replace_go_by_label(counts, sheet):
     assert data.replace(lib_size=data.lib_size[::-1]).lib_size.equals(data.lib_size)
     assert list(data.subset(samples=(data.samples["group"] == "trt")[::-1]).counts) == list("def")
     for fields in ({"lib_size": [1] * 6}, {"norm_factors": data.norm_factors[:3]}):
-        with pytest.raises(vk.InputError, match="must be labelled like the old"):
+        with pytest.raises(vk.InputError, match="must be (a Series|labelled like the old)"):
             data.replace(**fields)
     with pytest.raises(vk.InputError, match="names or a boolean mask"):
         data.subset(genes=slice(5))

@@ -9,12 +9,21 @@ from voomkit.datasets.published import (
     encode,
     ercc,
     mammary,
+    muscle,
     nigerian,
     quantifiers,
     seqc,
     smchd1,
 )
-from voomkit.datasets.sets import fly_go, human_go, mouse_go, mouse_reactome, sex_gene_sets
+from voomkit.datasets.sets import (
+    fly_go,
+    human_go,
+    human_hallmark,
+    human_reactome,
+    mouse_go,
+    mouse_reactome,
+    sex_gene_sets,
+)
 
 __all__ = [
     "DataUnavailable",
@@ -26,10 +35,13 @@ __all__ = [
     "ercc",
     "fly_go",
     "human_go",
+    "human_hallmark",
+    "human_reactome",
     "human_symbols",
     "mammary",
     "mouse_go",
     "mouse_reactome",
+    "muscle",
     "nigerian",
     "pasilla",
     "pasilla_files",

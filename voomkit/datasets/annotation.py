@@ -1,7 +1,6 @@
 """Human and mouse genes by Ensembl id, Entrez id and symbol."""
 
 import re
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -11,12 +10,11 @@ import pandas as pd
 
 from voomkit.datasets.cache import tables
 from voomkit.datasets.download import DataUnavailable, fetch, registry
-from voomkit.inputs.counts import Counts, require_counts
+from voomkit.inputs.counts import Expression, require_counts
 from voomkit.inputs.gene_ids import unversioned
-from voomkit.inputs.log_expression import LogExpression
 from voomkit.resources import DATA
 
-Data = TypeVar("Data", Counts, LogExpression)
+Data = TypeVar("Data", bound=Expression)
 
 MOUSE_FILES = ("grcm38.rda", "lymphomaRNAseq.rda")
 
@@ -37,7 +35,7 @@ def add_symbols(data: Data) -> Data:
     >>> vk.add_symbols(vk.Counts(airway.counts, airway.samples)).genes["symbol"].iloc[0]
     'TSPAN6'
     """
-    if not isinstance(data, LogExpression):
+    if not isinstance(data, Expression):
         require_counts(data)
     if "symbol" in data.genes and data.genes["symbol"].notna().any():
         return data
@@ -48,18 +46,12 @@ def add_symbols(data: Data) -> Data:
         symbols = symbols_of(ids, species)
     except DataUnavailable as error:
         note = f"No gene symbols were added: these may be mouse ids, and the annotation is not here. {error}"
-        return _with(data, data.genes, note)
+        return data.noting(note, "symbols")
     note = (
         f"Symbols were added for {pd.notna(symbols).sum():,} of {len(ids):,} genes, from their {species} "
         f"{commonest_kind(ids).title()} ids ({_SOURCES[species]})."
     )
-    return _with(data, data.genes.assign(symbol=symbols), note)
-
-
-def _with(data: Data, genes: pd.DataFrame, note: str) -> Data:
-    if isinstance(data, Counts):
-        return data.replace(genes=genes, notes=(*data.notes, note))
-    return replace(data, genes=genes, notes=(*data.notes, note))
+    return data.replace(genes=data.genes.assign(symbol=symbols)).noting(note, "symbols")
 
 
 def annotation(species: str) -> pd.DataFrame:

@@ -78,13 +78,18 @@ def _direct_go_processes(path: Path) -> Tables:
     return {"terms": pd.Series(kept).to_frame("genes")}
 
 
-def _reactome(path: Path) -> Tables:
-    """Names such as 1221633_Meiotic_Synapsis become plain words, with the number only where they repeat."""
+def _gmt(path: Path, as_words: Callable[[str], str] = str) -> Tables:
+    """Where two sets have the same name, each is followed by its id in brackets."""
     rows = [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
-    numbers = pd.Index([row[1] for row in rows])
-    names = pd.Index([row[0].partition("_")[2].replace("_", " ").strip() for row in rows])
-    names = names.where(~names.duplicated(keep=False), names + " (" + numbers + ")")
+    ids = pd.Index([row[1] for row in rows])
+    names = pd.Index([as_words(row[0]).strip() for row in rows])
+    names = names.where(~names.duplicated(keep=False), names + " (" + ids + ")")
     return {"terms": pd.DataFrame({"genes": ["|".join(row[2:]) for row in rows]}, names)}
+
+
+def _mouse_reactome(path: Path) -> Tables:
+    """1221633_Meiotic_Synapsis becomes Meiotic Synapsis."""
+    return _gmt(path, lambda name: name.partition("_")[2].replace("_", " "))
 
 
 def _csv(path: Path) -> Tables:
@@ -106,6 +111,15 @@ def _bottomly(path: Path) -> Tables:
     return {
         "counts": stored.assayData["exprs"].to_pandas(),
         "samples": _columns(stored.phenoData.data, strain="strain", batch="experiment.number"),
+    }
+
+
+def _pillon(path: Path) -> Tables:
+    stored = _r_objects(path)["pillon_counts"]
+    samples = stored["metadata"].set_index("seq_sample_id")
+    return {
+        "counts": stored["countdata"].groupby("geneid", sort=False).sum(),  # TRNAV-CAC has several rows
+        "samples": _columns(samples, subject="id", group="group", time="time"),
     }
 
 
@@ -145,5 +159,8 @@ PARSERS: dict[str, Callable[[Path], Tables]] = {
     "gse60450_targets.csv": _csv,
     "grcm38.rda": _annotable,
     "GO_annotations-10090-unprop-entrez-all.tsv": _direct_go_processes,
-    "mouse.reactome.gmt": _reactome,
+    "mouse.reactome.gmt": _mouse_reactome,
+    "pillon_counts.rda": _pillon,
+    "ReactomePathways.gmt": _gmt,
+    "h.all.v7.0.symbols.gmt": _gmt,
 }

@@ -63,6 +63,16 @@ def mammary() -> Counts:
     return _counts(counts.set_axis(ids), samples.set_axis(["cell", "stage", "group"], axis=1), genes)
 
 
+def muscle() -> Counts:
+    """Muscle of 38 men with or without type 2 diabetes, before and after exercise (Pillon et al. 2022).
+
+    37,682 genes, by symbol, by 111 biopsies. Sample columns: `subject`, `group` (`NGT`, normal glucose
+    tolerance; `T2D`) and `time` (`basal`, before exercise; `post`, just after it; `rec`, 3 hours later).
+    """
+    stored = tables("pillon_counts.rda")
+    return _counts(stored["counts"], stored["samples"].assign(subject="man" + stored["samples"]["subject"]))
+
+
 def bottomly() -> Counts:
     """Striatum from two inbred mouse strains (Bottomly et al. 2011).
 

@@ -8,6 +8,8 @@ from voomkit.datasets.bundled import human_symbols
 from voomkit.datasets.cache import tables
 from voomkit.resources import DATA
 
+HUMAN_HALLMARK = "h.all.v7.0.symbols.gmt"
+HUMAN_REACTOME = "ReactomePathways.gmt"
 MOUSE_GO = "GO_annotations-10090-unprop-entrez-all.tsv"
 MOUSE_REACTOME = "mouse.reactome.gmt"
 FLY_GO = "GO_annotations-7227-prop-entrez-all.tsv"
@@ -26,6 +28,16 @@ def human_go(genes: Iterable[str] = ()) -> dict[str, list[str]]:
     if sum(name in ids for name in names) > sum(name.startswith("ENSG") for name in names):
         return sets
     return {term: list(chain.from_iterable(map(ids.__getitem__, members))) for term, members in sets.items()}
+
+
+def human_hallmark() -> dict[str, list[str]]:
+    """The 50 hallmark sets of MSigDB 7.0 (Liberzon et al. 2015), as name -> human gene symbols."""
+    return _terms(HUMAN_HALLMARK)
+
+
+def human_reactome() -> dict[str, list[str]]:
+    """Human Reactome pathways of every size (2022), as pathway -> gene symbols."""
+    return _terms(HUMAN_REACTOME)
 
 
 def mouse_go() -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing
-from voomkit.inputs import lattice
+from voomkit.inputs import Note, lattice
 from voomkit.inputs.columns import NORMALISED
 from voomkit.inputs.noise import excess_over_counting, is_steadier_than_counts
 from voomkit.inputs.runs import Sums
@@ -60,10 +60,11 @@ def judged_as_counts(
     if lattice.is_often_whole(some - floor):
         _refuse_rounded(counts)
     elif (recovered := lattice.rescaled_counts(values - floor)) is not None:
-        notes.append(
+        note = (
             "The values were counts rescaled sample by sample, as DESeq2's normalised counts are. Each sample "
             "was divided by its step between values, which gives the raw counts back."
         )
+        notes.append(Note(note, "rescaled"))
         return pd.DataFrame(recovered, counts.index, counts.columns)
     else:
         _require_estimates(some - floor, _could_be_fpkm(values), notes)

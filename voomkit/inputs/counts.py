@@ -1,17 +1,19 @@
-"""A count matrix with what is known about its samples and genes."""
+"""Counts, or values on a log scale, with what is known about their samples and genes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, require_choice, suggestion
-from voomkit.inputs.count_checks import judged_as_counts, require_possible, require_reads
+from voomkit.inputs import Kind, Note
+from voomkit.inputs.count_checks import LARGEST_LOG, judged_as_counts, require_possible, require_reads
 from voomkit.inputs.runs import Columns, Sums, certain_runs, sums_by
-from voomkit.inputs.table import tidy
+from voomkit.inputs.table import LARGEST_LOG_VALUE, tidy
 
 LIBRARIES = ("full-length", "three-prime")
 _LIBRARY_NOTES = {
@@ -19,10 +21,59 @@ _LIBRARY_NOTES = {
     "as suits full-length libraries.",
     "three-prime": "Counts were not corrected for gene length, as suits 3' tag libraries.",
 }
+_ENOUGH_GENES = 100  # among so many, some TPM is large
+
+Positions = np.ndarray | slice
+
+
+class Expression(ABC):
+    """What `Counts` and `LogExpression` share. `samples` has a row for each sample, and `genes` for each gene.
+
+    `notes` says, in sentences, what the reader left out or changed. `unit` names the values of `log2()`.
+    """
+
+    samples: pd.DataFrame
+    genes: pd.DataFrame
+    notes: tuple[Note, ...]
+    unit: ClassVar[str]
+
+    @abstractmethod
+    def log2(self) -> pd.DataFrame:
+        """Expression on the log2 scale, genes by samples."""
+
+    @abstractmethod
+    def _numbers_at(self, rows: Positions, columns: Positions) -> dict[str, Any]:
+        """The fields that hold numbers, cut down to some genes and samples."""
+
+    def subset(self, genes: Any = None, samples: Any = None) -> Self:
+        """Keep some genes or samples, given as names or as a boolean mask. Library sizes are kept."""
+        rows = positions(self.genes.index, genes, "gene")
+        columns = positions(self.samples.index, samples, "sample")
+        return self._with(
+            samples=self.samples.iloc[columns], genes=self.genes.iloc[rows], **self._numbers_at(rows, columns)
+        )
+
+    def replace(self, **fields: Any) -> Self:
+        """A copy with other `samples`, `genes`, `notes`, `lib_size` or `norm_factors`, aligned by label."""
+        allowed = ("samples", "genes", "notes", "lib_size", "norm_factors")
+        for name, value in fields.items():
+            require_choice("field", name, [field for field in allowed if hasattr(self, field)])
+            old = getattr(self, name)
+            fields[name] = tuple(map(Note, value)) if name == "notes" else _aligned(name, value, old)
+        return self._with(**fields)
+
+    def noting(self, text: str, kind: Kind = "read") -> Self:
+        """A copy with one more note."""
+        return self._with(notes=(*self.notes, Note(text, kind)))
+
+    def _with(self, **fields: Any) -> Self:
+        changed = copy(self)
+        vars(changed).update(fields)
+        return changed
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class Counts:
+class Counts(Expression):
     """Counts (genes by samples), aligned by label with a sample sheet and gene annotation. R: `DGEList`.
 
     The tables are checked as by `read_counts`, whose options these are. `notes` says, in sentences, what was
@@ -37,9 +88,11 @@ class Counts:
     genes: pd.DataFrame
     lib_size: pd.Series
     norm_factors: pd.Series
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     library: str | None
     by_library: dict[str, pd.DataFrame]
+    separate_libraries: bool
+    unit = "log2 CPM"
 
     def __init__(
         self,
@@ -69,14 +122,15 @@ class Counts:
             scaled = tidy(length_scaled, samples, sum_duplicates=sum_duplicates).values
             by_library = dict(zip(LIBRARIES, (scaled, values)))
             if not scaled.equals(values):
-                found.append(_LIBRARY_NOTES["full-length"])
+                found.append(Note(_LIBRARY_NOTES["full-length"], "library"))
         vars(self).update(
             counts=by_library.get("full-length", values),
             samples=data.samples,
             genes=data.genes,
             lib_size=values.sum().rename("lib_size"),
             norm_factors=pd.Series(1.0, values.columns, name="norm_factors"),
-            notes=tuple(found),
+            notes=tuple(map(Note, found)),
+            separate_libraries=separate_libraries,
             library=None,
             by_library=by_library,
         )
@@ -88,25 +142,6 @@ class Counts:
     def effective_lib_size(self) -> pd.Series:
         """Library size times normalisation factor."""
         return (self.lib_size * self.norm_factors).rename("effective_lib_size")
-
-    def replace(self, **fields: Any) -> Self:
-        """A copy with other `samples`, `genes`, `lib_size`, `norm_factors` or `notes`, aligned by label."""
-        labels = {"samples": self.counts.columns, "lib_size": self.counts.columns}
-        labels |= {"norm_factors": self.counts.columns, "genes": self.counts.index}
-        for name, value in fields.items():
-            require_choice("field", name, [*labels, "notes"])
-            if name in labels and not (
-                isinstance(value, pd.Series | pd.DataFrame)
-                and value.index.is_unique
-                and (name == "genes" or labels[name].isin(value.index).all())
-            ):
-                raise InputError(
-                    f"The new {name} must be labelled like the old ({listing(labels[name], 3)}), once each; "
-                    "to leave samples out, use subset."
-                )
-            if name in labels:
-                fields[name] = _checked_field(name, value.reindex(labels[name]))
-        return self._with(**fields)
 
     def sum_by(self, column: Columns) -> Self:
         """Add up the samples that share a value of a sheet column: the lanes of a library, or a donor's cells.
@@ -135,26 +170,26 @@ class Counts:
         require_choice("library", library, LIBRARIES)
         if not self.by_library:
             return self._with(library=library)
-        notes = [_LIBRARY_NOTES[library] if note in _LIBRARY_NOTES.values() else note for note in self.notes]
+        notes = [
+            Note(_LIBRARY_NOTES[library], "library") if note.kind == "library" else note
+            for note in self.notes
+        ]
         return self._with(library=library, counts=self.by_library[library], notes=tuple(notes))
 
-    def subset(self, genes: Any = None, samples: Any = None) -> Self:
-        """Keep some genes or samples, given as names or as a boolean mask. Library sizes are kept."""
-        rows = positions(self.counts.index, genes, "gene")
-        columns = positions(self.counts.columns, samples, "sample")
-        return self._with(
-            counts=self.counts.iloc[rows, columns],
-            by_library={name: counts.iloc[rows, columns] for name, counts in self.by_library.items()},
-            samples=self.samples.iloc[columns],
-            genes=self.genes.iloc[rows],
-            lib_size=self.lib_size.iloc[columns],
-            norm_factors=self.norm_factors.iloc[columns],
-        )
+    def log2(self, prior_count: float = 2) -> pd.DataFrame:
+        """log2((r + c) / (L + 2c) x 1e6), where c is `prior_count` x L / mean(L). R: `cpm(log=TRUE)`."""
+        size = self.effective_lib_size.to_numpy()
+        prior = prior_count * size / size.mean()
+        logs = np.log2((self.counts.to_numpy() + prior) * (1e6 / (size + 2 * prior)))
+        return pd.DataFrame(logs, self.counts.index, self.counts.columns, copy=False)
 
-    def _with(self, **fields: Any) -> Self:
-        changed = copy(self)
-        vars(changed).update(fields)
-        return changed
+    def _numbers_at(self, rows: Positions, columns: Positions) -> dict[str, Any]:
+        return {
+            "counts": self.counts.iloc[rows, columns],
+            "by_library": {name: counts.iloc[rows, columns] for name, counts in self.by_library.items()},
+            "lib_size": self.lib_size.iloc[columns],
+            "norm_factors": self.norm_factors.iloc[columns],
+        }
 
     def __repr__(self) -> str:
         n_genes, n_samples = self.counts.shape
@@ -169,6 +204,53 @@ class Counts:
         )
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class LogExpression(Expression):
+    """Expression (genes by samples; NaN where missing), aligned with a sample sheet and gene annotation.
+
+    `values` are as the table had them, until `logged` takes the logs of TPM, CPM or FPKM and sets `took_log`.
+    """
+
+    values: pd.DataFrame
+    samples: pd.DataFrame
+    genes: pd.DataFrame
+    notes: tuple[Note, ...]
+    took_log: bool = False
+    unit = "log2 values"  # of TPM, FPKM or anything else
+
+    def logged(self, values: str) -> Self:
+        """On the log2 scale, given what the table held: "log2", or "tpm" for any unit that is not a log."""
+        require_choice("kind of values", values, ("log2", "tpm"))
+        if self.took_log:
+            return self
+        highest = np.nanmax(self.values)
+        if values == "log2":
+            if highest > LARGEST_LOG_VALUE:
+                raise InputError(
+                    f"The largest value is {highest:,.0f}, so these are not logs. Read raw counts with "
+                    'read_counts; for TPM, CPM or FPKM pass values="tpm" (--values tpm).'
+                )
+            return self
+        is_negative = np.nanmin(self.values) < 0
+        if is_negative or (highest < LARGEST_LOG and len(self.values) >= _ENOUGH_GENES):
+            sign = "Some values are negative" if is_negative else f"The largest value is only {highest:.3g}"
+            raise InputError(
+                f'{sign}, so they are logs already; pass values="log2" (--values log2), without take_log.'
+            )
+        logged = self._with(values=np.log2(self.values + 1), took_log=True)
+        return logged.noting("Took log2(x + 1) of every value.")
+
+    def log2(self) -> pd.DataFrame:
+        return self.values
+
+    def _numbers_at(self, rows: Positions, columns: Positions) -> dict[str, Any]:
+        return {"values": self.values.iloc[rows, columns]}
+
+    def __repr__(self) -> str:
+        size = f"LogExpression: {len(self.values):,} genes x {len(self.samples):,} samples"
+        return "\n".join([size, *(f"  note: {note}" for note in self.notes)])
+
+
 def require_counts(data: object) -> None:
     if not isinstance(data, Counts):
         raise InputError(
@@ -177,11 +259,17 @@ def require_counts(data: object) -> None:
         )
 
 
-def _checked_field(name: str, value: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
-    kind = pd.DataFrame if name in ("samples", "genes") else pd.Series
-    if not isinstance(value, kind):
-        raise InputError(f"The new {name} must be a {kind.__name__}, not a {type(value).__name__}.")
-    if kind is pd.DataFrame:
+def _aligned(name: str, value: Any, old: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
+    """A new field in the order of the old one. New annotation may lack some genes."""
+    if not isinstance(value, type(old)):
+        raise InputError(f"The new {name} must be a {type(old).__name__}, not a {type(value).__name__}.")
+    if not (value.index.is_unique and (name == "genes" or old.index.isin(value.index).all())):
+        raise InputError(
+            f"The new {name} must be labelled like the old ({listing(old.index, 3)}), once each; "
+            "to leave samples out, use subset."
+        )
+    value = value.reindex(old.index)
+    if isinstance(value, pd.DataFrame):
         return value
     numbers = pd.to_numeric(value, errors="coerce").astype(float).rename(name)
     if len(bad := value[~(np.isfinite(numbers) & (numbers > 0))]):
@@ -191,7 +279,7 @@ def _checked_field(name: str, value: pd.Series | pd.DataFrame) -> pd.Series | pd
     return numbers
 
 
-def positions(labels: pd.Index, chosen: Any, what: str) -> np.ndarray | slice:
+def positions(labels: pd.Index, chosen: Any, what: str) -> Positions:
     if chosen is None:
         return slice(None)
     if not isinstance(chosen, Iterable):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, require_choice
+from voomkit.inputs import Note
 from voomkit.inputs.columns import squeezed
 from voomkit.inputs.names import without_lane
 from voomkit.inputs.noise import excess_over_counting
@@ -28,7 +29,7 @@ class Sums:
 
     codes: np.ndarray
     samples: pd.DataFrame
-    note: str
+    note: Note
 
     def add(self, values: Any, part: slice = slice(None)) -> np.ndarray:
         """Genes by sums, from a matrix, dense or sparse, that has a row for each of `codes[part]`."""
@@ -118,4 +119,4 @@ def _sums(sheet: pd.DataFrame, keys: Sequence[str | None], what: str, reason: st
     note = f"Summed {len(used):,} {what} into {len(names):,} samples ({each} each) {reason}."
     if varies.any():
         note += f" Dropped the sheet's {listing(sheet.columns[varies])}, which differed within a sum."
-    return Sums(codes, samples.drop(columns=RUN_OF, errors="ignore"), note)
+    return Sums(codes, samples.drop(columns=RUN_OF, errors="ignore"), Note(note, "summed"))

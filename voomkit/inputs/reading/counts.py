@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, require_choice
+from voomkit.inputs import Note
 from voomkit.inputs.columns import NORMALISED, are_annotation
-from voomkit.inputs.counts import LIBRARIES, Counts
-from voomkit.inputs.log_expression import LogExpression
+from voomkit.inputs.counts import LIBRARIES, Counts, LogExpression
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading import anndata, combine, transcripts
 from voomkit.inputs.reading.annotation import annotated
@@ -137,7 +137,7 @@ def read_log_expression(
         _require_samples(found)
         notes += found.notes
         genes = found.genes if annotation is None else annotated(found.genes, annotation, notes)
-        data = LogExpression(found.values, found.samples, genes, tuple(notes))
+        data = LogExpression(found.values, found.samples, genes, tuple(map(Note, notes)))
         return data.logged("tpm") if take_log else data
 
 
