@@ -3,7 +3,6 @@
 from . import core as core, datasets as datasets, evaluate as evaluate, simulate as simulate
 from .analysis.findings import Finding as Finding, findings as findings
 from .analysis.maps import map_samples as map_samples
-from .analysis.options import Options as Options
 from .analysis.pipeline import Steps as Steps, analyze as analyze
 from .analysis.result import Analysis as Analysis
 from .analysis.summaries import (
@@ -52,5 +51,6 @@ from .method.steps.voom_fit import (
     voom_with_quality_weights as voom_with_quality_weights,
 )
 from .method.stricter.variance import Variance as Variance, choose_variance as choose_variance
+from .options import Options as Options
 
 __version__: str

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from voomkit.analysis.options import Options
 from voomkit.errors import InputError, listing
 from voomkit.inputs.counts import LIBRARIES, Counts
 from voomkit.method.design.contrasts import Contrast
@@ -14,6 +13,7 @@ from voomkit.method.steps.filtering import filter_by_expr
 from voomkit.method.steps.norm_factors import norm_lib_sizes
 from voomkit.method.steps.tables import top_table
 from voomkit.method.steps.voom_fit import voom_lm_fit
+from voomkit.options import Options
 
 _FDR = 0.05
 _FEWEST_GENES, _SHARE_OF_HITS = 3, 0.025  # half of the false discoveries that the FDR allows

@@ -8,9 +8,8 @@ import pandas as pd
 
 from voomkit.analysis.guards import require_separate_libraries
 from voomkit.analysis.length import settle_library
-from voomkit.analysis.options import Options
 from voomkit.analysis.pathways import pathway_tables
-from voomkit.analysis.result import Analysis
+from voomkit.analysis.result import Analysis, ContrastResult
 from voomkit.errors import InputError, require_choice
 from voomkit.inputs.counts import Counts, require_counts
 from voomkit.inputs.log_expression import LogExpression
@@ -28,10 +27,12 @@ from voomkit.method.steps.linear_model import Fit, lm_fit
 from voomkit.method.steps.norm_factors import norm_lib_sizes, rescale_abundances
 from voomkit.method.steps.normalize import normalize_between_samples
 from voomkit.method.steps.observations import Observations, observations
+from voomkit.method.steps.recentring import Recentring
 from voomkit.method.steps.sample_weights import sample_weights
 from voomkit.method.steps.tables import group_means, top_table, treat
 from voomkit.method.steps.voom_fit import voom_lm_fit
-from voomkit.method.stricter.variance import Variance, choose_variance
+from voomkit.method.stricter.variance import choose_variance
+from voomkit.options import Options
 
 Data: TypeAlias = Counts | LogExpression
 Formula: TypeAlias = str | Design | pd.DataFrame
@@ -123,40 +124,30 @@ class Steps:
 
     def test(self, data: Any, fit: ModeratedFit) -> Analysis:
         """A table for each contrast, by `top_table` or `treat`, and the tests of any gene sets."""
-        options, contrasts = (
-            self.options,
-            {name: fit.design.contrast(c) for name, c in self.contrasts.items()},
-        )
-        variances = {name: choose_variance(fit, c, options.variance) for name, c in contrasts.items()}
-        tables = {name: self._table(fit, c, variances[name]) for name, c in contrasts.items()}
+        options = self.options
+        results = {name: self._tested(fit, fit.design.contrast(c)) for name, c in self.contrasts.items()}
         members = None if options.gene_sets is None else match_sets(options.gene_sets, data.genes)
-        sets = pathway_tables(fit, members, contrasts, tables, options.variance)
-        return Analysis(
-            self.raw,
-            data,
-            fit.design,
-            contrasts,
-            options,
-            self.filter_groups,
-            fit,
-            tables,
-            variances,
-            sets,
-            members,
+        result = Analysis(
+            self.raw, data, options, None, self.filter_groups, Recentring("off"), fit, results, {}, members
+        )
+        return replace(
+            result, gene_sets=pathway_tables(fit, members, result.contrasts, result.tables, options.variance)
         )
 
-    def _table(self, fit: ModeratedFit, contrast: Contrast, variance: Variance) -> pd.DataFrame:
+    def _tested(self, fit: ModeratedFit, contrast: Contrast) -> ContrastResult:
+        variance = choose_variance(fit, contrast, self.options.variance)
+        plain = top_table(fit, contrast)
         if self.options.lfc and not contrast.is_f:
             table = treat(fit, contrast, self.options.lfc, variance=variance)
         else:
-            table = top_table(fit, contrast, variance=variance)
+            table = plain.copy() if variance.used == "pooled" else top_table(fit, contrast, variance=variance)
         if contrast.is_f:
             table = table.join(group_means(fit, [contrast]), lsuffix="_annotation")
         hits = table.index[table["adj_p_value"] < RESTS_ON_FDR]  # they come first
         table["rests_on"] = np.append(
             rests_on(fit, contrast, hits), np.full(len(table) - len(hits), "", object)
         )
-        return table
+        return ContrastResult(contrast, plain, variance, table)
 
 
 def _as_logs(data: Any, options: Options) -> tuple[LogExpression, Options]:

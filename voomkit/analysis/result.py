@@ -5,50 +5,78 @@ from typing import Any
 
 import pandas as pd
 
-from voomkit.analysis.options import Options
 from voomkit.errors import listing
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
 from voomkit.method.gene_sets.membership import Membership
 from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.recentring import Recentring
 from voomkit.method.stricter.variance import Variance
+from voomkit.options import Options
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ContrastResult:
+    """The test of one contrast. `plain` is limma's table, before any stricter test or fold change threshold."""
+
+    contrast: Contrast
+    plain: pd.DataFrame
+    variance: Variance
+    table: pd.DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Analysis:
-    """A finished analysis. `raw` is the input and `data` is filtered and normalised: `Counts`, or `LogExpression`.
+    """A finished analysis. `raw` is the input, and `data` is what is left after filtering, normalised.
 
-    `tables`, `variances` and `gene_sets` go by the contrasts' names. `filter_groups` are the sample columns
-    that set the filter's group size; there are none when the design set it.
+    `results` and `gene_sets` go by the contrasts' names. `filter_groups` are the sample columns that set the
+    filter's group size; there are none when the design set it. `words` is the translation of a comparison
+    that was given in words.
     """
 
     raw: Any
     data: Any
-    design: Design
-    contrasts: dict[str, Contrast]
     options: Options
+    words: Any
     filter_groups: tuple[str, ...]
+    recentring: Recentring
     fit: ModeratedFit
-    tables: dict[str, pd.DataFrame]
-    variances: dict[str, Variance]
+    results: dict[str, ContrastResult]
     gene_sets: dict[str, pd.DataFrame]
     set_members: Membership | None
 
+    @property
+    def design(self) -> Design:
+        return self.fit.design
+
+    @property
+    def contrasts(self) -> dict[str, Contrast]:
+        return {name: each.contrast for name, each in self.results.items()}
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: each.table for name, each in self.results.items()}
+
+    @property
+    def variances(self) -> dict[str, Variance]:
+        return {name: each.variance for name, each in self.results.items()}
+
     def __repr__(self) -> str:
-        lines = [
-            f"Analysis of {self.design.formula}: {len(self.data.genes):,} of {len(self.raw.genes):,} genes tested"
-        ]
+        tested = f"{len(self.data.genes):,} of {len(self.raw.genes):,} genes tested"
+        lines, fdr = [f"Analysis of {self.design.formula}: {tested}"], self.options.fdr
         if self.design.dropped:
             lines.append(
                 f"  left out of the design, as other columns imply them: {listing(self.design.dropped)}"
             )
-        for name, table in self.tables.items():
-            hits = table[table["adj_p_value"] < 0.05]
-            if self.contrasts[name].is_f:
-                lines.append(f"  {name}: {len(hits):,} genes at FDR 0.05")
+        if self.recentring.sentence:
+            lines.append(f"  {self.recentring.sentence}")
+        for name, each in self.results.items():
+            hits = each.table[each.table["adj_p_value"] < fdr]
+            if each.contrast.is_f:
+                lines.append(f"  {name}: {len(hits):,} genes at FDR {fdr:g}")
             else:
                 up = (hits["log_fc"] > 0).sum()
-                lines.append(f"  {name}: {up:,} up, {len(hits) - up:,} down at FDR 0.05")
-            if self.variances[name].used == "contrast":
-                lines.append(f"    by the stricter test, because {self.variances[name].reason}")
+                lines.append(f"  {name}: {up:,} up, {len(hits) - up:,} down at FDR {fdr:g}")
+            if each.variance.used == "contrast":
+                lines.append(f"    by the stricter test, because {each.variance.reason}")
         return "\n".join(lines)

@@ -12,13 +12,13 @@ from scipy.special import chdtri, digamma, gammaln, ndtr, stdtrit
 
 from voomkit import core
 from voomkit.analysis.guards import require_separate_libraries
-from voomkit.analysis.options import Options
 from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.counts import Counts, require_counts
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.numerics.arrays import inverse_trigamma
 from voomkit.method.steps.filtering import filter_by_expr
 from voomkit.method.steps.norm_factors import norm_lib_sizes
+from voomkit.options import Options
 
 Numbers = float | Iterable[float]
 

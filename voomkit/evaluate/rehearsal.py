@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.options import Options
 from voomkit.analysis.pipeline import analyze
 from voomkit.errors import InputError, require_choice, require_number
 from voomkit.evaluate.planning import Numbers, combinations
 from voomkit.evaluate.scores import score
 from voomkit.inputs.counts import Counts, require_counts
+from voomkit.options import Options
 from voomkit.simulate.model import Simulation, generator
 from voomkit.simulate.planted import thinned
 
