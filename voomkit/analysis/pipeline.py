@@ -29,7 +29,7 @@ from voomkit.method.steps.normalize import normalize_between_samples
 from voomkit.method.steps.observations import Observations, observations
 from voomkit.method.steps.recentring import Recentring
 from voomkit.method.steps.sample_weights import sample_weights
-from voomkit.method.steps.tables import group_means, top_table, treat
+from voomkit.method.steps.tables import contrast_tables, group_means
 from voomkit.method.steps.voom_fit import voom_lm_fit
 from voomkit.method.stricter.variance import choose_variance
 from voomkit.options import Options
@@ -136,11 +136,7 @@ class Steps:
 
     def _tested(self, fit: ModeratedFit, contrast: Contrast) -> ContrastResult:
         variance = choose_variance(fit, contrast, self.options.variance)
-        plain = top_table(fit, contrast)
-        if self.options.lfc and not contrast.is_f:
-            table = treat(fit, contrast, self.options.lfc, variance=variance)
-        else:
-            table = plain.copy() if variance.used == "pooled" else top_table(fit, contrast, variance=variance)
+        plain, table = contrast_tables(fit, variance, self.options.lfc)
         if contrast.is_f:
             table = table.join(group_means(fit, [contrast]), lsuffix="_annotation")
         hits = table.index[table["adj_p_value"] < RESTS_ON_FDR]  # they come first
