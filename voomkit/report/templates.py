@@ -1,5 +1,9 @@
-"""The templates, styles and scripts in assets/."""
+"""The templates, styles and scripts in assets/, and what makes a page one file that opens offline."""
 
+import json
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +20,7 @@ _ENVIRONMENT = Environment(
     keep_trailing_newline=True,
 )
 _ENVIRONMENT.filters["commas"] = "{:,.0f}".format
-_ENVIRONMENT.filters["ascii"] = ascii  # one line, whatever it holds: fit for a comment
+_ENVIRONMENT.filters["ascii"] = ascii  # puts any text on one line, so that it is safe in a comment
 
 
 def render(template: str, **values: Any) -> str:
@@ -25,3 +29,18 @@ def render(template: str, **values: Any) -> str:
 
 def asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
+
+
+def script_json(value: Any) -> str:
+    """JSON that stays data inside a <script> element, whatever text it holds."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def content_policy(scripts: Iterable[str], with_vega: bool = True) -> str:
+    """A content security policy that allows no request, and no script but these. Vega needs `eval`."""
+    hashes = " ".join(f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'" for text in scripts)
+    evaluation = " 'unsafe-eval'" if with_vega else ""
+    return (
+        f"default-src 'none'; script-src {hashes}{evaluation}; style-src 'unsafe-inline'; "
+        "img-src data: blob:; base-uri 'none'; form-action 'none'"
+    )

@@ -10,11 +10,10 @@ from markupsafe import Markup
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.sheet import as_text
 from voomkit.report.page.figures import sample_figures
-from voomkit.report.page.inline import content_policy, script_json
 from voomkit.report.page.methods import methods, versions
 from voomkit.report.page.payload import MOST_SHEET_COLUMNS, payload
 from voomkit.report.run import Run
-from voomkit.report.templates import asset, render
+from voomkit.report.templates import asset, content_policy, render, script_json
 
 _SCRIPTS = (
     "data state view search scales plot figure table clouds gene genes sets overlap quality controls main"
@@ -39,7 +38,9 @@ def page(run: Run) -> str:
     )
 
 
-def index_page(runs: dict[str, Run], folders: dict[str, str]) -> str:
+def index_page(
+    runs: dict[str, Run], folders: dict[str, str], failed: dict[str, str] | None = None, by: str = ""
+) -> str:
     """The way in to several analyses."""
     return render("index.html", runs=runs, folders=folders, **_frame([]))
 
