@@ -51,7 +51,7 @@ def example(variables: Sequence[Variable]) -> str:
 
 
 def _spellings(variable: Variable) -> list[str]:
-    plain = [name for name in variable.columns if variable.label.replace("`", "") == f"I({name})"]
+    plain = [name for name in variable.columns if variable.label == f"I({name})"]
     return [variable.name, variable.label, *plain]
 
 

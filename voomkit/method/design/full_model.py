@@ -12,13 +12,19 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import null_space, orth
 
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, option
 from voomkit.method.design.contrast_parser import Cell, Sum
 from voomkit.method.design.formula import Term
 from voomkit.method.design.variables import Variable
 from voomkit.method.numerics.span import Span
 
 NEGLIGIBLE = 1e-8
+
+
+class Confounded(InputError):
+    """A contrast cannot be told apart from the effects of the variables named in `rivals`."""
+
+    rivals: tuple[Variable, ...] = ()
 
 
 class FullModel:
@@ -55,9 +61,7 @@ class FullModel:
             estimable = null_space(directions[strength > NEGLIGIBLE])
             if estimable.size and np.abs(weights @ estimable).max() > NEGLIGIBLE:
                 return weights @ estimable
-        raise InputError(
-            f"The contrast {text!r} cannot be estimated: {self._obstacle(cells, effects, blocks)}."
-        )
+        raise self._obstacle(f"The contrast {text!r} cannot be estimated", cells, effects, blocks)
 
     def effects(self, term: Term) -> np.ndarray:
         """How much of each of a term's effects each sample has (samples x effects)."""
@@ -99,7 +103,7 @@ class FullModel:
                 if rest and not any(rest <= term and all(v.levels for v in term - rest) for term in others):
                     yield dict.fromkeys(rest)
 
-    def _obstacle(self, cells: Sum, effects: list[np.ndarray], blocks: list) -> str:
+    def _obstacle(self, opening: str, cells: Sum, effects: list[np.ndarray], blocks: list) -> InputError:
         named = {variable for cell in cells for variable, _ in cell}
         for term, effect, block in zip(self.terms, effects, blocks):
             empty = np.flatnonzero(~effect.any(axis=0) & (np.abs(block).max(axis=0) > NEGLIGIBLE))
@@ -107,16 +111,23 @@ class FullModel:
                 ordered = [variable for variable in self.variables if variable in term]
                 codes = np.unravel_index(empty[0], [len(variable.levels) for variable in ordered])
                 cell = frozenset((variable, variable.levels[code]) for variable, code in zip(ordered, codes))
-                return f"no sample is {self.spell(cell)}; name the levels to compare, or drop the interaction"
+                return InputError(
+                    f"{opening}: no sample is {self.spell(cell)}; name the levels to compare, or drop the interaction."
+                )
         others = [variable for variable in self.variables if variable not in named]
         culprits = [variable for variable in others if self._estimable_without(variable, effects, blocks)]
         names = [variable.name for variable in self.variables if variable in named]
         own = f"this comparison of {listing(names)}" if len(names) > 1 else listing(names)
         rivals = listing(variable.name for variable in culprits or others) or "another term"
-        return (
-            f"{own} is confounded with {rivals}, so their effects cannot be told apart; take one out of the "
-            "design or, for repeated measures of the same subjects, give the subject as the block option"
+        remedy = "take one out of the design"
+        if subject := next((v.name for v in culprits if len(v.levels) > 2), None):
+            remedy += f". If {subject!r} names subjects with repeated samples, take it out and give "
+            remedy += option("block", subject)
+        error = Confounded(
+            f"{opening}: {own} is confounded with {rivals}, so their effects cannot be told apart; {remedy}."
         )
+        error.rivals = tuple(culprits or others)
+        return error
 
     def _estimable_without(self, variable: Variable, effects: list[np.ndarray], blocks: list) -> bool:
         kept = [k for k, term in enumerate(self.terms) if variable not in term]

@@ -1,5 +1,6 @@
 """The sample sheet as the findings and the report see it."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,7 +11,39 @@ from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
 from voomkit.method.design.variables import amounts_in, could_be_labels
 
-_MOST_NUMBERED_LEVELS = 12
+MOST_NUMBERED_LEVELS = 12
+
+# The words that sample sheets commonly use in the names of each kind of column.
+_COLUMN_WORDS = {
+    "quantity": "age bmi rin weight height pmi ph score percent pct concentration dose",
+    "batch": "batch lane run plate flowcell prep date site centre center lab experiment kit library layout",
+    "subject": "subject patient donor individual participant person animal mouse rat pair litter line",
+    "time": "time timepoint day days hour hours hr week weeks month months stage",
+    "treatment": "treatment condition group genotype disease diagnosis status drug diet infection stimulus",
+}
+_CONTROL = re.compile(
+    r"(?i)(?<![a-z])(c(on)?tr(o?l)?s?|ctl|con|wt|wild.?type|veh(icle)?|dmso|pbs|mock|sham|placebo|un(treated|trt|"
+    r"stim\w*|infected)|normal|healthy|baseline|pre|before|none|no|scr(ambled?)?|naive)(?![a-z])"
+)
+
+
+def name_suggests(name: str) -> str | None:
+    """What a column's name suggests that it holds: "quantity", "batch", "subject", "time" or "treatment"."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    kinds = [kind for word in words for kind, usual in _COLUMN_WORDS.items() if word in usual.split()]
+    # The last word decides, as in "patient age" and "age group", but a "prep day" is a batch.
+    return "batch" if "batch" in kinds else kinds[-1] if kinds else None
+
+
+def looks_like_control(level: str) -> bool:
+    return bool(_CONTROL.search(level))
+
+
+def control_first(levels: Iterable[str]) -> list[str]:
+    """The distinct levels: any that are named like a control, and then the rest in natural order."""
+    return sorted(
+        set(levels), key=lambda level: (-len(_CONTROL.findall(level)), numerals.natural_order(level))
+    )
 
 
 def levels_by_sample(design: Design, factor: str) -> pd.Series:
@@ -31,7 +64,7 @@ def amounts(values: pd.Series) -> pd.Series | None:
     known = amounts_in(text[~text.isin(numerals.MISSING)])
     if known.empty or known.isna().any():
         return None
-    is_labels = known.nunique() <= _MOST_NUMBERED_LEVELS and could_be_labels(known.to_numpy())
+    is_labels = known.nunique() <= MOST_NUMBERED_LEVELS and could_be_labels(known.to_numpy())
     return None if is_labels else known.reindex(values.index).rename(values.name)
 
 

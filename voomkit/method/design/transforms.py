@@ -1,16 +1,15 @@
 """The transforms that a formula may use. Their text is interpreted here and never run as Python."""
 
 import ast
-import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic.transforms import TRANSFORMS
+from formulaic import transforms
 
 from voomkit.errors import InputError, listing
-from voomkit.method.design.variables import Variable, column, factor, near_zero, quantity
+from voomkit.method.design.variables import Variable, column, factor, leave_out, near_zero, quantity
 
 _CURVES = {
     "poly": ("degree", "raw"),
@@ -34,12 +33,13 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-ALLOWED = "sample columns and the transforms C, I, poly, bs, ns, cr, log, log2, scale and center"
+TRANSFORMS = ("C", *_FUNCTIONS, *_CURVES)
+ALLOWED = f"sample columns and the transforms {', '.join(TRANSFORMS)}"
 
 
-def transformed_variable(label: str, samples: pd.DataFrame) -> Variable:
-    """Work out a call such as `C(batch)`, `log(dose + 1)` or `poly(hours, 2)`."""
-    return _Call(label, samples).variable()
+def transformed_variable(code: str, samples: pd.DataFrame, named: Callable[[str], str]) -> Variable:
+    """Work out a call such as `C(batch)` or `log(dose + 1)`. `named` turns identifiers into column names."""
+    return _Call(named(code), samples, named).variable(ast.parse(code, mode="eval").body)
 
 
 def _natural_spline(x: np.ndarray, df: int = 1, knots: list[float] | None = None) -> np.ndarray:
@@ -49,18 +49,15 @@ def _natural_spline(x: np.ndarray, df: int = 1, knots: list[float] | None = None
         raise ValueError("the knots must differ and lie between the lowest and highest value; lower df")
     if not len(inner):
         return x[:, None] - x.min()
-    return np.column_stack(list(TRANSFORMS["cr"](x, knots=inner).values()))[:, 1:]
+    return np.column_stack(list(transforms.TRANSFORMS["cr"](x, knots=inner).values()))[:, 1:]
 
 
 class _Call:
-    def __init__(self, label: str, samples: pd.DataFrame) -> None:
-        self.label, self.samples = label, samples
+    def __init__(self, label: str, samples: pd.DataFrame, named: Callable[[str], str]) -> None:
+        self.label, self.samples, self.named = label, samples, named
         self.used: dict[str, None] = {}
 
-    def variable(self) -> Variable:
-        # Python has no backticks, so a quoted name is carried through its parser as a subscript.
-        source = re.sub(r"`([^`]*)`", lambda name: f"column[{name[1]!r}]", self.label)
-        tree = ast.parse(source, mode="eval").body
+    def variable(self, tree: ast.expr) -> Variable:
         with np.errstate(all="ignore"):
             match tree:
                 case ast.Call(ast.Name("C"), [argument], []):
@@ -78,15 +75,11 @@ class _Call:
         return InputError(f"The design cannot use {self.label!r}; it may hold only {ALLOWED}.{hint}")
 
     def _column(self, node: ast.expr) -> pd.Series:
-        match node:
-            case ast.Subscript(ast.Name("column"), ast.Constant(str(name))):
-                pass
-            case ast.Name() | ast.Attribute():
-                name = ast.unparse(node)
-            case _:
-                raise self._refusal()
-        self.used[name] = None
-        return column(self.samples, name)
+        if not isinstance(node, ast.Name | ast.Attribute):
+            raise self._refusal()
+        values = column(self.samples, self.named(ast.unparse(node)))
+        self.used[str(values.name)] = None
+        return values
 
     def _numbers(self, node: ast.expr) -> Any:
         match node:
@@ -105,7 +98,7 @@ class _Call:
         if len(bad := self.samples.index[~np.isfinite(values)]):
             raise InputError(
                 f"{self.label} is not a finite number for sample {listing(bad)}; change the transform "
-                "(for zeros, log(x + 1)) or leave the sample out."
+                f"(for zeros, log(x + 1)), or {leave_out(bad)}."
             )
         if np.ptp(values) == 0:
             raise InputError(f"{self.label} is the same in every sample; take it out of the design.")
@@ -122,7 +115,7 @@ class _Call:
             options = {key: ast.literal_eval(node) for key, node in nodes.items()}
             if not all(1 <= options.get(key, 1) <= most for key in ("df", "degree")):
                 raise ValueError(f"with these values, the degree and df can be from 1 to {most}")
-            basis = (_natural_spline if name == "ns" else TRANSFORMS[name])(x, **options)
+            basis = (_natural_spline if name == "ns" else transforms.TRANSFORMS[name])(x, **options)
         except (ValueError, TypeError) as error:
             raise InputError(f"Cannot make {self.label}: {str(error).rstrip('.')}.") from None
         return np.column_stack(list(basis.values())) if isinstance(basis, dict) else np.array(basis)

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, require_choice
+from voomkit.errors import InputError, listing, option, require_choice
 
 Grouping: TypeAlias = str | pd.Series | np.ndarray | list  # a sample column's name, or one value a sample
 
@@ -66,7 +66,7 @@ def quantity(values: pd.Series) -> np.ndarray:
     if len(text := values[numbers.isna()]):
         raise InputError(
             f"Column {values.name!r} is read as a quantity, but sample {str(text.index[0])!r} has "
-            f"{str(text.iloc[0])!r}; make it a plain number, or write C({quoted(str(values.name))}) for a factor."
+            f"{str(text.iloc[0])!r}; make it a plain number, or write C({values.name}) for a factor."
         )
     return numbers.to_numpy(dtype=float)
 
@@ -88,8 +88,8 @@ def bare_variable(values: pd.Series) -> Variable:
         distinct = np.unique(numbers)
         raise InputError(
             f"Column {name!r} holds repeated whole numbers ({listing(map(_level_name, distinct), 4)}), which "
-            f"could be labels or amounts; in the design write C({quoted(name)}) for groups, such as batches, "
-            f"or I({quoted(name)}) for a quantity, such as age or a drift over dates."
+            f"could be labels or amounts; in the design write C({name}) for groups, such as batches, "
+            f"or I({name}) for a quantity, such as age or a drift over dates."
         )
     return Variable(name, (name,), near_zero(amounts)[:, None])
 
@@ -148,10 +148,15 @@ def quoted(name: str) -> str:
 def _complete(values: pd.Series) -> pd.Series:
     if len(missing := values.index[values.isna() | (values.astype(str).str.strip() == "")]):
         raise InputError(
-            f"Column {values.name!r} has no value for sample {listing(missing)}; "
-            "fill it in or leave the sample out."
+            f"Column {values.name!r} has no value for sample {listing(missing)}; fill it in, or "
+            f"{leave_out(missing)}."
         )
     return values
+
+
+def leave_out(samples: pd.Index) -> str:
+    """Advice that drops these samples."""
+    return f"read the counts with {option('exclude', list(map(str, samples)))}"
 
 
 def _numbers(values: pd.Series) -> pd.Series:
@@ -184,6 +189,19 @@ def _folded(level: str) -> str:
     """A level without the differences that slips of typing and pasting make."""
     visible = "".join(c for c in unicodedata.normalize("NFKC", level) if unicodedata.category(c) != "Cf")
     return " ".join(visible.casefold().split()).rstrip(".,; ")
+
+
+def levels_in(values: pd.Series) -> pd.Series:
+    """Each sample's level as a contrast spells it. Samples with no value are left out."""
+    names = values.dropna().astype(object).map(_level_name)
+    return names[names != ""]
+
+
+def matching(typed: str, names: Iterable[str]) -> list[str]:
+    """The names that a user may mean: the one spelt exactly so, or else those that differ in case or spacing."""
+    distinct = list(dict.fromkeys(names))
+    spellings = {_folded(typed), _folded(level_spelling(typed)), _folded(typed.strip("'\"` "))}
+    return [typed] if typed in distinct else [name for name in distinct if _folded(name) in spellings]
 
 
 def _codes_and_levels(values: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
