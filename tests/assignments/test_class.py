@@ -15,7 +15,9 @@ from nbclient import NotebookClient
 import voomkit as vk
 from voomkit.assignments import assign, grade
 from voomkit.assignments.answers import Answers
-from voomkit.assignments.key import Key
+from voomkit.assignments.key import Entry, Key
+from voomkit.assignments.roster import Student
+from voomkit.assignments.submissions import File, sort_files
 
 NAMES = ["Ada Lovelace", "Raw Pvalue", "Mary Ann Lee", "Ann Lee", "王伟", "Cut Short", "=1+1", "../../<b>$x$"]
 # A student's working, which sees only their folder.
@@ -155,6 +157,94 @@ def test_canvas_gets_its_own_columns_back(tmp_path):
     run(grade, *tmp_path.glob("*.json"), "--key", key, "--out", tmp_path / "marks", "--column", "Week 1")
     text = (tmp_path / "marks" / "marks.csv").read_text(encoding="utf-8-sig")
     assert text == f'{header},Week 1\nPoints Possible,,,,,100\n"Lee, Ann",1,007,al,BIO,100\n'
+
+
+BLACKBOARD = "Week 3 [Total Pts: 20 Score] |77"
+PLATFORMS = {
+    "canvas": (
+        'Student,ID,Section,Week 2 (8),Week 3 (9)\n Points Possible,,,5,"20,00"\n"Lee, Ann",1,B,3,\nBo Wu,2,B,,7\n',
+        ["--column", "week 3"],
+        'Student,ID,Section,Week 3 (9)\nPoints Possible,,,20\n"Lee, Ann",1,B,17\n',
+    ),
+    "moodle": (
+        "Identifier,Full name,Grade,Maximum Grade,Last modified (grade)\n"
+        "Participant 7,Ann Lee,,20.00,-\nParticipant 8,Bo Wu,,20.00,-\n",
+        [],
+        "Identifier,Full name,Last modified (grade),Grade,Feedback comments\nParticipant 7,Ann Lee,-,17,",
+    ),
+    "blackboard": (
+        f"Last Name,First Name,Username,Total [Total Pts: up to 25 Score] |75,{BLACKBOARD}\nLee,Ann,al,,\nWu,Bo,bw,,\n",
+        ["--column", "Week 3"],
+        f'"Last Name","First Name","Username","{BLACKBOARD}"\n"Lee","Ann","al","17"\n',
+    ),
+    "plain": ("Ann Lee\nBo Wu\n", ["--out-of", "10"], "Student,Grade,Feedback comments\nAnn Lee,8.5,"),
+}
+
+
+def first_student_gets_85(folder, roster):
+    """Set the work, and return the arguments that grade it."""
+    (folder / "roster.csv").write_text(roster)
+    run(assign, "--roster", folder / "roster.csv", "--out", folder / "work")
+    entry = Key.read(folder / "work-key.jsonl").entries[0]
+    records = json.loads(answers_file(folder, entry))["voomkit_answers"]
+    (folder / "85.json").write_text(json.dumps({"voomkit_answers": records[:-1]}))
+    return folder / "85.json", "--key", folder / "work-key.jsonl"
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_marks_are_scaled_to_the_gradebooks_own_column(tmp_path, platform):
+    roster, more, expected = PLATFORMS[platform]
+    run(grade, *first_student_gets_85(tmp_path, roster), *more)
+    text = (tmp_path / "work-marks" / "marks.csv").read_text(encoding="utf-8-sig")
+    assert text.startswith(expected) and ("Wu" in text) == (platform == "plain")
+
+
+def test_blackboard_needs_a_column_which_may_be_added_later(tmp_path):
+    roster, more, expected = PLATFORMS["blackboard"]
+    arguments = first_student_gets_85(tmp_path, roster.replace("Week 3", "Week 2"))
+    with pytest.raises(vk.InputError, match="no columns are called 'Week 3'"):
+        run(grade, *arguments, *more)
+    (tmp_path / "newer.csv").write_text(roster)
+    for remedy in ([*more, "--roster", tmp_path / "newer.csv"], ["--column", BLACKBOARD]):
+        run(grade, *arguments, *remedy)
+        assert (tmp_path / "work-marks" / "marks.csv").read_text(encoding="utf-8-sig") == expected
+
+
+@pytest.mark.parametrize("username", ["alove", "a_love", "alove@example.org"])
+def test_blackboards_title_is_not_taken_for_a_student(username):
+    students = [Student(name, {"Username": id}, {}) for name, id in [("Ada L", username), ("Dan E", "de")]]
+    entries = [Entry(student, code, "", "", "", {}) for student, code in zip(students, ["bbbbbb", "cccccc"])]
+    path = f"DE homework_{username}_attempt_2027-01-02-09-30-00_de.ipynb"
+    submissions, _ = sort_files([File(path, {"bbbbbb": [(0, "fold", 2)]})], entries)
+    assert submissions["bbbbbb"].answers == {"fold": 2} and not submissions["cccccc"].notes
+
+
+def test_late_work_leaves_the_earlier_marks(root, entries, tmp_path):
+    for name, entry in [("first.json", entries[1]), ("late.json", entries[2])]:
+        (tmp_path / name).write_bytes(answers_file(root, entry))
+    arguments = ["--key", root / "work-key.jsonl", "--out", tmp_path / "marks"]
+    run(grade, tmp_path / "first.json", tmp_path / "late.json", *arguments)
+    together = contents(tmp_path / "marks")
+    shutil.rmtree(tmp_path / "marks")
+    for name in ["first.json", "late.json"]:
+        run(grade, tmp_path / name, *arguments)
+    assert [row["Grade"] for row in rows(tmp_path / "marks" / "marks.csv")][:4] == ["", "100", "100", ""]
+    assert contents(tmp_path / "marks") == together
+
+    other = first_student_gets_85(tmp_path, "Ann Lee\nBo Wu\n")
+    with pytest.raises(vk.InputError, match="marks of another assignment"):
+        run(grade, *other, "--out", tmp_path / "marks")
+
+
+def test_the_pathways_assignment_comes_with_its_sets(tmp_path):
+    set_work(tmp_path, NAMES[:1], "--assignment", "pathways")
+    entry = Key.read(tmp_path / "work-key.jsonl").entries[0]
+    folder, contrast = tmp_path / "work" / entry.folder, "treatment[drug] - treatment[control]"
+    data = vk.read_counts(folder / "counts.tsv", samples=folder / "samples.csv")
+    sets = vk.camera(vk.analyze(data, "~ treatment", contrast).fit, folder / "sets.gmt", contrast)
+    Answers(data, tmp_path / "a.json")("sets", sets.index[sets["adj_p_value"] < 0.05])
+    run(grade, tmp_path / "a.json", "--key", tmp_path / "work-key.jsonl")
+    assert rows(tmp_path / "work-marks" / "details.csv")[0]["total"] == "35"
 
 
 def test_the_folders_hold_the_work_and_nothing_else(root, entries):

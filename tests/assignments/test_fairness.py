@@ -9,11 +9,11 @@ import pytest
 import voomkit as vk
 from voomkit.assignments.answers import tidy
 from voomkit.assignments.experiments import FAULTS, experiment
-from voomkit.assignments.marking import mark
+from voomkit.assignments.marking import mark, solve
 from voomkit.assignments.questions import ASSIGNMENTS
-from voomkit.assignments.solutions import solve
 
 CODE = "bcdfgh"
+DRUG = "treatment[drug] - treatment[control]"
 SEEDS = range(int(os.environ.get("VOOMKIT_SEEDS", 1)))
 METHODS = [
     {"norm": "none"},
@@ -45,7 +45,8 @@ def remedies(made, formula):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(
-    ("name", "fault"), [(name, fault) for name, a in ASSIGNMENTS.items() for fault in a.faults]
+    ("name", "fault"),
+    [(name, fault) for name, a in ASSIGNMENTS.items() for fault in a.faults if fault != "none"],
 )
 def test_marks_follow_soundness(name, fault, seed):
     assignment, made = ASSIGNMENTS[name], make(name, fault, seed)
@@ -78,6 +79,52 @@ def test_marks_follow_soundness(name, fault, seed):
         both = vk.analyze(*usual[:2], [wild, wild.replace("wild", "mutant")]).tables
         in_wild, in_mutant = lists(both).values()
         assert share({"interaction_hits": in_wild ^ in_mutant}) < 0.75
+
+
+def default_analysis(name, seed):
+    """An assignment's data, its usual analysis, and a function that gives the fraction of the points for an answer."""
+    assignment, made = ASSIGNMENTS[name], make(name, "none", seed)
+    gene, expected = solve(assignment, made)
+
+    def earns(question, answer):
+        return (
+            mark(assignment, expected, {question: answer}, CODE)[question].points
+            / assignment.points[question]
+        )
+
+    return made, gene, vk.analyze(made.data, "~ treatment", {"drug": DRUG}), earns
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_effect_sizes_are_marked_against_the_usual_mistakes(seed):
+    _, gene, result, earns = default_analysis("effects", seed)
+    table = result.tables["drug"]
+    is_hit, sure = table["adj_p_value"] < 0.05, table["lfsr"][table["lfsr"] < 0.2]
+    assert earns("hits", is_hit) == 1
+    assert [earns("shrunk_log_fc", table.at[gene, column]) for column in ("shrunk_log_fc", "log_fc")] == [
+        1,
+        0,
+    ]
+    assert [earns("wrong_signs", value) for value in (round(sure.sum()), 0.2 * len(sure))] == [1, 0]
+    by_treat = vk.treat(result.fit, DRUG, lfc=1)["adj_p_value"] < 0.05
+    by_cutoff = is_hit & (table["log_fc"].abs() > 1)
+    assert [earns("large_hits", listed.sum()) for listed in (by_treat, by_cutoff)] == [1, 0]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_pathways_are_marked_against_the_usual_mistakes(seed):
+    made, _, result, earns = default_analysis("pathways", seed)
+    table = result.tables["drug"]
+    hits = table.index[table["adj_p_value"] < 0.05]
+    over = vk.enrich(hits, made.sets, universe=table)
+    assert [earns("background", len(genes)) for genes in (table, made.data.counts)] == [1, 0]
+    assert earns("expected_hits", round(over.at[f"{CODE}_set01", "expected"], 1)) == 1
+    assert (
+        earns("expected_hits", over.at[f"{CODE}_set01", "n_genes"] * len(hits) / len(made.data.counts)) == 0
+    )
+    for sets in (over, vk.camera(result.fit, made.sets, DRUG)):
+        assert earns("sets", sets[sets["adj_p_value"] < 0.05]) == 1
+    assert earns("sets", list(made.sets)) == 0
 
 
 def test_a_list_by_hand():

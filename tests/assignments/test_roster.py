@@ -23,13 +23,16 @@ ROSTERS = {
     "no header": "Ada Lovelace\nJosé Núñez",
     "no header, one comma": "Ada Lovelace\nNúñez, José",
     "no header, with ids": "1,Ada Lovelace\n2,José Núñez\n",
+    "fenced list": "```\nAda Lovelace\nJosé Núñez\n```\n",
+    "fenced table": "```csv\nName,ID\nAda Lovelace,1\nJosé Núñez,2\n```\n",
+    "markdown table": "| Name | ID |\n|---|---|\n| Ada Lovelace | 1 |\n| José Núñez | 2 |\n",
     "a row twice": "id,name\n01,Ada Lovelace\n2,José Núñez\n1,Ada Lovelace\n",
 }
 
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "roster.csv").write_bytes(text.encode(encoding))
-    return read_roster(tmp_path / "roster.csv")
+    return read_roster(tmp_path / "roster.csv").students
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
@@ -43,7 +46,7 @@ def test_a_workbook(tmp_path):
     for row in [("Name", "Student number"), *zip(NAMES, (1001, 1002))]:
         book.active.append(row)
     book.save(tmp_path / "roster.xlsx")
-    assert [s.ids for s in read_roster(tmp_path / "roster.xlsx")] == [
+    assert [s.ids for s in read_roster(tmp_path / "roster.xlsx").students] == [
         {"Student number": n} for n in ("1001", "1002")
     ]
 

@@ -1,4 +1,4 @@
-"""The student's side: record an answer in the notebook's output and in a file. Nothing here knows the truth."""
+"""Record a student's answers, in the notebook's output and in a file. This module does not know the right ones."""
 
 import json
 import re
@@ -18,6 +18,7 @@ from voomkit.inputs.counts import Counts
 
 MIME = "application/vnd.voomkit.answer+json"
 FIELD = "voomkit_answers"
+_LISTS = ("genes", "sets")
 
 
 class Answers:
@@ -37,8 +38,8 @@ class Answers:
         value = tidy(question, value, self.code)
         record = {"code": self.code, "question": question, "value": value, "time": time.time()}
         shown = f"{value:g}" if isinstance(value, float) else repr(value)
-        if QUESTIONS[question].kind == "genes":
-            shown = f"{len(value):,} genes"
+        if (kind := QUESTIONS[question].kind) in _LISTS:
+            shown = f"{len(value):,} {kind}"
         display({MIME: record, "text/plain": f"Recorded: {shown}. Save the notebook to keep it."}, raw=True)
         self.path.write_text(json.dumps({FIELD: [*self._others(question), record]}), encoding="utf-8")
 
@@ -53,8 +54,8 @@ def tidy(name: str, value: Any, code: str) -> Any:
     """An answer as plain data of the question's kind."""
     question = QUESTIONS[name]
     with suppress(TypeError, ValueError, OverflowError):
-        if question.kind == "genes":
-            return _gene_ids(value, code)
+        if question.kind in _LISTS:
+            return _ids(value, code)
         if question.kind == "names":
             return _words(value)
         single = np.asarray(value).item()
@@ -62,12 +63,12 @@ def tidy(name: str, value: Any, code: str) -> Any:
             return float(single)
         if (choice := str(single).strip().lower()) in question.choices:
             return choice
-    ids = f" Every id in your data starts with {code!r}." if question.kind == "genes" else ""
+    ids = f" Every id in your data starts with {code!r}." if question.kind in _LISTS else ""
     raise InputError(f"{str(value)[:40]!r} is no answer to {name!r}; give {question.form}.{ids}")
 
 
-def _gene_ids(value: Any, code: str) -> list[str]:
-    """From ids, a table of hits, one of its columns, or a mask."""
+def _ids(value: Any, code: str) -> list[str]:
+    """The ids in a list, a table of hits, one of its columns, or a mask."""
     if isinstance(value, pd.DataFrame):
         value = value.get("gene_id", value.index)
     if isinstance(value, pd.Series) and pd.api.types.is_numeric_dtype(value):

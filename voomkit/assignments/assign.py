@@ -5,22 +5,59 @@ students: no one else's data or folder changes.
 """
 
 import argparse
-import shlex
 import unicodedata
 from hashlib import sha256
 from pathlib import Path
 
+import nbformat
+import numpy as np
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from tqdm import tqdm
 
-from voomkit.assignments.experiments import Experiment
+from voomkit.assignments.experiments import Experiment, experiment
 from voomkit.assignments.key import Entry, Key
-from voomkit.assignments.notebook import NOTEBOOK, notebook_text
-from voomkit.assignments.questions import ASSIGNMENTS
+from voomkit.assignments.marking import solve
+from voomkit.assignments.questions import ASSIGNMENTS, QUESTIONS, Assignment
 from voomkit.assignments.roster import Student, read_roster
-from voomkit.assignments.solutions import draw, solve
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, quoted
 from voomkit.report.files.tsv import write_matrix
 from voomkit.staging import MANIFEST, staged
+
+NOTEBOOK = "assignment.ipynb"
+
+# The name is indented, so that Markdown shows it as plain text.
+_INTRODUCTION = """\
+# {assignment.title}
+
+    For {name}
+
+{assignment.story} You need {assignment.lessons} of the course.
+
+The counts are yours alone. They were drawn from the abundance and noise of real genes, with known changes planted in
+some. The sample sheet also has four columns that the sequencing centre added without explanation: `day`, `machine`,
+`tube` and `barcode`. {fault}
+
+Replace each `...` with your answer and run its cell; add as many cells as you like. `answer` records what you give it,
+and does not say whether it is right. A list of genes is marked by how many of the planted changes it finds and how many
+of its genes are false. Any sound analysis gets full marks."""
+
+_START = """\
+import voomkit as vk
+from voomkit import plots
+from voomkit.assignments.answers import Answers
+from voomkit.course import setup
+
+setup()
+data = vk.read_counts("counts.tsv", samples="samples.csv")
+answer = Answers(data)
+print(data)
+data.samples"""
+
+_END = """\
+## Hand in
+
+Run every cell, check that each answer says *Recorded*, and **save**. Then hand in this notebook with its output, or the
+file `answers.json` that is now beside it. Either may be renamed. Only recorded answers are marked."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,13 +70,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     out = args.out.expanduser().resolve()
-    students = read_roster(args.roster.expanduser())
+    roster = read_roster(args.roster.expanduser())
+    students = roster.students
     key = _key(Path(args.key or f"{out}-key.jsonl").expanduser().resolve(), args.assignment, out)
     assignment, entries = ASSIGNMENTS[key.assignment], _entries(students, key)
     try:
         out.mkdir(parents=True, exist_ok=True)
         if not key.path.exists():
             key.create()
+        key.add_maxima(roster.maxima)
     except OSError as error:
         raise InputError(
             f"Cannot write to {error.filename} ({error.strerror}); choose another place."
@@ -49,7 +88,10 @@ def run(args: argparse.Namespace) -> None:
     ]
     for student, entry in tqdm(waiting, "Students", disable=None, leave=False):
         code = entry.code if entry else key.new_code()
-        made = draw(assignment, key.seed(code), code)
+        rng = np.random.default_rng(key.seed(code))
+        made = experiment(
+            rng, code, assignment.dataset, assignment.factors, str(rng.choice(assignment.faults))
+        )
         if entry is None:
             entry = Entry(
                 student, code, _folder(student, students, code), _checksum(made), *solve(assignment, made)
@@ -60,15 +102,44 @@ def run(args: argparse.Namespace) -> None:
                 f"This version of voomkit or numpy cannot draw the counts of {student.name!r} again; put their folder "
                 f"{entry.folder!r} back in {out}, or use the versions that made it. Marking is not affected."
             )
-        with staged(out / entry.folder) as folder:
+        with staged(out / entry.folder, job="assign") as folder:
             write_matrix(made.data.counts, folder / "counts.tsv")
             made.data.samples.to_csv(folder / "samples.csv")
-            (folder / NOTEBOOK).write_text(notebook_text(assignment, entry), encoding="utf-8")
+            (folder / NOTEBOOK).write_text(_notebook(assignment, entry), encoding="utf-8")
+            if "sets" in assignment.points:
+                lines = ["\t".join([name, "na", *genes]) + "\n" for name, genes in made.sets.items()]
+                (folder / "sets.gmt").write_text("".join(lines), encoding="utf-8")
         (out / entry.folder / MANIFEST).unlink()  # no later run replaces these files
     print(f"{assignment.title}, for {len(students):,} student(s): {listing((s.name for s in students), 3)}.")
     print(f"Wrote {len(waiting):,} folder(s) in {out}; {len(students) - len(waiting):,} were already there.")
     print(f"Give each student their folder. Back up {key.path} and keep it from them: it holds the answers.")
-    print(f"To mark: voomkit grade SUBMISSIONS --key {shlex.quote(str(key.path))}")
+    print(f"To mark: voomkit grade SUBMISSIONS --key {quoted(key.path)}")
+
+
+def _notebook(assignment: Assignment, entry: Entry) -> str:
+    has_fault = "fault" in assignment.points
+    fault = (
+        "The data have **one fault**, which may involve one of them."
+        if has_fault
+        else "None of them matters."
+    )
+    cells = [
+        new_markdown_cell(_INTRODUCTION.format(assignment=assignment, name=entry.student.name, fault=fault)),
+        new_code_cell(_START),
+        new_markdown_cell(f"## Your analysis\n\n{assignment.guide}"),
+        new_code_cell(),
+    ]
+    for number, (name, points) in enumerate(assignment.points.items(), 1):
+        question = QUESTIONS[name]
+        text = question.text.format(gene=entry.gene, code=entry.code)
+        cells.append(new_markdown_cell(f"## {number}. {question.title} ({points} points)\n\n{text}"))
+        cells.append(new_code_cell(f'{name} = ...  # {question.form}\nanswer("{name}", {name})'))
+    cells.append(new_markdown_cell(_END))
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"  # not random, so that a lost folder comes back the same
+    kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+    metadata = {"kernelspec": kernel, "voomkit": {"code": entry.code}}
+    return nbformat.writes(new_notebook(cells=cells, metadata=metadata))
 
 
 def _key(path: Path, assignment: str | None, out: Path) -> Key:
@@ -113,7 +184,7 @@ def _entries(students: list[Student], key: Key) -> list[Entry | None]:
 
 
 def _folder(student: Student, students: list[Student], code: str) -> str:
-    """The name's letters and digits, in any script. Only namesakes show an id. The code makes it unique anywhere."""
+    """The letters and digits of the name, then an id if a classmate has the same name, then the code."""
     is_shared = sum(other.name == student.name for other in students) > 1
     label = " ".join([student.name[:32], *list(student.ids.values())[:is_shared]])[:56]
     letters = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in label)

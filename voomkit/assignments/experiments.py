@@ -1,4 +1,4 @@
-"""One student's experiment: real genes' abundance and noise, drawn afresh, with planted changes and one fault.
+"""One student's experiment: real genes' abundance and noise, drawn afresh, with planted changes and a fault.
 
 No real count is copied and no gene keeps its name, so the bundled data say nothing about what was planted.
 """
@@ -22,13 +22,14 @@ from voomkit.simulate.planted import planted_changes, thinned
 
 N_GENES = 5000
 FAULTS = ("swap", "batch", "lanes")
-# Each group's six columns. Every sheet has this layout, so only the counts can tell which column matters.
+# The six samples of each group. Every sheet has this layout, so only the counts show which column matters.
 BATCHES = {"day": [1, 1, 1, 2, 2, 2], "machine": [1, 2, 1, 2, 1, 2]}
 PAIRS = {"tube": [0, 1, 2, 0, 1, 2], "barcode": [0, 1, 2, 2, 0, 1]}
 _REAL_GROUPS = {"airway": "~ dex", "pasilla": "~ condition"}
 _BATCH_SD = 1.4  # log2
 _QUIETEST_CV = 0.08
-_PLANTED_READS = 40  # changes go where no usual filter would hide them
+_N_SETS, _SET_SIZE = 30, 40
+_PLANTED_READS = 40  # changes are planted only in genes that the usual filters keep
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,15 @@ class Experiment:
     effects: pd.DataFrame
     fault: str
     culprit: list[str]
+    sets: dict[str, list[str]]
+    changed_sets: list[str]
 
     def mended(self) -> list[tuple[Counts, str]]:
-        """The data and formula of the best remedy, and of the most wasteful one that is still sound."""
+        """The data and formula of the best analysis, and of the least powerful one that is still sound."""
         data, formula = self.data, "~ " + " * ".join(self.factors)
         cautious = " + ".join([formula, *BATCHES])
+        if self.fault == "none":
+            return [(data, formula), (data, cautious)]
         if self.fault == "batch":
             return [(data, f"{formula} + {self.culprit[0]}"), (data, cautious)]
         if self.fault == "lanes":
@@ -74,7 +79,7 @@ def experiment(
     if len(factors) > 1:
         terms["interaction"] = terms.all(axis=1)
     genes = pd.Index([f"{code}{number:04}" for number in range(1, N_GENES + 1)], name="gene_id")
-    # Interactions are rarer, or comparing two lists of hits would pass for a test of them.
+    # Interactions are made rarer, so that comparing two lists of hits does not work as a test of them.
     shares = {term: rng.uniform(0.12, 0.18) / (2 if term == "interaction" else 1) for term in terms}
     changes = {term: planted_changes(rng, N_GENES, share) for term, share in shares.items()}
     effects = pd.DataFrame(changes, genes).mul(reads >= _PLANTED_READS, axis=0)
@@ -85,7 +90,17 @@ def experiment(
         counts[:, pair] = counts[:, pair[::-1]]
         culprit = sorted(sheet.index[pair])
     data = Counts(pd.DataFrame(counts, genes, sheet.index), sheet, assume_counts=True)
-    return Experiment(data, tuple(factors), effects, fault, culprit)
+    return Experiment(data, tuple(factors), effects, fault, culprit, *_sets(rng, code, effects.iloc[:, -1]))
+
+
+def _sets(rng: np.random.Generator, code: str, effects: pd.Series) -> tuple[dict[str, list[str]], list[str]]:
+    """Random gene sets, and the names of those in which half of the genes were chosen to change the same way."""
+    sets = {f"{code}_set{n + 1:02}": rng.choice(effects.index, _SET_SIZE, False) for n in range(_N_SETS)}
+    changed = sorted(map(str, rng.choice(list(sets), rng.integers(7, 11), replace=False)))
+    for name in changed:
+        one_way = effects.index[effects * rng.choice([-1, 1]) > 0]
+        sets[name][: _SET_SIZE // 2] = rng.choice(one_way, _SET_SIZE // 2, replace=False)
+    return {name: sorted(set(genes)) for name, genes in sets.items()}, changed
 
 
 def _sheet(rng: np.random.Generator, factors: Mapping[str, tuple[str, str]]) -> pd.DataFrame:

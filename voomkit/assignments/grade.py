@@ -1,21 +1,24 @@
 """Mark the notebooks or answers files that students handed in. Their code is never run.
 
-Writes marks.csv for a gradebook, details.csv for you, and feedback/ with a file for each student. A student with
-nothing to mark is reported, and gets a blank, not a zero.
+Writes marks.csv for your gradebook, details.csv for you, and a file for each student in feedback/. A student with
+nothing to mark is reported, and gets no mark. To add late work, run this again on it: earlier marks are kept.
 """
 
 import argparse
-import csv
 from pathlib import Path
 
-from voomkit.assignments.key import Key
-from voomkit.assignments.marking import Mark, mark
+from voomkit.assignments.gradebook import Gradebook, write_csv
+from voomkit.assignments.key import Entry, Key
+from voomkit.assignments.marking import mark
 from voomkit.assignments.questions import ASSIGNMENTS, QUESTIONS, Assignment
-from voomkit.assignments.roster import POINTS_ROW
-from voomkit.assignments.submissions import read_files, sort_files
-from voomkit.errors import InputError, listing
-from voomkit.report.files.tsv import formulas
+from voomkit.assignments.roster import Roster, number, read_roster, read_rows
+from voomkit.assignments.submissions import Submission, read_files, sort_files
+from voomkit.errors import InputError, listing, require_number
 from voomkit.staging import staged
+
+Row = dict[str, str]  # of details.csv
+
+_UNMARKED = "No answers to your own data could be read. Ask your lecturer whether you may hand in again."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,68 +26,95 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("submissions", type=Path, nargs="+", metavar="SUBMISSIONS", help="the folders or zip files handed in")
     add("--key", type=Path, required=True, metavar="FILE", help="the key that `voomkit assign` wrote")
     add("--out", type=Path, metavar="DIR", help="where to write (default: NAME-marks, for NAME-key.jsonl)")
-    add("--column", metavar="NAME", help="what the gradebook calls the column of marks")
+    add("--column", metavar="NAME", help='what your gradebook calls the assignment, such as "Week 3"')
+    add("--out-of", type=float, metavar="N", help="the maximum mark (default: the gradebook's, or else 100)")
+    add("--roster", type=Path, metavar="FILE", help="a newer export of the gradebook than `assign` was given")
 
 
 def run(args: argparse.Namespace) -> None:
     key = Key.read(args.key.expanduser())
     out = Path(args.out or key.path.with_name(f"{key.path.stem.removesuffix('-key')}-marks")).expanduser()
     assignment, sources = ASSIGNMENTS[key.assignment], [path.expanduser() for path in args.submissions]
+    if args.out_of is not None:
+        require_number("--out-of", args.out_of, 0.01)
+    roster = _roster(key, args.roster)
+    gradebook = Gradebook.of(roster, assignment.title, args.column, args.out_of)
     files = [file for source in sources for file in read_files(source)]
     submissions, strays = sort_files(files, key.entries)
     if not any(code in submissions for file in files for code in file.answers):
         raise InputError(
             f"Nothing in {listing(sources)} answers data made with the key {key.path}; check the folder, and the key."
         )
-    identity = list(dict.fromkeys(column for entry in key.entries for column in entry.student.cells))
-    is_canvas = "SIS Login ID" in identity or {"Student", "ID", "Section"} <= set(identity)
-    column = args.column or (assignment.title if is_canvas else "Grade")
-    gradebook = [{identity[0]: POINTS_ROW, column: "100"}] if is_canvas else []
-    details, reports, totals = [], [], []
-    with staged(out, [key.path, *sources]) as folder:
+    earlier = _earlier_marks(out / "details.csv", key)
+    details, results, reports = [], [], []
+    with staged(out, [key.path, *sources, *filter(None, [args.roster])], job="grade") as folder:
         (folder / "feedback").mkdir()
-        for entry in key.entries:
-            found, name = submissions[entry.code], entry.student.name
-            marks = mark(assignment, entry.expected, found.answers, entry.code) if found.answers else {}
-            total = f"{sum(each.points for each in marks.values()):.4g}" if marks else ""
-            status = "marked" if marks else "not marked" if found.notes else "missing"
-            feedback = _feedback(assignment, marks, total)
-            text = "\n\n".join([f"{assignment.title}: {name}", *feedback])
-            (folder / "feedback" / f"{entry.folder}.txt").write_text(f"{text}\n", "utf-8", "replace")
-            comments = {} if is_canvas else {"Feedback comments": " ".join(feedback).replace("\n", " ")}
-            gradebook.append(dict.fromkeys(identity, "") | entry.student.cells | {column: total} | comments)
-            details.append(
-                {"student": name, "folder": entry.folder, "status": status, "total": total}
-                | {question: f"{marks[question].points:g}" if marks else "" for question in assignment.points}
-                | {"files": "; ".join(found.files), "notes": " ".join(found.notes)}
-            )
-            if found.notes or not marks:
-                reports.append(" ".join([f"{name}: {status}.", *found.notes]))
-            totals += [float(total)] if marks else []
-        _write_csv(gradebook, folder / "marks.csv")
-        _write_csv(
-            details + [{"status": "no one's", "notes": note} for note in strays], folder / "details.csv"
-        )
+        for entry, student in zip(key.entries, roster.students):
+            found, file = submissions[entry.code], Path("feedback", f"{entry.folder}.txt")
+            row, feedback = _marked(assignment, entry, found)
+            if not found.answers and entry.folder in earlier:
+                row, feedback = earlier[entry.folder], _earlier_feedback(out / file)
+            text = f"{assignment.title}: {entry.student.name}\n\n{feedback}\n"
+            (folder / file).write_text(text, "utf-8", "replace")
+            details.append(row)
+            results.append((student, number(row["total"]), feedback))
+            if found.notes or not row["total"]:
+                reports.append(" ".join([f"{entry.student.name}: {row['status']}.", *found.notes]))
+        gradebook.write(results, folder / "marks.csv")
+        unclaimed = [{"status": "no one's", "notes": note} for note in strays]
+        write_csv(details + unclaimed, folder / "details.csv")
     for line in reports + [f"No one's: {note}" for note in strays]:
         print("".join(letter if letter.isprintable() else "?" for letter in line))
-    average = f", with a mean of {sum(totals) / len(totals):.0f} out of 100" if totals else ""
+    totals = [total for _, total, _ in results if total is not None]
+    average = f", with a mean of {sum(totals) / len(totals):.0f}%" if totals else ""
     print(f"Marked {len(totals):,} of {len(key.entries):,} student(s){average}.")
+    print(f"The column {gradebook.column!r} has marks out of {gradebook.out_of:g}. {gradebook.note}".strip())
     print(f"Import {out / 'marks.csv'} into your gradebook. Beside it are details.csv and feedback/.")
 
 
-def _feedback(assignment: Assignment, marks: dict[str, Mark], total: str) -> list[str]:
-    """It names no classmate, and gives no answer to a student who may yet hand in."""
-    if not marks:
-        return ["No answers to your own data could be read. Ask your lecturer whether you may hand in again."]
-    return [f"Total: {total} of 100."] + [
-        f"{number}. {QUESTIONS[name].title}: {each.points:g} of {assignment.points[name]}.\n{each.comment}"
-        for number, (name, each) in enumerate(marks.items(), 1)
+def _roster(key: Key, path: Path | None) -> Roster:
+    """The key's students in order, each as the newest export of the gradebook describes them."""
+    students = [entry.student for entry in key.entries]
+    if path is None:
+        return Roster(students, key.maxima)
+    newer = read_roster(path.expanduser())
+    matches = [list(filter(student.is_same, newer.students)) for student in students]
+    if not any(matches):
+        raise InputError(f"{path} lists none of the students in {key.path}; give the export of their class.")
+    return Roster([new[0] if len(new) == 1 else old for old, new in zip(students, matches)], newer.maxima)
+
+
+def _marked(assignment: Assignment, entry: Entry, found: Submission) -> tuple[Row, str]:
+    """A student's row of details.csv, and their feedback, which never names a classmate."""
+    marks = mark(assignment, entry.expected, found.answers, entry.code) if found.answers else {}
+    total = f"{sum(each.points for each in marks.values()):.4g}" if marks else ""
+    status = "marked" if marks else "not marked" if found.notes else "missing"
+    row = (
+        {"student": entry.student.name, "folder": entry.folder, "status": status, "total": total}
+        | {question: f"{marks[question].points:g}" if marks else "" for question in assignment.points}
+        | {"files": "; ".join(found.files), "notes": " ".join(found.notes)}
+    )
+    comments = [
+        f"{n}. {QUESTIONS[name].title}: {each.points:g} of {assignment.points[name]}.\n{each.comment}"
+        for n, (name, each) in enumerate(marks.items(), 1)
     ]
+    return row, "\n\n".join([f"Total: {total} of 100.", *comments]) if marks else _UNMARKED
 
 
-def _write_csv(rows: list[dict[str, str]], path: Path) -> None:
-    """Text that a spreadsheet would run gets an apostrophe in front. Excel knows UTF-8 by its byte order mark."""
-    header = [*max(rows, key=len)]
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        for cells in [header, *([row.get(column, "") for column in header] for row in rows)]:
-            csv.writer(file).writerow(f"'{cell}" if formulas([cell]) else cell for cell in cells)
+def _earlier_marks(path: Path, key: Key) -> dict[str, Row]:
+    """The rows of the last run's details.csv that have a total, by the name of the student's folder."""
+    if not path.exists():
+        return {}
+    header, *cells = read_rows(path)[0]
+    rows = [dict(zip(header, row)) for row in cells]
+    marked = {row.get("folder", ""): row for row in rows if row.get("total")}
+    if marked.keys() - {entry.folder for entry in key.entries}:
+        raise InputError(f"{path} has the marks of another assignment; choose another folder with --out.")
+    for row in marked.values():
+        if number(row["total"]) is None:
+            raise InputError(f"In {path}, the total {row['total']!r} is not a number; correct or delete it.")
+    return marked
+
+
+def _earlier_feedback(path: Path) -> str:
+    return path.read_text("utf-8", "replace").partition("\n\n")[2].strip() if path.is_file() else ""

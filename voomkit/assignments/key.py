@@ -1,4 +1,4 @@
-"""The lecturer's key: a line with the secret seed, then a line for each student. It is only ever added to.
+"""The lecturer's key: a line with the secret seed, then a line for each student. Lines are only ever added.
 
 It holds the answers too, so marking does not depend on a later version of numpy drawing the same numbers.
 """
@@ -18,12 +18,12 @@ from voomkit.errors import InputError
 from voomkit.inputs.reading.text import require_file
 
 FORMAT = 1
-_LETTERS = "bcdfghjkmnpqrstvwxz"  # with no vowels, a code is no word and a gene id is no date
+_LETTERS = "bcdfghjkmnpqrstvwxz"  # without vowels, a code cannot spell a word or a month
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`code` starts the student's gene ids. `checksum` is of their counts, and a question names `gene`."""
+    """The student's gene ids start with `code`. `checksum` identifies their counts, and a question names `gene`."""
 
     student: Student
     code: str
@@ -39,6 +39,7 @@ class Key:
     assignment: str
     secret: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
     entries: list[Entry] = field(default_factory=list)
+    maxima: dict[str, float] = field(default_factory=dict)  # as in the latest roster
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -46,8 +47,13 @@ class Key:
         try:
             head, *rows = map(json.loads, path.read_bytes().splitlines())
             if head["voomkit_key"] == FORMAT and head["assignment"] in ASSIGNMENTS:
-                entries = [Entry(**row | {"student": Student(**row["student"])}) for row in rows]
-                return cls(path, head["assignment"], head["secret"], entries)
+                key = cls(path, head["assignment"], head["secret"])
+                for row in rows:
+                    if "maxima" in row:
+                        key.maxima.update(row["maxima"])
+                    else:
+                        key.entries.append(Entry(**row | {"student": Student(**row["student"])}))
+                return key
         except (ValueError, LookupError, TypeError):
             pass
         raise InputError(
@@ -63,6 +69,10 @@ class Key:
     def add(self, entry: Entry) -> None:
         self._append(asdict(entry))
         self.entries.append(entry)
+
+    def add_maxima(self, maxima: dict[str, float]) -> None:
+        if not maxima.items() <= self.maxima.items():
+            self._append({"maxima": maxima})
 
     def new_code(self) -> str:
         taken = {entry.code for entry in self.entries}

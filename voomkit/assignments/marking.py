@@ -1,13 +1,23 @@
-"""From one student's answers to marks and feedback."""
+"""Work out the answers for one student's data, and mark what they hand in."""
 
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
+from voomkit.analysis.pipeline import analyze
 from voomkit.assignments.answers import tidy
+from voomkit.assignments.experiments import Experiment
 from voomkit.assignments.questions import FDR, QUESTIONS, Assignment
 from voomkit.errors import InputError
+from voomkit.method.gene_sets.camera import camera
+from voomkit.method.steps.tables import treat
 
-_WORTHLESS = 0.4  # the share of false genes at which a list earns nothing
+# Other sound methods may do somewhat worse than the weaker of the two analyses in `solve`.
+_FRACTION_OF_HITS = 0.85
+_EXTRA_FALSE = 0.05
+_WORTHLESS = 0.4  # a list earns nothing if this fraction of it is false
+_PLANTED = {"hits": "treatment", "wild_hits": "treatment", "interaction_hits": "interaction"}
 _LESSONS = {
     "swap": "Two samples had each other's labels: on a map, each lies with the other's group.",
     "batch": "A batch shifted many genes: on a map, the samples split by it. It belongs in the formula.",
@@ -15,12 +25,83 @@ _LESSONS = {
     "false hits": "Lanes agree too well, so taking them for replicates gives false hits.",
     "missed genes": "Variation that the model does not know of counts as noise, so genes are missed.",
 }
+_REMINDERS = {
+    "shrunk_log_fc": "A large estimate from a noisy gene is partly luck, so expect the shrunken one.",
+    "wrong_signs": "Each gene's lfsr is its own chance of a wrong sign, so add them up.",
+    "large_hits": "A hit whose estimate is over twofold may truly change by less. TREAT tests the threshold.",
+    "background": "Only the genes that were tested could have been hits.",
+    "expected_hits": "Multiply the set's tested genes by the fraction of all tested genes that are hits.",
+    "sets": "CAMERA compares a set with the other genes; fry and ROAST ask only whether it changes at all.",
+}
 
 
 @dataclass(frozen=True)
 class Mark:
     points: float
     comment: str
+
+
+def solve(assignment: Assignment, made: Experiment) -> tuple[str, dict[str, Any]]:
+    """The gene that a question names, and what each answer is marked against.
+
+    A number is marked against its lowest, best and highest value.
+    """
+    results = [analyze(data, formula, assignment.contrasts) for data, formula in made.mended()]
+    tables = {name: [result.tables[name] for result in results] for name in assignment.contrasts}
+    last, contrast = list(assignment.contrasts.items())[-1]
+    gene, log_fcs = _clear_gene(tables[last])
+    reads = made.data.lib_size["S03"] / 1e6
+    expected: dict[str, Any] = {
+        "reads": [reads - 0.01, reads, reads + 0.01],
+        "fault": made.fault,
+        "culprit": made.culprit,
+        "harm": "false hits" if made.fault == "lanes" else "missed genes",
+        "fold": [2**value for value in log_fcs],
+        "log_fc": log_fcs,
+        "interaction_size": log_fcs,
+    }
+    expected |= {name: _standard(both, made.effects[_PLANTED[name]] != 0) for name, both in tables.items()}
+    if "shrunk_log_fc" in assignment.points:
+        table = tables[last][0]
+        gene = (table["log_fc"] - table["shrunk_log_fc"]).abs().idxmax()
+        raw, shrunk = table.loc[gene, ["log_fc", "shrunk_log_fc"]]
+        expected["shrunk_log_fc"] = _within(shrunk, abs(raw - shrunk) / 3)
+        wrong_signs = table["lfsr"][table["lfsr"] < 0.2].sum()
+        expected["wrong_signs"] = _within(wrong_signs, 0.25 * wrong_signs)
+        large = (treat(results[0].fit, contrast, lfc=1)["adj_p_value"] < FDR).sum()
+        expected["large_hits"] = _within(large, 0.15 * large)
+    if "sets" in assignment.points:
+        is_hit = tables[last][0]["adj_p_value"] < FDR
+        by_chance = is_hit.mean() * is_hit.index.isin(next(iter(made.sets.values()))).sum()
+        expected["background"] = _within(len(is_hit), 0.05 * len(is_hit))
+        expected["expected_hits"] = _within(by_chance, 0.05 * by_chance)
+        changed = pd.Series({name: name in made.changed_sets for name in made.sets})
+        tests = [camera(result.fit, made.sets, contrast) for result in results]
+        expected["sets"] = _standard(tests, changed) | {"most_false": 0.25}  # two false sets, in a short list
+    return gene, {name: expected.get(name) for name in assignment.points}
+
+
+def _within(best: float, margin: float) -> list[float]:
+    return [float(best - margin), float(best), float(best + margin)]
+
+
+def _clear_gene(tables: list[pd.DataFrame]) -> tuple[str, list[float]]:
+    """A gene that any analysis finds, so naming it gives nothing away; and its lowest, best and highest log_fc."""
+    top = tables[0].head(30)
+    gene = top["ave_expr"].idxmax()
+    values = [float(table.at[gene, "log_fc"]) for table in tables]
+    margin = max(0.15, (top.at[gene, "ci_high"] - top.at[gene, "ci_low"]) / 2)
+    return gene, [min(values) - margin, values[0], max(values) + margin]
+
+
+def _standard(tables: list[pd.DataFrame], changed: pd.Series) -> dict[str, Any]:
+    """The truth, and the standard for full marks, which is what sound analyses achieve on these counts."""
+    lists = [changed[table.index[table["adj_p_value"] < FDR]] for table in tables]
+    return {
+        "changed": " ".join(changed.index[changed]),
+        "fewest_true": int(_FRACTION_OF_HITS * min(hits.sum() for hits in lists)),
+        "most_false": round(max(FDR, *(1 - hits.mean() for hits in lists)) + _EXTRA_FALSE, 2),
+    }
 
 
 def mark(
@@ -34,33 +115,37 @@ def mark(
         except (KeyError, InputError) as error:
             marks[name] = Mark(0, str(error) if name in answers else "Not answered.")
             continue
+        kind = QUESTIONS[name].kind
         if name == "false_hits":
-            share, comment = _false_hits(given[name], len(given.get("hits", ())))
+            fraction, comment = _false_hits(given[name], len(given.get("hits", ())))
+        elif kind in _MARKERS:
+            fraction, comment = _MARKERS[kind](given[name], expected[name])
         else:
-            share, comment = _MARKERS[QUESTIONS[name].kind](given[name], expected[name])
-        marks[name] = Mark(int(10 * points * share) / 10, comment)
+            fraction, comment = _list(given[name], expected[name], kind)
+        comment += f" {_REMINDERS[name]}" if fraction < 1 and name in _REMINDERS else ""
+        marks[name] = Mark(int(10 * points * fraction) / 10, comment)
     return marks
 
 
-def _genes(listed: list[str], bars: dict[str, Any]) -> tuple[float, str]:
-    """Power times purity, each of which is 1 anywhere in the range of sound analyses."""
-    changed = set(bars["changed"].split())
+def _list(listed: list[str], standard: dict[str, Any], kind: str) -> tuple[float, str]:
+    """One factor for finding the true changes, times one for avoiding false ones. A sound analysis gets 1 on both."""
+    changed = set(standard["changed"].split())
     true = len(changed.intersection(listed))
     false = (len(listed) - true) / max(len(listed), 1)
-    power = min(1, true / max(bars["fewest_true"], 1)) ** 2
-    purity = min(1, max(0, (_WORTHLESS - false) / (_WORTHLESS - bars["most_false"])))
+    power = min(1, true / max(standard["fewest_true"], 1)) ** 2
+    purity = min(1, max(0, (_WORTHLESS - false) / (_WORTHLESS - standard["most_false"])))
     comment = (
-        f"Of your {len(listed):,} genes, {true:,} truly changed and {len(listed) - true:,} ({false:.0%}) did not. "
+        f"Of your {len(listed):,} {kind}, {true:,} truly changed and {len(listed) - true:,} ({false:.0%}) did not. "
         f"That is {true / len(changed):.0%} of the {len(changed):,} that changed."
     )
     if power < 1:
         comment += (
-            f" A sound analysis finds {bars['fewest_true']:,} or more. Was the fault dealt with, the contrast the "
+            f" A sound analysis finds {standard['fewest_true']:,} or more. Was any fault dealt with, the contrast the "
             "one asked for, and the list cut only by the FDR?"
         )
     if purity < 1:
         comment += (
-            f" In a sound analysis at most {bars['most_false']:.0%} are false. Did you cut on adjusted p-values, "
+            f" In a sound analysis at most {standard['most_false']:.0%} are false. Did you cut on adjusted p-values, "
             "test the contrast asked for, and count each library once?"
         )
     return power * purity, comment
@@ -81,7 +166,7 @@ def _false_hits(given: float, n_hits: int) -> tuple[float, str]:
     best = FDR * n_hits
     if n_hits and abs(given - best) <= max(min(1, best), 0.15 * best):
         return 1, "Correct."
-    return 0, f"You gave {given:.4g}. The FDR is a share of the list: {FDR:.0%} of your {n_hits:,} genes."
+    return 0, f"You gave {given:.4g}. The FDR is a fraction of the list: {FDR:.0%} of your {n_hits:,} genes."
 
 
 def _choice(given: str, expected: str) -> tuple[float, str]:
@@ -92,8 +177,8 @@ def _names(given: list[str], expected: list[str]) -> tuple[float, str]:
     ours, theirs = ({name.lower() for name in names} for names in (expected, given))
     if ours == theirs:
         return 1, "Correct."
-    share = len(ours & theirs) / len(ours) if len(theirs) <= len(ours) else 0
-    return share, f"It was {' and '.join(expected)}."
+    fraction = len(ours & theirs) / len(ours) if len(theirs) <= len(ours) else 0
+    return fraction, f"It was {' and '.join(expected)}."
 
 
-_MARKERS: dict[str, Any] = {"genes": _genes, "number": _number, "choice": _choice, "names": _names}
+_MARKERS: dict[str, Any] = {"number": _number, "choice": _choice, "names": _names}

@@ -1,4 +1,4 @@
-"""The three assignments, and their questions."""
+"""The assignments, and their questions."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,10 +8,10 @@ FDR = 0.05
 
 @dataclass(frozen=True)
 class Question:
-    """`text` is Markdown, in which {gene} stands for one of the student's own. `form` describes an answer."""
+    """`text` is Markdown, where {gene} and {code} are filled in for each student. `form` describes an answer."""
 
     title: str
-    kind: Literal["number", "genes", "choice", "names"]
+    kind: Literal["number", "genes", "sets", "choice", "names"]
     text: str
     form: str
     choices: tuple[str, ...] = ()
@@ -19,7 +19,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Assignment:
-    """`points` gives each question's worth, in order. `contrasts` has one for each question that is a gene list."""
+    """`points` lists the questions in order. `contrasts` has a contrast for each one that asks for genes."""
 
     title: str
     lessons: str
@@ -70,7 +70,7 @@ QUESTIONS = {
     "hits": Question(
         "The genes that respond",
         "genes",
-        "Deal with the fault, and list the genes that the drug changes, up or down and by any amount, at a false "
+        "Deal with any fault, and list the genes that the drug changes, up or down and by any amount, at a false "
         "discovery rate of 5%.",
         _GENE_LIST,
     ),
@@ -113,6 +113,45 @@ QUESTIONS = {
         "For `{gene}`, what is the drug's log2 fold change in the mutant, minus that in the wild type?",
         "a number, which may be negative",
     ),
+    "shrunk_log_fc": Question(
+        "The size to expect next time",
+        "number",
+        "If the experiment were repeated, what log2 fold change, drug over control, should you expect for `{gene}`?",
+        "a number, negative for a fall",
+    ),
+    "wrong_signs": Question(
+        "How many signs are wrong",
+        "number",
+        "Take the genes whose local false sign rate is below 0.2. For about how many of them should you expect the "
+        "reported direction to be wrong? A gene that does not change at all counts as wrong.",
+        "a number of genes",
+    ),
+    "large_hits": Question(
+        "More than twofold",
+        "number",
+        "For how many genes is there evidence, at a false discovery rate of 5%, that the true change is more than "
+        "twofold, up or down?",
+        "a number of genes",
+    ),
+    "background": Question(
+        "The background",
+        "number",
+        "How many genes belong in the background when you test your list for over-representation?",
+        "a number of genes",
+    ),
+    "expected_hits": Question(
+        "What chance would give",
+        "number",
+        "If the set `{code}_set01` had nothing to do with the drug, how many of its genes would you expect in your "
+        "list? Use the right background, for the set too.",
+        "a number, to one decimal place or more",
+    ),
+    "sets": Question(
+        "The sets that respond",
+        "sets",
+        "List the sets whose genes respond to the drug more than the other genes do, at a false discovery rate of 5%.",
+        'names of sets, such as sets.index[sets["adj_p_value"] < 0.05]',
+    ),
 }
 
 _TREATMENT = {"treatment": ("control", "drug")}
@@ -121,6 +160,7 @@ _WILD, _MUTANT = (
     f"genotype[{genotype}]:treatment[drug] - genotype[{genotype}]:treatment[control]"
     for genotype in ("wild", "mutant")
 )
+_FIT = f'Fit with the default settings: `result = vk.analyze(data, "~ treatment", {{"drug": "{_DRUG}"}})`.'
 
 ASSIGNMENTS = {
     "first": Assignment(
@@ -165,5 +205,27 @@ ASSIGNMENTS = {
         "the cells respond?",
         "`plots.mds` and `vk.findings` help to find the fault, and `data.subset`, `data.sum_by` or the formula of "
         "`vk.analyze` to mend it. In a contrast, `genotype[wild]:treatment[drug]` is one group's mean.",
+    ),
+    "effects": Assignment(
+        "How large are the changes?",
+        "lessons 1 to 5 and 17",
+        "airway",
+        _TREATMENT,
+        ("none",),
+        {"hits": _DRUG},
+        {"hits": 25, "shrunk_log_fc": 25, "wrong_signs": 25, "large_hits": 25},
+        "Human cells were given a drug, or left as controls. How large are the changes, and how sure are they?",
+        f"{_FIT} Its table has the columns `shrunk_log_fc` and `lfsr`, and `vk.treat` takes `result.fit`.",
+    ),
+    "pathways": Assignment(
+        "What does the list mean?",
+        "lessons 1 to 5 and 18",
+        "airway",
+        _TREATMENT,
+        ("none",),
+        {"hits": _DRUG},
+        {"hits": 25, "background": 15, "expected_hits": 25, "sets": 35},
+        "Human cells were given a drug, or left as controls. Which of the gene sets in `sets.gmt` respond?",
+        f'{_FIT} `vk.enrich` and `vk.camera` test sets, and take the file\'s name, `"sets.gmt"`.',
     ),
 }

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -11,10 +12,11 @@ from pathlib import Path
 
 from voomkit.errors import InputError, listing
 from voomkit.inputs.reading.delimited import about
+from voomkit.inputs.reading.head import sniff
 from voomkit.inputs.reading.text import read_text, require_file, split_worksheet
 
 MOST_STUDENTS = 2000
-# Headers, in lower case and with only their letters.
+# These match a header once it is in lower case and has only its letters left.
 _GIVEN = re.compile(r"(first|given|fore)(names?)?|vorname|prénom|nombre|voornaam")
 _FAMILY = re.compile(r"(last|family|sur)(name)?|nachname|nom(defamille)?|apellidos?|achternaam")
 _NAME = re.compile(r"(student|full|display|sortable)?names?|students?")
@@ -23,20 +25,23 @@ _ID = re.compile(
     r"login|(student)?e?mail(address|adresse)?|matrikelnummer"
 )
 _KINDS = (_GIVEN, _FAMILY, _NAME, _ID)
-POINTS_ROW = "Points Possible"  # a row under Canvas's header
 _LIKE_AN_ID = re.compile(r"[\d@]")
+
+POINTS_ROW = "Points Possible"  # Canvas gives each column's maximum in a row of this name
+MOODLE_DATE = "Last modified (grade)"  # Moodle refuses a worksheet without this column
+BLACKBOARD_HEADER = re.compile(r"(?P<title>.+) \[[^]]*?(?P<points>\d+([.,]\d+)?)[^]]*\] ?\|\d+")
 
 
 @dataclass(frozen=True)
 class Student:
-    """`cells` are the roster's columns that a gradebook knows the student by. `ids` are those of them that are ids."""
+    """`cells` holds the roster's columns that the gradebook needs back, and `ids` those that are unique."""
 
     name: str
     ids: dict[str, str]
     cells: dict[str, str]
 
     def is_same(self, other: "Student") -> bool:
-        """By the first kind of id that both have. With none in common, by any name or id."""
+        """Compare the first kind of id that both have. If there is none, compare every name and id."""
         for column in self.ids:
             if column in other.ids:
                 return _folded(self.ids[column]) == _folded(other.ids[column])
@@ -47,12 +52,23 @@ class Student:
         return set(map(_folded, [self.name, *self.ids.values()]))
 
 
-def read_roster(path: Path) -> list[Student]:
+@dataclass(frozen=True)
+class Roster:
+    """`maxima` gives the highest mark of each column of marks, where the gradebook's export states it."""
+
+    students: list[Student]
+    maxima: dict[str, float]
+
+
+def read_roster(path: Path) -> Roster:
     """Each student once, in the roster's order."""
     require_file(split_worksheet(path)[0])
     students: list[Student] = []
+    rows, delimiter = read_rows(path)
     with about(path):
-        for student in _students(*_table(read_text(path))):
+        header, rows = _table(rows, delimiter)
+        table = [dict(zip_longest(header, row[: len(header)], fillvalue="")) for row in rows]
+        for student in _students(header, [row for row in table if row[header[0]] != POINTS_ROW]):
             twin = next(filter(student.is_same, students), None)
             if twin is None:
                 students.append(student)
@@ -63,19 +79,40 @@ def read_roster(path: Path) -> list[Student]:
                 )
         if not students:
             raise InputError("No student is listed; give a row to each, with a name or an id.")
-    return students
+    return Roster(students, _maxima(header, table))
 
 
-def _table(text: str) -> tuple[list[str], list[list[str]]]:
+def read_rows(path: Path) -> tuple[list[list[str]], str]:
+    """The rows that hold a letter or a digit, and the delimiter. A Markdown fence is not a row."""
+    with about(path):
+        text, delimiter = re.sub(r"(?m)^ *(```|~~~).*", "", read_text(path)), ","
+        with suppress(InputError):  # a list of names has one column, and its spaces separate nothing
+            delimiter = sniff(text).strip(" ") or ","
+        try:
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+            rows = [[" ".join(cell.split()) for cell in row] for row in reader]
+        except csv.Error:
+            raise InputError('A quotation mark (") is out of place; remove or close it.') from None
+    return [row for row in rows if any(map(str.isalnum, "".join(row)))], delimiter
+
+
+def number(cell: str) -> float | None:
+    """A mark as a gradebook writes it, with a decimal point or a decimal comma."""
+    return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", cell) else None
+
+
+def _maxima(header: list[str], table: list[dict[str, str]]) -> dict[str, float]:
+    stated = {name: found["points"] for name in header if (found := BLACKBOARD_HEADER.fullmatch(name))}
+    for row in table:
+        if row[header[0]] == POINTS_ROW:
+            stated |= row
+        if moodle := row.get("Maximum grade") or row.get("Maximum Grade"):
+            stated["Grade"] = moodle
+    return {name: points for name, cell in stated.items() if (points := number(cell)) is not None}
+
+
+def _table(rows: list[list[str]], delimiter: str) -> tuple[list[str], list[list[str]]]:
     """The header, which is made up if there is none, and the rows below it."""
-    # Not `sniff`, which is for tables of numbers: here there may be one column, and names hold spaces and commas.
-    lines = [line for line in re.sub(r'"[^"]*"', "x", text).split("\n") if line.strip()]
-    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
-    try:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-        rows = [[" ".join(cell.split()) for cell in row] for row in reader if any(map(str.strip, row))]
-    except csv.Error:
-        raise InputError('A quotation mark (") is out of place; remove or close it.') from None
     if len(rows) > MOST_STUDENTS:
         raise InputError(
             f"There are {len(rows):,} rows, and the limit is {MOST_STUDENTS:,}; is this the class list?"
@@ -84,7 +121,7 @@ def _table(text: str) -> tuple[list[str], list[list[str]]]:
     if any(known):
         header, *rows = rows[known.index(max(known)) :]
         return header, [[f"{delimiter} ".join(row)] for row in rows] if len(header) == 1 else rows
-    if sum(delimiter in line for line in lines) < len(lines):
+    if any(len(row) == 1 for row in rows):
         return ["Student"], [[f"{delimiter} ".join(row)] for row in rows]
     has_id = [any(map(_LIKE_AN_ID.search, row)) for row in rows]
     if len(rows) > 1 and not has_id[0] and all(has_id[1:]):  # a header in another language
@@ -92,18 +129,16 @@ def _table(text: str) -> tuple[list[str], list[list[str]]]:
     return [f"Column {i + 1}" for i in range(max(map(len, rows), default=0))], rows
 
 
-def _students(header: list[str], rows: list[list[str]]) -> Iterator[Student]:
-    table = [dict(zip_longest(header, row[: len(header)], fillvalue="")) for row in rows]
-    table = [row for row in table if row[header[0]] != POINTS_ROW]
+def _students(header: list[str], table: list[dict[str, str]]) -> Iterator[Student]:
     given, family, whole, ids = ([column for column in header if _is(kind, column)] for kind in _KINDS)
     names = (given[:1] + (family or whole)[:1]) if given else (whole or family)[:1]
-    # Under headers that say nothing, an id is long and each student's own, and names are varied words.
+    # Where the headers do not help, a column of ids has long, unique values, and one of names has varied words.
     values = {column: {row[column] for row in table} for column in header if column not in (*names, *ids)}
     n_rows = len({tuple(row.values()) for row in table})
     ids = ids or [c for c, cells in values.items() if len(cells) == n_rows and all(map(_is_id, cells))]
     words = [c for c, cells in values.items() if not all(map(_LIKE_AN_ID.search, cells))]
     names = names or [column for column in words if len(values[column]) > n_rows / 3][:2]
-    kept = [column for column in header if column in (*names, *ids, "Section")]  # Canvas asks for it
+    kept = [column for column in header if column in (*names, *ids, "Section", MOODLE_DATE)]
     for row in table:
         own = {column: row[column] for column in ids if any(map(str.isalnum, row[column]))}
         name = " ".join(" ".join(row[column].split(", ")[::-1]) for column in names).strip()

@@ -27,7 +27,7 @@ _DAMAGED = "is damaged"
 
 @dataclass(frozen=True)
 class File:
-    """`answers` has (time, question, value) by the code of the data answered. With none, `problem` says why."""
+    """`answers` lists (time, question, value) under the code of the data. If there are none, `problem` says why."""
 
     path: str
     answers: dict[str, list[tuple[float, str, Any]]] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Submission:
 
 
 def read_files(source: Path) -> Iterator[File]:
-    """Nothing is unpacked to disk. The name of `source` itself, if it holds many files, is no student's."""
+    """Every file in `source`, without unpacking it to disk. The name of a folder or zip given here is ignored."""
     if source.is_dir():
         for path in sorted(filter(Path.is_file, source.rglob("*"))):
             if not is_output(path):  # an earlier run's feedback
@@ -105,8 +105,8 @@ def _parse(path: str, content: bytes) -> File:
 def sort_files(files: list[File], entries: list[Entry]) -> tuple[dict[str, Submission], list[str]]:
     """Each student's submission, by code, and notes on the files that are no one's.
 
-    A file is from the student whom its path names, as a learning platform's download does. Only if it names no one
-    does the data's code decide. So handing in a classmate's file earns nothing, and costs the classmate nothing.
+    A file belongs to the student whom its path names, as in a learning platform's download. If the path names no
+    one, the code in the answers decides. So a classmate's file earns nothing, and costs the classmate nothing.
     """
     names = {entry.code: entry.student.name for entry in entries}
     aliases = _aliases(entries)
@@ -134,7 +134,7 @@ def _submission(code: str, files: list[File], names: dict[str, str]) -> Submissi
         found.notes.append(
             f"{len(found.files)} files disagree, so the latest answer to each question counts."
         )
-    work = [file for file in files if file.problem != _NO_ANSWERS]  # their counts may have come along
+    work = [file for file in files if file.problem != _NO_ANSWERS]  # not counts.tsv and the like
     for file in work or files:
         if file.problem:
             found.notes.append(f"{file.path} {file.problem}.")
@@ -159,7 +159,14 @@ def _aliases(entries: list[Entry]) -> dict[str, list[str]]:
 
 
 def _named(path: str, aliases: dict[str, list[str]]) -> list[str]:
-    """The student whom the path names first, as a platform puts its own label before the student's. Namesakes tie."""
+    """The student whom the path names first, or several if they share the name.
+
+    Canvas and Moodle put the student before the file's own name. Blackboard writes TITLE_USERNAME_attempt_DATE.
+    """
+    if attempt := re.search(r"([^/]*?)_attempt_\d{4}-", path):
+        parts = attempt[1].split("_")  # a username may hold underscores too
+        endings = ("".join(_words("_".join(parts[i:]).partition("@")[0])) for i in range(1, len(parts)))
+        return next((aliases[ending] for ending in endings if ending in aliases), [])
     for part in path.split("/"):
         words = _words(part)[:40]
         runs = ["".join(words[i:j]) for i in range(len(words)) for j in range(len(words), i, -1)]
