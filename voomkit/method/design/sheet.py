@@ -18,6 +18,7 @@ _COLUMN_WORDS = {
     "quantity": "age bmi rin weight height pmi ph score percent pct concentration dose",
     "batch": "batch lane run plate flowcell prep date site centre center lab experiment kit library layout",
     "subject": "subject patient donor individual participant person animal mouse rat pair litter line",
+    "replicate": "replicate rep",
     "time": "time timepoint day days hour hours hr week weeks month months stage",
     "treatment": "treatment condition group genotype disease diagnosis status drug diet infection stimulus",
 }
@@ -28,7 +29,7 @@ _CONTROL = re.compile(
 
 
 def name_suggests(name: str) -> str | None:
-    """What a column's name suggests that it holds: "quantity", "batch", "subject", "time" or "treatment"."""
+    """What a column's name suggests that it holds, as a key of `_COLUMN_WORDS`."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     kinds = [kind for word in words for kind, usual in _COLUMN_WORDS.items() if word in usual.split()]
     # The last word decides, as in "patient age" and "age group", but a "prep day" is a batch.

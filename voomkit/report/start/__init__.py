@@ -1,0 +1,1 @@
+"""The first steps with your own files: an overview of them, a starter sample sheet, and the form."""

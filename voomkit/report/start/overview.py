@@ -1,0 +1,134 @@
+"""What `voomkit report` prints when it is given no comparison: what the files hold, and the next command."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from voomkit.errors import listing, option, quoted, spelled_as_flags
+from voomkit.inputs.counts import Counts, Expression
+from voomkit.method.design.sheet import control_first, looks_like_control
+from voomkit.method.design.variables import amounts_in, levels_in
+from voomkit.report.start.proposals import Choice, proposal, roles, sheet_from_names, write_sheet
+
+_LOOKS_LIKE = {
+    "treatment": "a condition",
+    "combination": "other columns combined",
+    "time": "a time or stage",
+    "grouping": "groups",
+    "batch": "a batch",
+    "subject": "the subject",
+    "replicate": "replicate numbers",
+    "quantity": "a quantity",
+    "label": "a label",
+    "constant": "a constant",
+}
+_MOST_LEVELS_SHOWN = 6
+
+
+def overview(data: Expression, words: Sequence[str]) -> str:
+    """Describe the data, and end with the user's own arguments, `words`, completed into a command.
+
+    If the data have no sample sheet, one is proposed from the samples' names and written to the current folder.
+    """
+    samples, paragraphs = data.samples, ["\n".join([size_of(data), *data.notes])]
+    if samples.columns.empty:
+        samples = sheet_from_names(list(samples.index))
+        path = write_sheet(samples, Path())
+        words = [*words, "--samples", path.name]
+        if (samples["group"] == "").all():
+            paragraphs.append(
+                f"The samples' names ({listing(samples.index, 4)}) do not show their groups. Open {path}, which "
+                "has been written with a row for each sample, and fill in the column 'group'. Then run:"
+            )
+            return "\n\n".join([*paragraphs, "  " + command_line(words)])
+        paragraphs.append(
+            f"There is no sample sheet, so {path} has been written with groups guessed from the samples' names. "
+            "Open it and check every row. If there are batches or subjects, add a column for each."
+        )
+    paragraphs.append(_aligned(columns_of(samples)))
+    if not (choice := proposal(samples)):
+        paragraphs.append(
+            "No column puts the samples into groups with replicates. Add a column to the sample sheet that gives "
+            "each sample's group, such as control or treated. Then run this again:"
+        )
+        return "\n\n".join([*paragraphs, "  " + command_line(words)])
+    unknown = list(samples.index.difference(levels_in(samples[choice.column]).index, sort=False))
+    with spelled_as_flags():
+        paragraphs.append("\n".join(_explanation(choice, samples, unknown)))
+    return "\n\n".join(
+        [*paragraphs, "  " + command_line([*words, *arguments(choice, samples, unknown, words)])]
+    )
+
+
+def size_of(data: Expression) -> str:
+    text = f"Read {len(data.genes):,} genes in {len(data.samples):,} samples"
+    if isinstance(data, Counts):
+        text += f", with {data.lib_size.min():,.0f} to {data.lib_size.max():,.0f} reads in a sample"
+    return text + "."
+
+
+def columns_of(samples: pd.DataFrame) -> pd.DataFrame:
+    """Each column of the sheet, with what it seems to hold and its levels or range."""
+    rows = []
+    for name, role in roles(samples).items():
+        values = levels_in(samples[name])
+        sizes = [
+            f"{level} ({(values == level).sum()})" for level in control_first(values)[:_MOST_LEVELS_SHOWN]
+        ]
+        if role == "quantity":
+            numbers = amounts_in(values)
+            sizes = [f"{values[numbers.idxmin()]} to {values[numbers.idxmax()]}"]
+        elif (more := values.nunique() - _MOST_LEVELS_SHOWN) > 0:
+            sizes.append(f"and {more:,} more")
+        if missing := len(samples) - len(values):
+            sizes.append(f"blank ({missing})")
+        rows.append((name, _LOOKS_LIKE[role], ", ".join(sizes)))
+    return pd.DataFrame(rows, columns=["Column", "Looks like", "Values (number of samples)"])
+
+
+def arguments(
+    choice: Choice, samples: pd.DataFrame, exclude: Sequence[str], given: Sequence[str] = ()
+) -> list[str]:
+    """The command's arguments for a choice. The user's own --adjust or --subject, among `given`, stands."""
+    own = {word.partition("=")[0] for word in given} & {"--adjust", "--subject"}
+    flags = {
+        "--compare": choice.compare(samples),
+        "--adjust": () if own else choice.adjust,
+        "--subject": [] if own or not choice.subject else [choice.subject],
+        "--exclude": exclude,
+    }
+    # A value that starts with a hyphen would pass for another flag.
+    pairs = (
+        [f"{flag}={v}"] if v.startswith("-") else [flag, v] for flag, values in flags.items() for v in values
+    )
+    return [word for pair in pairs for word in pair]
+
+
+def command_line(words: Sequence[str]) -> str:
+    return " ".join(["voomkit report", *map(quoted, words)])
+
+
+def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> list[str]:
+    lines, found = [], roles(samples)
+    effect = choice.compare(samples)[0]
+    for name, role in found.items():
+        if role == "replicate" and not choice.subject and samples[name].duplicated().any():
+            lines.append(
+                f"If samples with the same {name} come from one subject, add {option('subject', name)}."
+            )
+        if name in choice.adjust and role != "batch" and not choice.within:
+            lines.append(
+                f"To compare within each {name}, give {option('compare', f'{effect} in each {name}')}."
+            )
+    if unknown:
+        lines.append(f"The command leaves out {listing(unknown)}, for which {choice.column} is blank.")
+    if choice.reference and not looks_like_control(choice.reference):
+        lines.append('Check the order: no level is named like a control, and the reference goes after "vs".')
+    return [*lines, f"{choice.direction} If that is your question, run:"]
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    rows = [list(table.columns), *table.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return "\n".join("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,173 @@
+"""What the sample sheet, or failing that the samples' names, suggests that the study compares."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+
+from voomkit.errors import InputError
+from voomkit.method.design.design import model_matrix
+from voomkit.method.design.sheet import (
+    amounts,
+    control_first,
+    looks_like_control,
+    name_suggests,
+    varies_within,
+)
+from voomkit.method.design.variables import levels_in
+from voomkit.method.design.words import translate
+
+# Parts of a sample's name that say nothing of its group: a path, an accession, a sequencer's number, a suffix.
+_NOT_GROUP = re.compile(r".*[/\\]|\b[A-Z]{3}\d{5,}|_S\d+(_L\d+)?$|(\.sorted)?\.[bs]am$")
+# The ways that names number their replicates, from the surest: KO.rep2, KO_2 or KO2, KO_b, and P2_KO.
+_REPLICATE = [r"rep(?:licate)?[\W_]?\d+", r"(?:(?<=[\W_])[a-z])?\d+$", r"(?<=[\W_\d])[a-z]$", r"^[a-z]*\d+"]
+_GROUPS = ("treatment", "time", "grouping")
+_APPLIED = re.compile(
+    "(?i)treat|drug|stim|infect|diet"
+)  # compared within a genotype, not the other way round
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A comparison as the form's menus hold it. `level` may be "all", and a numeric column has no levels."""
+
+    column: str
+    level: str | None = None
+    reference: str | None = None
+    within: str | None = None
+    adjust: tuple[str, ...] = ()
+    subject: str | None = None
+
+    def compare(self, samples: pd.DataFrame) -> list[str]:
+        """The comparisons in words. The column is named only where its levels do not identify it."""
+        effect = f"{self.level} vs {self.reference}" if self.level else self.column
+        try:
+            translate(samples.dropna(subset=self.column), effect)
+        except InputError:
+            effect = f"{self.column}: {effect if self.level else 'slope'}"
+        return (
+            [f"{effect} in each {self.within}", f"{effect} differs by {self.within}"]
+            if self.within
+            else [effect]
+        )
+
+    def can_run(self, samples: pd.DataFrame) -> bool:
+        try:
+            words = translate(samples, self.compare(samples), self.adjust, self.subject)
+        except InputError:
+            return False
+        return model_matrix(words.formula, samples).df_residual > (2 if words.block else 0)
+
+    @property
+    def direction(self) -> str:
+        if not self.level:
+            return f"A positive fold change will mean that expression rises with {self.column}."
+        level = "each other group" if self.level == "all" else self.level
+        return f"A positive fold change will mean higher in {level} than in {self.reference}."
+
+
+def roles(samples: pd.DataFrame) -> dict[str, str]:
+    """What each column seems to hold. Those most likely to be compared come first."""
+    found = {str(name): _role(str(name), levels_in(values)) for name, values in samples.items()}
+    sizes = samples.nunique()
+    grouped = sorted((name for name in found if found[name] in _GROUPS), key=lambda name: -sizes[name])
+    for name in grouped:
+        coarser = [other for other in grouped if sizes[other] < sizes[name]]
+        parts = [
+            other for other in coarser if not varies_within(samples[other].factorize()[0], samples[name])
+        ]
+        others = [other for other in grouped if other != name and found[other] in _GROUPS]
+        is_once_in_each = sizes[name] > 2 and not samples.duplicated([name, *others]).any()
+        if len(parts) > 1 and len(samples[parts].drop_duplicates()) == sizes[name]:
+            found[name] = "combination"
+        elif found[name] == "grouping" and is_once_in_each:
+            found[name] = "subject"
+    order = [*_GROUPS, "quantity", "subject"]
+    ranks = {name: order.index(role) if role in order else len(order) for name, role in found.items()}
+    return {name: found[name] for name in sorted(found, key=lambda n: (ranks[n], not _APPLIED.search(n)))}
+
+
+def _role(name: str, values: pd.Series) -> str:
+    kind, levels = name_suggests(name), set(values)
+    if len(levels) < 2:
+        return "constant"
+    if kind in ("batch", "subject", "replicate") and not values.is_unique:
+        return kind
+    if amounts(values) is not None and kind not in ("subject", "replicate"):
+        return "quantity"
+    if values.is_unique:
+        return "label"
+    if all(re.match("(?i)paired|single", level) for level in levels):
+        return "batch"
+    if kind != "time" and any(map(looks_like_control, levels)):
+        return "treatment"
+    return kind or "grouping"
+
+
+def first_choice(samples: pd.DataFrame, column: str) -> Choice:
+    """Every level of a column against the one that is most like a control, or the slope of a quantity."""
+    if _role(column, levels_in(samples[column])) == "quantity":
+        return Choice(column)
+    reference, *others = control_first(levels_in(samples[column]))
+    return Choice(column, others[0] if len(others) == 1 else "all", reference)
+
+
+def proposal(samples: pd.DataFrame) -> Choice | None:
+    """The likeliest comparison, with as many of the other columns as can be fitted beside it."""
+    found = roles(samples)
+    for column in (name for name, role in found.items() if role in (*_GROUPS, "quantity")):
+        choice, known = first_choice(samples, column), samples.loc[levels_in(samples[column]).index]
+        if choice.can_run(known):
+            for name in sorted(found, key=lambda name: found[name] != "subject"):
+                wider = _with_column(choice, name, found[name], known) if name != column else []
+                choice = next((each for each in wider if each.can_run(known)), choice)
+            return choice
+    return None
+
+
+def _with_column(choice: Choice, name: str, role: str, samples: pd.DataFrame) -> Iterator[Choice]:
+    """The ways to add a column to a choice, the better one first."""
+    if role == "subject" and not choice.subject:
+        yield replace(choice, subject=name)
+    if role in _GROUPS and not choice.within:
+        # Equal numbers in every combination are the mark of a factorial experiment.
+        is_balanced = samples.value_counts([choice.column, name]).nunique() == 1
+        if role != "grouping" or (is_balanced and name.casefold() not in ("sex", "gender")):
+            yield replace(choice, within=name)
+    if role in (*_GROUPS, "batch"):
+        yield replace(choice, adjust=(*choice.adjust, name))
+
+
+def sheet_from_names(names: Sequence[str]) -> pd.DataFrame:
+    """A sample sheet with the groups that names such as ctl_1 and KO.rep2 suggest, or with blank groups."""
+    stems = pd.Series([_NOT_GROUP.sub("", str(name)) for name in names], pd.Index(names, name="sample"))
+    for pattern in _REPLICATE:
+        groups = stems.str.replace(rf"[\s._-]?(?:{pattern})", "", regex=True, case=False).str.strip(" ._")
+        groups = groups.groupby(groups.str.casefold()).transform("first")
+        if 1 < groups.nunique() <= len(names) * 2 / 3 and all(groups):
+            # Each word of the names is a column, if all their combinations occur, as in WT_drug and KO_drug.
+            words = groups.str.split(r"[\s_]+|[.-](?=[A-Za-z])", expand=True)
+            is_crossed = words.notna().all(axis=None) and words.nunique().prod() == groups.nunique()
+            sheet = words.loc[:, words.nunique() > 1] if is_crossed else groups.to_frame()
+            sheet.columns = ["group", *(f"group{k + 1}" for k in range(1, sheet.shape[1]))]
+            return sheet.assign(replicate=stems.str.extract(f"(?i)({pattern})")[0].fillna(""))
+    return pd.DataFrame({"group": ""}, stems.index)
+
+
+def write_sheet(sheet: pd.DataFrame, folder: Path) -> Path:
+    """Write samples.csv. A space, which the reader ignores, keeps a spreadsheet from running a name like =A1."""
+    text = sheet.reset_index().replace(r"^(?=[=+@-])", " ", regex=True).to_csv(index=False)
+    return write_new(folder / "samples.csv", text.encode("utf-8-sig"))
+
+
+def write_new(path: Path, content: bytes) -> Path:
+    """Write a file without replacing another: under a name such as 2_samples.csv, if its own is taken."""
+    paths = (path.with_name(f"{number}_{path.name}") if number > 1 else path for number in count(1))
+    path = next(p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == content))
+    if not path.exists():
+        with path.open("xb") as file:
+            file.write(content)
+    return path
