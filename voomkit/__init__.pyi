@@ -16,8 +16,7 @@ from .datasets.annotation import add_symbols as add_symbols
 from .errors import InputError as InputError
 from .evaluate.planning import power as power
 from .evaluate.rehearsal import rehearse as rehearse
-from .inputs.counts import Counts as Counts
-from .inputs.log_expression import LogExpression as LogExpression
+from .inputs.counts import Counts as Counts, LogExpression as LogExpression
 from .inputs.reading.counts import read_counts as read_counts, read_log_expression as read_log_expression
 from .inputs.reading.gene_sets import read_gmt as read_gmt
 from .inputs.reading.sources import input_files as input_files
@@ -35,6 +34,7 @@ from .method.steps.ebayes import ModeratedFit as ModeratedFit, ebayes as ebayes,
 from .method.steps.expression import cpm as cpm, log_cpm as log_cpm, rpkm as rpkm
 from .method.steps.fdr import p_adjust as p_adjust, pi0 as pi0
 from .method.steps.filtering import filter_by_expr as filter_by_expr
+from .method.steps.fold_changes import shrink_fold_changes as shrink_fold_changes
 from .method.steps.hidden import hidden_factors as hidden_factors
 from .method.steps.influence import rests_on as rests_on
 from .method.steps.linear_model import Fit as Fit, lm_fit as lm_fit

@@ -25,9 +25,9 @@ estimate is b, and its variance is v times the gene's. The whole analysis of the
 
 import numpy as np
 from numpy import ndarray as Array
-from scipy.special import chdtrc, digamma, fdtrc, polygamma, stdtr, stdtrit
+from scipy.special import chdtrc, digamma, fdtrc, ndtr, polygamma, stdtr, stdtrit
 
-from voomkit.method.numerics.arrays import central, geometric_mean_one, inverse_trigamma
+from voomkit.method.numerics.arrays import central, geometric_mean_one, inverse_trigamma, mixture_weights
 from voomkit.method.numerics.lowess import Curve, lowess
 
 # Depth and composition (lesson 3)
@@ -68,6 +68,21 @@ def tmm(r: Array, N: float, r_typical: Array, N_typical: float) -> float:
         return 1.0
     precision = kept / ((1 - share) / r + (1 - share_typical) / r_typical)
     return float(2 ** (M @ precision / precision.sum()))
+
+
+def peak(b: Array, se: Array) -> Array:
+    """The commonest fold change m, which is that of the unchanged genes. It is 0 if the normalisation is right.
+
+    m is the mean of the estimates b, each weighted by exp(-z^2 / 2) / se^2 with z = (b - m) / se, so genes that
+    are clearly away from m count for nothing. b has a column for each of k uncorrelated contrasts.
+    """
+    m, k = np.median(b, axis=0), b.shape[1]
+    for _ in range(100):
+        w = np.exp(-np.square(b - m).sum(axis=1) / (2 * se**2 * k**0.5)) / se**2
+        m, before = w @ b / w.sum(), m
+        if np.abs(m - before).max() < 1e-4:
+            break
+    return m
 
 
 # voom (lesson 3)
@@ -210,3 +225,40 @@ def benjamini_hochberg(p: Array) -> Array:
     adjusted = np.empty(G)
     adjusted[order] = np.minimum.accumulate(share_false[::-1])[::-1]
     return adjusted
+
+
+# Shrunken fold changes (lesson 17)
+
+
+def change_prior(b: Array, se: Array) -> tuple[Array, Array]:
+    """The prior of the true fold changes: normal distributions around 0, with SDs tau and weights pi. Stephens 2017.
+
+    The first SD is 0, for the unchanged genes, and the others double. Under each, b has the variance
+    tau^2 + se^2. The weights are those that make all the genes' estimates most likely.
+    """
+    smallest = np.quantile(se, 0.1) / 2
+    tau = np.append(0, smallest * 2 ** np.arange(np.log2(max(np.abs(b).max() / smallest, 1)) + 1))
+    return tau, mixture_weights(likelihoods(b, se, tau))
+
+
+def likelihoods(b: Array, se: Array, tau: Array) -> Array:
+    """The normal density of each gene's b, up to a constant, with a row for each prior SD."""
+    precision = 1 / (tau[:, None] ** 2 + se**2)
+    return np.sqrt(precision) * np.exp(-(b**2) / 2 * precision)
+
+
+def shrunken_change(b: Array, se: Array, tau: Array, pi: Array) -> Array:
+    """The posterior mean of the fold change. Stephens 2017.
+
+    Under one prior SD it is b tau^2 / (tau^2 + se^2), so a noisy estimate shrinks most. Each SD counts by its
+    weight pi and by how well it explains the gene.
+    """
+    kept = tau[:, None] ** 2 / (tau[:, None] ** 2 + se**2)
+    return b * np.average(kept, axis=0, weights=pi[:, None] * likelihoods(b, se, tau))
+
+
+def false_sign_rate(b: Array, se: Array, tau: Array, pi: Array) -> Array:
+    """The local false sign rate: the chance that the true change is 0 or has the other sign. Stephens 2017."""
+    kept = tau[:, None] ** 2 / (tau[:, None] ** 2 + se**2)
+    wrong = np.where(kept > 0, ndtr(-np.abs(b) / se * np.sqrt(kept)), 1)
+    return np.average(wrong, axis=0, weights=pi[:, None] * likelihoods(b, se, tau))

@@ -49,7 +49,7 @@ def spelled_as_flags(flags: bool = True) -> Iterator[None]:
 
 
 def flag(name: str) -> str:
-    return "--contrast" if name == "contrasts" else "--" + name.replace("_", "-")
+    return "--" + {"contrasts": "contrast", "formula": "design"}.get(name, name).replace("_", "-")
 
 
 def quoted(word: object) -> str:

@@ -1,50 +1,37 @@
-"""Whether to correct estimated counts for gene length, when the user has not said what the libraries are."""
+"""When the kind of library is not stated, the hits must not depend on whether counts are corrected for length."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
-from voomkit.errors import InputError, listing
-from voomkit.inputs.counts import LIBRARIES, Counts
-from voomkit.method.design.contrasts import Contrast
-from voomkit.method.design.design import Design
-from voomkit.method.steps.ebayes import ebayes
-from voomkit.method.steps.filtering import filter_by_expr
-from voomkit.method.steps.norm_factors import norm_lib_sizes
-from voomkit.method.steps.tables import top_table
-from voomkit.method.steps.voom_fit import voom_lm_fit
-from voomkit.options import Options
+from voomkit.analysis.result import ContrastResult
+from voomkit.errors import InputError, listing, option
+from voomkit.inputs.counts import Counts, Expression
 
 _FDR = 0.05
-_FEWEST_GENES, _SHARE_OF_HITS = 3, 0.025  # half of the false discoveries that the FDR allows
+_FEWEST_GENES, _FRACTION_OF_HITS = 3, 0.025  # half of the false discoveries that the FDR allows
 
 
-def settle_library(
-    data: Counts, design: Design, contrasts: Mapping[str, Contrast], options: Options
-) -> Counts:
-    """The counts for the stated kind of library. With none stated, both kinds must give much the same hits."""
-    if options.library is not None:
-        return data.with_library(options.library)
-    if data.library is not None or not data.by_library or data.counts.equals(data.by_library["three-prime"]):
-        return data
-    keep = filter_by_expr(data, design=design, min_count=options.min_count)
-    if keep.sum() < 2:
-        return data
-    kept = [norm_lib_sizes(data.with_library(name).subset(genes=keep), options.norm) for name in LIBRARIES]
-    fits = [ebayes(voom_lm_fit(each, design, block=options.block)) for each in kept]
-    for name, contrast in contrasts.items():
-        full, tags = (top_table(fit, contrast).sort_index() for fit in fits)
-        decided = full.index[_is_lost(full, tags) | _is_lost(tags, full)]
+def depends_on_library(data: Expression) -> bool:
+    if not isinstance(data, Counts) or data.library is not None or not data.by_library:
+        return False
+    return not data.counts.equals(data.by_library["three-prime"])
+
+
+def require_same_hits(
+    corrected: Mapping[str, ContrastResult], uncorrected: Mapping[str, ContrastResult]
+) -> None:
+    for name in corrected:
+        full, tags = corrected[name].table.align(uncorrected[name].table, "inner", axis=0)
+        decided = full.index[_is_lost(full, tags) | _is_lost(tags, full)].sort_values()
         n_hits = ((full["adj_p_value"] < _FDR) | (tags["adj_p_value"] < _FDR)).sum()
-        if len(decided) >= max(_FEWEST_GENES, _SHARE_OF_HITS * n_hits):
+        if len(decided) >= max(_FEWEST_GENES, _FRACTION_OF_HITS * n_hits):
             raise InputError(
                 f"Say what kind of libraries these are: {len(decided):,} of the {n_hits:,} hits of {name!r} "
-                f"({listing(decided, 3)}) depend on whether counts are corrected for changes in gene length. "
-                'If reads cover whole transcripts (TruSeq, NEBNext, Smart-seq), pass library="full-length" '
-                "(--library full-length). If they tag one end (QuantSeq, BRB-seq, 10x), pass "
-                'library="three-prime" (--library three-prime).'
+                f"({listing(decided, 3)}) depend on whether counts are corrected for changes in gene length. If "
+                f"reads cover whole transcripts (TruSeq, NEBNext, Smart-seq), add {option('library', 'full-length')}."
+                f" If they tag one end (QuantSeq, BRB-seq, 10x), add {option('library', 'three-prime')}."
             )
-    return data
 
 
 def _is_lost(table: pd.DataFrame, other: pd.DataFrame) -> pd.Series:

@@ -19,7 +19,7 @@ _MOST_VALUES = 20_000_000  # that pairs of samples choose their genes from, in s
 def map_samples(result: Analysis, corrected: bool = False) -> MDS:
     """The MDS of the log values or, if `corrected`, of those less the effects of the `nuisances`."""
     is_small = len(result.design.matrix) <= MOST_PAIRWISE_SAMPLES
-    values: Any = result.fit.values
+    values: Any = result.fit.observations.values
     # Counts get a prior count of 2. With voom's 0.5, the noise in low counts would dominate.
     if isinstance(result.data, Counts) and not result.options.normalize:
         values = result.data
@@ -27,7 +27,7 @@ def map_samples(result: Analysis, corrected: bool = False) -> MDS:
         values = normalize_between_samples(cpm(result.data, log=True), result.options.normalize)
     elif values.notna().all(axis=1).sum() < _CANDIDATES:  # too few genes are complete to leave the others out
         values = labelled_like(filled(values.to_numpy()), values)
-    if is_small and result.fit.values.size > _MOST_VALUES:
+    if is_small and result.fit.observations.values.size > _MOST_VALUES:
         values = most_variable(values, _MOST_VALUES // len(result.design.matrix))
     if corrected:
         genes = most_variable(values, None if is_small else _CANDIDATES)

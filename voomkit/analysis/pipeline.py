@@ -1,5 +1,6 @@
-"""From counts to tables: filter, normalise, fit, moderate and test."""
+"""From counts to tables: check, filter, normalise, fit, moderate and test."""
 
+from copy import copy
 from dataclasses import fields, replace
 from typing import Any, TypeAlias
 
@@ -7,50 +8,48 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.guards import require_separate_libraries
-from voomkit.analysis.length import settle_library
+from voomkit.analysis.length import depends_on_library, require_same_hits
 from voomkit.analysis.pathways import pathway_tables
 from voomkit.analysis.result import Analysis, ContrastResult
-from voomkit.errors import InputError, require_choice
-from voomkit.inputs.counts import Counts, require_counts
-from voomkit.inputs.log_expression import LogExpression
-from voomkit.method.design.contrasts import Contrast
+from voomkit.errors import InputError, option, require_choice
+from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.design.variables import group_codes
+from voomkit.method.design.words import Translation, translate
 from voomkit.method.gene_sets.membership import match_sets
 from voomkit.method.steps.blocks import duplicate_correlation
 from voomkit.method.steps.ebayes import ModeratedFit, ebayes
-from voomkit.method.steps.expression import cpm
 from voomkit.method.steps.filtering import filter_by_expr, filter_by_level
 from voomkit.method.steps.hidden import hidden_factors
-from voomkit.method.steps.influence import rests_on
 from voomkit.method.steps.linear_model import Fit, lm_fit
-from voomkit.method.steps.norm_factors import norm_lib_sizes, rescale_abundances
+from voomkit.method.steps.norm_factors import control_factors, divided, norm_lib_sizes, sample_factors
 from voomkit.method.steps.normalize import normalize_between_samples
 from voomkit.method.steps.observations import Observations, observations
-from voomkit.method.steps.recentring import Recentring
+from voomkit.method.steps.recentring import Recentring, recentre
 from voomkit.method.steps.sample_weights import sample_weights
-from voomkit.method.steps.tables import contrast_tables, group_means
 from voomkit.method.steps.voom_fit import voom_lm_fit
-from voomkit.method.stricter.variance import choose_variance
 from voomkit.options import Options
 
-Data: TypeAlias = Counts | LogExpression
 Formula: TypeAlias = str | Design | pd.DataFrame
 
-RESTS_ON_FDR = 0.25  # genes that no sensible threshold would call hits are not examined
 
+def analyze(
+    data: Expression, formula: Formula | None = None, contrasts: Any = None, **options: Any
+) -> Analysis:
+    """Filter and normalise the counts, fit a linear model to each gene with voom, and test each comparison.
 
-def analyze(data: Data, formula: Formula, contrasts: Any, **options: Any) -> Analysis:
-    """Filter, TMM, `voom_lm_fit`, `ebayes` and an exact test of each contrast.
+    Say what to compare either in words, or by a formula and contrasts.
 
     data: the counts, unfiltered; or the result of `read_log_expression`.
+    compare: a comparison in words, such as "treated vs control", or a list of them.
+    adjust, subject: with `compare`, the sample columns to allow for, and the one that names each subject.
     formula: sample columns to model, such as "~ batch + group"; or a labelled design matrix.
     contrasts: a list, or a mapping from a name to a contrast; a list in place of one contrast is an F-test.
     options: see `Options`.
 
-    >>> vk.analyze(vk.datasets.airway(), "~ cell + dex", {"dex": "dex[trt] - dex[untrt]"})
+    >>> vk.analyze(vk.datasets.airway(), compare="trt vs untrt", subject="cell")
     Analysis of ~ cell + dex: 15,926 of 63,677 genes tested
-      dex: 2,582 up, 2,431 down at FDR 0.05
+      trt vs untrt: 2,582 up, 2,431 down at FDR 0.05
     """
     steps = Steps(data, formula, contrasts, **options)
     kept = steps.normalise(steps.filter())
@@ -58,30 +57,38 @@ def analyze(data: Data, formula: Formula, contrasts: Any, **options: Any) -> Ana
 
 
 class Steps:
-    """`analyze`, one step at a time, so that each can be looked at. It takes the same arguments."""
+    """`analyze`, one step at a time, so that each can be looked at. It takes the same arguments, and checks them."""
 
-    def __init__(self, data: Data, formula: Formula, contrasts: Any, **options: Any) -> None:
-        for name in options:
+    def __init__(
+        self,
+        data: Expression,
+        formula: Formula | None = None,
+        contrasts: Any = None,
+        *,
+        compare: Any = None,
+        adjust: Any = None,
+        subject: str | None = None,
+        **keywords: Any,
+    ) -> None:
+        for name in keywords:
             require_choice("option", name, (field.name for field in fields(Options)))
-        self.options = Options(**options)
-        if isinstance(data, LogExpression) or self.options.values != "counts":
-            data, self.options = _as_logs(data, self.options)
-        else:
-            require_counts(data)
-        self.raw: Any = data
+        self.raw, options = _prepared(data, Options(**keywords))
+        self.words = _translated(self.raw, compare, adjust, subject, formula, contrasts, options.block)
+        if self.words:
+            formula, contrasts = self.words.formula, self.words.contrasts
+            options = replace(options, block=self.words.block or options.block)
+        self.options, self.recentring = options, Recentring("off")
         self.design = design_for(self.raw, formula)
         _require_sound(self.design)
         self.contrasts = self.design.contrasts(contrasts)
-        if self.options.lfc and all(contrast.is_f for contrast in self.contrasts.values()):
+        if options.lfc and all(contrast.is_f for contrast in self.contrasts.values()):
             raise InputError(
                 "A fold change threshold needs one comparison, but every contrast here is an F-test."
             )
         named = {name for contrast in self.contrasts.values() for name in contrast.factors}
         self.filter_groups = tuple(name for name in self.design.factors if name in named)
-        if isinstance(data, Counts):
-            self.raw = settle_library(data, self.design, self.contrasts, self.options)
-            if not self.options.separate_libraries:
-                require_separate_libraries(self.raw, self.design, self.contrasts.values(), self.options.block)
+        if isinstance(self.raw, Counts) and not options.separate_libraries:
+            require_separate_libraries(self.raw, self.design, self.contrasts.values(), options.block)
 
     def filter(self) -> Any:
         """The genes with enough reads, by `filter_by_expr`; of other values, those that are expressed."""
@@ -95,21 +102,29 @@ class Steps:
             wanted = f"about {options.min_count:g} reads", "these are raw counts, or lower min_count"
         else:
             keep = filter_by_level(data, **by)
-            wanted = "expression", "values names the table's unit"
+            wanted = "expression", "the option values names the table's unit"
         if keep.sum() < 2:
             raise InputError(
                 f"{'Only one' if keep.any() else 'No'} gene is left after filtering, which asks for {wanted[0]} "
-                f"in a group's worth of samples; check that {wanted[1]}."
+                f"in as many samples as the smallest group has; check that {wanted[1]}."
             )
         return data.subset(genes=keep)
 
     def normalise(self, data: Any) -> Any:
-        """Counts with their normalisation factors, by `norm_lib_sizes`. TPM are rescaled alike; logs are not."""
-        if not isinstance(data, Counts):
-            return rescale_abundances(data, self.options.norm) if data.took_log else data
-        if self.options.recompute_lib_sizes:
+        """The data corrected for depth and composition. `recentring` then says whether the usual factors stood."""
+        options = self.options
+        if isinstance(data, Counts):  # factors that the counts came with are estimated afresh
+            data = norm_lib_sizes(data, "none")
+        if options.recompute_lib_sizes:
             data = data.replace(lib_size=data.counts.sum().rename("lib_size"))
-        return norm_lib_sizes(data, self.options.norm)
+        if options.control_genes is not None:
+            self.recentring = Recentring("control genes")
+            return divided(data, control_factors(data, options.control_genes, self.raw.genes, options.norm))
+        if options.values != "log2":  # logs come normalised
+            data = divided(data, sample_factors(data, options.norm))
+        if options.recentre and options.norm != "none" and not options.normalize:
+            data, self.recentring = recentre(data, self.design, self.contrasts)
+        return data
 
     def fit(self, data: Any) -> Fit:
         """Each gene's linear model, by `voom_lm_fit`, or by `lm_fit` for the method "trend"."""
@@ -123,36 +138,64 @@ class Steps:
         return ebayes(fit, trend=self.options.method == "trend", robust=self.options.robust)
 
     def test(self, data: Any, fit: ModeratedFit) -> Analysis:
-        """A table for each contrast, by `top_table` or `treat`, and the tests of any gene sets."""
-        options = self.options
-        results = {name: self._tested(fit, fit.design.contrast(c)) for name, c in self.contrasts.items()}
+        """A table for each contrast, and the tests of any gene sets."""
+        options, results = self.options, self._results(fit)
+        if depends_on_library(self.raw):
+            require_same_hits(results, self._as_three_prime())
         members = None if options.gene_sets is None else match_sets(options.gene_sets, data.genes)
-        result = Analysis(
-            self.raw, data, options, None, self.filter_groups, Recentring("off"), fit, results, {}, members
-        )
-        return replace(
-            result, gene_sets=pathway_tables(fit, members, result.contrasts, result.tables, options.variance)
+        contrasts, tables = ({n: getattr(r, k) for n, r in results.items()} for k in ("contrast", "table"))
+        sets = pathway_tables(fit, members, contrasts, tables, options.variance)
+        return Analysis(
+            self.raw,
+            data,
+            options,
+            self.words,
+            self.filter_groups,
+            self.recentring,
+            fit,
+            results,
+            sets,
+            members,
         )
 
-    def _tested(self, fit: ModeratedFit, contrast: Contrast) -> ContrastResult:
-        variance = choose_variance(fit, contrast, self.options.variance)
-        plain, table = contrast_tables(fit, variance, self.options.lfc)
-        if contrast.is_f:
-            table = table.join(group_means(fit, [contrast]), lsuffix="_annotation")
-        hits = table.index[table["adj_p_value"] < RESTS_ON_FDR]  # they come first
-        table["rests_on"] = np.append(
-            rests_on(fit, contrast, hits), np.full(len(table) - len(hits), "", object)
-        )
-        return ContrastResult(contrast, plain, variance, table)
+    def _results(self, fit: ModeratedFit) -> dict[str, ContrastResult]:
+        return {name: ContrastResult.of(fit, each, self.options) for name, each in self.contrasts.items()}
+
+    def _as_three_prime(self) -> dict[str, ContrastResult]:
+        """The same steps on counts that are not corrected for gene length."""
+        other = copy(self)
+        other.raw = self.raw.with_library("three-prime")
+        return other._results(other.moderate(other.fit(other.normalise(other.filter()))))
 
 
-def _as_logs(data: Any, options: Options) -> tuple[LogExpression, Options]:
-    if not isinstance(data, LogExpression):
+def _prepared(data: Any, options: Options) -> tuple[Any, Options]:
+    """Counts for the stated kind of library, or other values on the log scale."""
+    if isinstance(data, LogExpression):
+        kind = "tpm" if data.took_log else "log2" if options.values == "counts" else options.values
+        return data.logged(kind), replace(options, method="trend", values=kind)
+    if options.values != "counts":
         raise InputError(
             f"With values={options.values!r}, give the result of read_log_expression(table, samples)."
         )
-    kind = "tpm" if data.took_log else "log2" if options.values == "counts" else options.values
-    return data.logged(kind), replace(options, method="trend", values=kind)
+    require_counts(data)
+    return data if options.library is None else data.with_library(options.library), options
+
+
+def _translated(
+    data: Expression, compare: Any, adjust: Any, subject: Any, formula: Any, contrasts: Any, block: Any
+) -> Translation | None:
+    """The formula and contrasts that the words mean, if the comparison is in words."""
+    if compare and (formula is not None or contrasts is not None or (subject and block)):
+        raise InputError(
+            "Say what to compare either in words (compare, adjust and subject) or by a design, contrasts and a "
+            "block, not both ways."
+        )
+    if not compare and (adjust or subject):
+        raise InputError("adjust and subject go with compare; with a formula, add their columns to it.")
+    if not compare and (formula is None or contrasts is None):
+        example = option("compare", "treated vs control")
+        raise InputError(f"Say what to compare, as in {example}, or give both a formula and contrasts.")
+    return translate(data.samples, compare, adjust or (), subject) if compare else None
 
 
 def _require_sound(design: Design) -> None:
@@ -179,9 +222,8 @@ def _fit_voom(data: Counts, design: Design, options: Options) -> Fit:
     )
 
 
-def _fit_trend(data: Data, design: Design, options: Options) -> Fit:
-    values = cpm(data, log=True) if isinstance(data, Counts) else data.values
-    values = normalize_between_samples(values, options.normalize)
+def _fit_trend(data: Expression, design: Design, options: Options) -> Fit:
+    values = normalize_between_samples(data.log2().copy(), options.normalize)
     seen = Observations(values, design, data.genes)
     weights = correlation = None
     if options.weight_method:

@@ -1,18 +1,25 @@
 """What `analyze` returns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from voomkit.errors import listing
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
+from voomkit.method.design.words import Translation
 from voomkit.method.gene_sets.membership import Membership
 from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.fold_changes import shrink_fold_changes
+from voomkit.method.steps.influence import rests_on
 from voomkit.method.steps.recentring import Recentring
-from voomkit.method.stricter.variance import Variance
+from voomkit.method.steps.tables import contrast_tables, group_means
+from voomkit.method.stricter.variance import Variance, choose_variance
 from voomkit.options import Options
+
+RESTS_ON_FDR = 0.25  # genes that no sensible threshold would call hits are not examined
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,6 +30,22 @@ class ContrastResult:
     plain: pd.DataFrame
     variance: Variance
     table: pd.DataFrame
+
+    @classmethod
+    def of(cls, fit: ModeratedFit, contrast: Contrast, options: Options) -> Self:
+        contrast = fit.design.contrast(contrast)  # hidden factors may have joined the design
+        variance = choose_variance(fit, contrast, options.variance)
+        plain, table = contrast_tables(fit, variance, options.lfc)
+        if contrast.is_f:
+            table = table.join(group_means(fit, [contrast]), lsuffix="_annotation")
+        hits = table.index[table["adj_p_value"] < RESTS_ON_FDR]  # they come first
+        table["rests_on"] = np.append(
+            rests_on(fit, contrast, hits), np.full(len(table) - len(hits), "", object)
+        )
+        if not contrast.is_f:
+            shrunk = shrink_fold_changes(contrast_tables(fit, variance, 0)[1] if options.lfc else table)
+            table = table.assign(shrunk_log_fc=shrunk["shrunk_log_fc"], lfsr=shrunk["lfsr"])
+        return cls(contrast, plain, variance, table)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,7 +60,7 @@ class Analysis:
     raw: Any
     data: Any
     options: Options
-    words: Any
+    words: Translation | None
     filter_groups: tuple[str, ...]
     recentring: Recentring
     fit: ModeratedFit

@@ -10,7 +10,7 @@ from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, require_choice, require_number
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
-from voomkit.method.steps.tables import group_means, top_table
+from voomkit.method.steps.tables import group_means
 
 
 def decide_tests(result: Analysis, fdr: float = 0.05, lfc: float = 0) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def decide_tests(result: Analysis, fdr: float = 0.05, lfc: float = 0) -> pd.Data
     for name, table in _tables(result).items():
         change = np.inf if result.contrasts[name].is_f else table["log_fc"]
         calls[name] = np.where((table["adj_p_value"] < fdr) & (np.abs(change) >= lfc), np.sign(change), 0)
-    return pd.DataFrame(calls, result.fit.values.index).astype(int)
+    return pd.DataFrame(calls, result.data.genes.index).astype(int)
 
 
 def overlap_genes(
@@ -69,7 +69,9 @@ def wide_table(result: Analysis) -> pd.DataFrame:
 
 
 def ranking(result: Analysis, name: str | None = None, symbols: bool = False) -> pd.Series:
-    """A contrast's moderated t by gene, largest first, as preranked GSEA takes it. TREAT's t is not used.
+    """A contrast's moderated t by gene, largest first, as preranked GSEA takes it.
+
+    It is limma's t, which the gene set tests use too, even if the table has the stricter test's or TREAT's.
 
     name: the contrast, if there are several.
     symbols: label genes by symbol where they have one. Of genes that share one, the most expressed is kept.
@@ -78,12 +80,10 @@ def ranking(result: Analysis, name: str | None = None, symbols: bool = False) ->
     tables = result.tables
     name = next(iter(tables)) if name is None and len(tables) == 1 else name
     require_choice("contrast", name, tables)
-    contrast, table = result.contrasts[str(name)], tables[str(name)]
-    if contrast.is_f:
+    tested = result.results[str(name)]
+    if tested.contrast.is_f:
         raise InputError(f"{name!r} is an F-test, which has no direction to rank by; name two levels.")
-    if result.options.lfc:
-        table = top_table(result.fit, contrast, variance=result.variances[str(name)])
-    table = table.dropna(subset="t")
+    table = tested.plain.dropna(subset="t")
     if symbols:
         table = table.sort_values("ave_expr", ascending=False, kind="stable")
         table = table.set_axis(pd.Index(gene_names(table), name="gene"))
@@ -125,7 +125,7 @@ def _require_analysis(result: object) -> None:
 def _tables(result: Analysis) -> dict[str, pd.DataFrame]:
     """In the order of the genes."""
     _require_analysis(result)
-    return {name: table.reindex(result.fit.values.index) for name, table in result.tables.items()}
+    return {name: table.reindex(result.data.genes.index) for name, table in result.tables.items()}
 
 
 def _storable(table: pd.DataFrame) -> pd.DataFrame:

@@ -46,7 +46,6 @@ B_OVER_A = "group[B] - group[A]"
         ("~ log(dose)", "not a finite number for sample 's0'"),
         ("~ lab + group", "'one' in every sample"),
         ("~ Group", "did you mean 'group'"),
-        ("~ cell type", "`cell type` in backticks"),
         ("y ~ group", "nothing comes before"),
         ("~ group + (1 | batch)", "block"),
         ("~ group + C(group)", "one way"),

@@ -54,6 +54,28 @@ def inverse_trigamma(value: float) -> float:
     return float(x)
 
 
+def mixture_weights(likelihoods: np.ndarray) -> np.ndarray:
+    """The most likely weights of a mixture, from each component's (row's) likelihood of each gene.
+
+    The first component is credited with nine more genes, so that it wins where the data cannot decide. Newton's
+    method, with a barrier that keeps the weights positive, takes about 12 steps where EM takes thousands.
+    """
+    n_parts, n_genes = likelihoods.shape
+    credit = np.append(9, np.full(n_parts - 1, 1e-6))
+    weights, slack = np.full(n_parts, 1 / n_parts), np.full(n_parts, float(n_genes))
+    for _ in range(100):
+        scores = likelihoods / (weights @ likelihoods)
+        barrier = np.maximum(credit, (weights * slack - credit).mean() / 20)
+        gradient = scores.sum(axis=1) - n_genes - credit.sum() + barrier / weights
+        step = np.linalg.solve(scores @ scores.T + np.diag(slack / weights), gradient)
+        slack_step = (barrier - slack * step) / weights - slack
+        length = 0.99 / max(0.99, *(-step / weights), *(-slack_step / slack))
+        weights, slack = weights + length * step, slack + length * slack_step
+        if step @ gradient < 1e-6:
+            break
+    return weights / weights.sum()
+
+
 def geometric_mean_one(factors: ArrayLike) -> np.ndarray:
     """Rescale factors so that they multiply to 1. One that is missing or 0 stays so."""
     factors = np.asarray(factors, dtype=float)

@@ -71,9 +71,7 @@ def ebayes(
         if robust or not df_prior >= 0:
             raise InputError("df_prior must be 0 or more, and cannot be combined with robust=True.")
         s2_post, d0 = core.posterior(s2, df, df_prior, s2_prior), df_prior
-    return ModeratedFit(
-        fit.observations, fit.voom, fit.sample_weights, fit._solution, fit._average, d0, s2_prior, s2_post
-    )
+    return ModeratedFit(fit.observations, fit.voom, fit._solution, fit._average, d0, s2_prior, s2_post)
 
 
 def require_moderated(fit: object) -> None:

@@ -14,11 +14,9 @@ def cpm(data: Counts, log: bool = False, prior_count: float = 2) -> pd.DataFrame
     With `log`, log2((r + c) / (L + 2c) x 1e6), where c is `prior_count` scaled by L / mean(L).
     """
     require_counts(data)
-    counts, size = data.counts.to_numpy(), data.effective_lib_size.to_numpy()
-    if not log:
-        return labelled_like(counts * (1e6 / size), data.counts)
-    prior = prior_count * size / size.mean()
-    return labelled_like(np.log2((counts + prior) * (1e6 / (size + 2 * prior))), data.counts)
+    if log:
+        return data.log2(prior_count)
+    return labelled_like(data.counts.to_numpy() * (1e6 / data.effective_lib_size.to_numpy()), data.counts)
 
 
 def log_cpm(data: Counts) -> pd.DataFrame:

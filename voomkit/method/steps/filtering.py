@@ -1,14 +1,12 @@
 """Which genes have enough reads to be worth testing."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError
-from voomkit.inputs.counts import Counts, require_counts
-from voomkit.inputs.log_expression import LogExpression
+from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.design.variables import Grouping, group_codes
 from voomkit.method.steps.expression import cpm
@@ -59,7 +57,9 @@ def filter_by_level(
     return (enough & (values.max(axis=1) > values.min(axis=1))).rename("keep")
 
 
-def _smallest_group(data: Any, group: Grouping | Sequence[str] | None, design: Design | str | None) -> float:
+def _smallest_group(
+    data: Expression, group: Grouping | Sequence[str] | None, design: Design | str | None
+) -> float:
     if group is not None and design is not None:
         raise InputError("Give filter_by_expr either group= or design=, not both.")
     if group is not None:

@@ -18,7 +18,6 @@ class Fit(Result):
     """The fitted models. `sigma` is the residual standard deviation, on `df_residual` degrees of freedom."""
 
     voom: Voom | None
-    sample_weights: pd.Series | None
     _solution: Solution
     _average: np.ndarray
 
@@ -38,11 +37,11 @@ class Fit(Result):
     def coefficients(self) -> pd.DataFrame:
         """Genes by design columns; missing where a gene's own missing values leave one undetermined."""
         columns = self.design.matrix.columns
-        return pd.DataFrame(self.estimates(np.eye(len(columns))), self.values.index, columns)
+        return pd.DataFrame(self.estimates(np.eye(len(columns))), self.observations.values.index, columns)
 
     @property
     def fitted(self) -> pd.DataFrame:
-        return labelled_like(self.estimates(self._solution.model.x.T), self.values)
+        return labelled_like(self.estimates(self._solution.model.x.T), self.observations.values)
 
     def estimates(self, contrasts: np.ndarray) -> np.ndarray:
         """Genes by contrasts, each of which is a column of weights on the design's columns."""
@@ -53,8 +52,9 @@ class Fit(Result):
 
     def __repr__(self) -> str:
         block = f", correlation {self.correlation:.2f} within blocks" if self.block is not None else ""
+        n_genes, n_samples = self.observations.values.shape
         return (
-            f"Fit of {self.design.formula}: {len(self.values):,} genes, {self.values.shape[1]} samples, "
+            f"Fit of {self.design.formula}: {n_genes:,} genes, {n_samples} samples, "
             f"{self.design.df_residual} residual df{block}"
         )
 
@@ -87,7 +87,4 @@ def lm_fit(
     average = seen.values.to_numpy().mean(axis=1)
     if np.isnan(average).any():
         average = seen.values.mean(axis=1).to_numpy()
-    voom = data if isinstance(data, Voom) else None
-    by_sample = voom.sample_weights if voom and weights is None else weights
-    by_sample = by_sample[seen.values.columns] if isinstance(by_sample, pd.Series) else None
-    return Fit(seen, voom, by_sample, solution, average)
+    return Fit(seen, data if isinstance(data, Voom) else None, solution, average)

@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 
 from voomkit.errors import InputError, require_whole
 from voomkit.inputs.counts import Counts
-from voomkit.inputs.log_expression import LARGEST_LOG_VALUE
+from voomkit.inputs.table import LARGEST_LOG_VALUE
 from voomkit.method.steps.expression import cpm
 
 _CHUNK_VALUES = 2**22

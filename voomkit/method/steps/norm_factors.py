@@ -1,14 +1,17 @@
 """Factors that correct library sizes for composition."""
 
+import fnmatch
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from voomkit import core
 from voomkit.errors import InputError, listing, require_choice
-from voomkit.inputs.counts import Counts, require_counts
-from voomkit.inputs.log_expression import LogExpression
+from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
+from voomkit.inputs.gene_ids import gene_names, unversioned
 from voomkit.method.numerics.arrays import geometric_mean_one
 
 
@@ -25,32 +28,66 @@ def norm_lib_sizes(data: Counts, method: str = "TMM") -> Counts:
     [1.055, 1.021, 0.99]
     """
     require_counts(data)
+    return data.replace(norm_factors=sample_factors(data, method))
+
+
+def sample_factors(data: Expression, method: str) -> pd.Series:
+    """The factors by which each sample's values are too large. They multiply to 1."""
     require_choice("normalisation", method, NORM_METHODS)
-    counts = data.counts.to_numpy()
-    factors = NORM_METHODS[method](counts, data.lib_size.to_numpy()) if counts.any() else np.nan
-    factors = pd.Series(factors, data.counts.columns, name="norm_factors")
-    _require_factors(factors, method)
-    return data.replace(norm_factors=factors)
-
-
-def rescale_abundances(data: LogExpression, method: str) -> LogExpression:
-    """Correct log2(TPM + 1) and the like for composition, with the factors that counts would get."""
-    amounts = np.exp2(data.values) - 1
-    complete = amounts.dropna().to_numpy()
-    if method == "none" or not complete.any(axis=0).all():
-        return data
-    totals = complete.sum(axis=0)
-    scale = geometric_mean_one(totals * NORM_METHODS[method](complete, totals))
-    _require_factors(pd.Series(scale, amounts.columns), method)
-    return replace(data, values=np.log2(amounts / scale + 1))
-
-
-def _require_factors(factors: pd.Series, method: str) -> None:
-    if len(failed := factors.index[~(factors > 0)]):
+    if isinstance(data, Counts):
+        counts, sizes = data.counts.to_numpy(), data.lib_size.to_numpy()
+        factors = NORM_METHODS[method](counts, sizes) if counts.any() else np.zeros(len(sizes))
+    elif isinstance(data, LogExpression) and data.took_log:  # TPM get the factors that counts would
+        amounts = np.exp2(data.values.dropna().to_numpy()) - 1
+        totals = amounts.sum(axis=0)
+        factors = totals * NORM_METHODS[method](amounts, totals) if totals.all() else np.ones(len(totals))
+    else:
+        factors = np.exp2(data.log2().T.sub(data.log2().mean(axis=1)).mean(axis=1).to_numpy())
+    if len(failed := data.samples.index[~(factors > 0)]):
         raise InputError(
             f"Sample {listing(failed)} has too many zero counts for {method} normalisation; "
             "filter the genes first, leave the sample out or use another method."
         )
+    return pd.Series(geometric_mean_one(factors), data.samples.index, name="norm_factors")
+
+
+def control_factors(data: Expression, controls: Any, all_genes: pd.DataFrame, method: str) -> pd.Series:
+    """The factors that the control genes alone give. Those that the filter removed from `data` are too noisy.
+
+    controls: ids, symbols or patterns such as "ERCC-*"; or a file with one on each line, which may list others.
+    """
+    names = [str(name) for name in ([controls] if isinstance(controls, str | Path) else controls)]
+    if is_file := len(names) == 1 and Path(names[0]).is_file():
+        names = Path(names[0]).read_text(encoding="utf-8-sig", errors="replace").split()
+    labels = pd.Series(
+        all_genes.index.append(all_genes.index), [*map(str, all_genes.index), *gene_names(all_genes)]
+    )
+    labels.index = pd.Index(unversioned(list(labels.index))).str.upper()
+    matches = {name: _matching(name.upper(), labels.index) for name in unversioned(names)}
+    if not is_file and (unknown := [name for name, found in matches.items() if not found]):
+        raise InputError(
+            f"The control gene {listing(unknown)} is neither a file nor among the ids and symbols of the data, "
+            f"which look like {listing(labels.index[[0, -1]])}; check the spelling."
+        )
+    chosen = data.genes.index.isin(labels[[label for found in matches.values() for label in found]])
+    if not chosen.any():
+        raise InputError(
+            f"None of the control genes ({listing(names, 3)}) is among the expressed genes; give others."
+        )
+    return sample_factors(data.subset(genes=chosen), method)
+
+
+def _matching(pattern: str, labels: pd.Index) -> list[str]:
+    return fnmatch.filter(labels, pattern) if "*" in pattern else [pattern] * (pattern in labels)
+
+
+def divided(data: Any, factors: pd.Series) -> Any:
+    """The data with each sample's expression divided by its factor. Counts take it into their library size."""
+    if isinstance(data, Counts):
+        return data.replace(norm_factors=data.norm_factors * factors)
+    if data.took_log:
+        return replace(data, values=np.log2((np.exp2(data.values) - 1) / factors + 1))
+    return replace(data, values=data.values - np.log2(factors))
 
 
 def _upper_quartile(counts: np.ndarray, size: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing
-from voomkit.inputs.log_expression import LARGEST_LOG_VALUE
+from voomkit.inputs.table import LARGEST_LOG_VALUE
 from voomkit.method.design.design import MAX_COLUMNS, Design, model_matrix
 from voomkit.method.design.variables import Grouping, subject_codes
 from voomkit.method.numerics.least_squares import LeastSquares
@@ -17,7 +17,8 @@ from voomkit.method.numerics.least_squares import LeastSquares
 class Observations:
     """`block` numbers the samples' blocks, within which values have the given `correlation`.
 
-    `structural` marks the zeros that count in the coefficients but say nothing of the variance.
+    `structural` marks the zeros that count in the coefficients but say nothing of the variance. Any
+    `sample_weights` are already part of the `weights`.
     """
 
     values: pd.DataFrame
@@ -27,6 +28,7 @@ class Observations:
     block: pd.Series | None = None
     correlation: float | None = None
     structural: np.ndarray | None = None
+    sample_weights: pd.Series | None = None
 
     def least_squares(self, informative: bool = False) -> tuple[LeastSquares, np.ndarray]:
         """The model and the values to solve it for. A missing value gets weight 0.
@@ -54,18 +56,18 @@ class Observations:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """A step's outcome, with its `observations`. Changing a table taken from it does not change it."""
+    """A step's outcome. Its tables are copies, which may be edited; voomkit itself reads `observations`."""
 
     observations: Observations
 
     @property
     def values(self) -> pd.DataFrame:
-        return self.observations.values.copy(deep=False)
+        return self.observations.values.copy()
 
     @property
     def weights(self) -> Any:
         """A table like `values`, or None."""
-        return None if self.observations.weights is None else self.observations.weights.copy(deep=False)
+        return None if self.observations.weights is None else self.observations.weights.copy()
 
     @property
     def design(self) -> Design:
@@ -73,11 +75,16 @@ class Result:
 
     @property
     def genes(self) -> pd.DataFrame:
-        return self.observations.genes.copy(deep=False)
+        return self.observations.genes.copy()
 
     @property
     def block(self) -> pd.Series | None:
         return None if self.observations.block is None else self.observations.block.copy()
+
+    @property
+    def sample_weights(self) -> Any:
+        """A Series by sample, or None."""
+        return None if self.observations.sample_weights is None else self.observations.sample_weights.copy()
 
     @property
     def correlation(self) -> float | None:
@@ -106,13 +113,12 @@ def observations(
         data = Observations(values, _require_design(design, values), values[[]])
     design = _require_design(data.design if design is None else design, data.values)
     correlation = data.correlation if correlation is None else correlation
-    return replace(
-        data,
-        weights=data.weights if weights is None else aligned_weights(weights, data.values),
-        design=design,
-        block=block_codes(data.block if block is None else block, correlation, design),
-        correlation=correlation,
-    )
+    if weights is not None:
+        aligned = aligned_weights(weights, data.values)
+        by_sample = weights[data.values.columns] if isinstance(weights, pd.Series) else None
+        data = replace(data, weights=aligned, sample_weights=by_sample)
+    blocks = block_codes(data.block if block is None else block, correlation, design)
+    return replace(data, design=design, block=blocks, correlation=correlation)
 
 
 def aligned_weights(weights: pd.DataFrame | pd.Series, values: pd.DataFrame) -> pd.DataFrame:

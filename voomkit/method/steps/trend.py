@@ -35,14 +35,13 @@ class Voom(Result):
     """Log-CPM values with a weight each. The `weights` include any `sample_weights`."""
 
     trend: Trend
-    sample_weights: pd.Series | None = None
 
     @property
     def log_cpm(self) -> pd.DataFrame:
         return self.values
 
     def __repr__(self) -> str:
-        n_genes, n_samples = self.values.shape
+        n_genes, n_samples = self.observations.values.shape
         weights = self.weights.to_numpy()
         return (
             f"Voom of {self.design.formula}: {n_genes:,} genes x {n_samples} samples, "

@@ -67,7 +67,9 @@ def fit_trend(data: Counts, fit: Fit, span: float | None) -> Trend:
     """Genes with no reads, and structural zeros, stay off the trend."""
     average, zeros = fit.ave_expr.to_numpy(), fit.observations.structural
     if zeros is not None:
-        average = fit.values.to_numpy().sum(axis=1, where=~zeros) / np.maximum((~zeros).sum(axis=1), 1)
+        average = fit.observations.values.to_numpy().sum(axis=1, where=~zeros) / np.maximum(
+            (~zeros).sum(axis=1), 1
+        )
     used = data.counts.to_numpy().any(axis=1) & (fit._solution.df > 0)
     if (n_genes := int(used.sum())) < 2:
         raise InputError(f"A mean-variance trend needs at least two genes with reads, not {n_genes}.")

@@ -76,7 +76,6 @@ def voom_lm_fit(
             "method and prior_n are options of the sample weights; turn those on, or leave them out."
         )
     seen, by_sample = log_cpm_observations(data, design, normalize), None
-    seen.design.require_replicates()
     seen = replace(seen, structural=structural_zeros(data, seen.design))
     for _ in range(2 if weigh or block is not None else 1):
         v = _voom_again(data, seen, span, by_sample, weigh)
@@ -100,4 +99,4 @@ def _voom_again(
     if weigh:
         by_sample = weigh(replace(seen, weights=weights))
         weights *= by_sample
-    return Voom(replace(seen, weights=weights), trend, by_sample)
+    return Voom(replace(seen, weights=weights, sample_weights=by_sample), trend)

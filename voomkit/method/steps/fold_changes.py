@@ -1,0 +1,45 @@
+"""Fold changes shrunk towards zero, so that the largest are not merely the luckiest."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from voomkit import core
+from voomkit.errors import InputError
+
+
+def shrink_fold_changes(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with `shrunk_log_fc` and `lfsr`, the local false sign rate. Stephens 2017. R: `ashr::ash`.
+
+    The prior is estimated from the table, so give all the tested genes, not only the hits.
+
+    table: the result of `top_table` for one comparison.
+
+    >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
+    >>> table = vk.shrink_fold_changes(vk.top_table(fit, "dex[trt] - dex[untrt]"))
+    >>> bool((table["shrunk_log_fc"].abs() <= table["log_fc"].abs()).all())
+    True
+    """
+    if not {"log_fc", "t", "p_value", "b"} <= set(getattr(table, "columns", ())):
+        raise InputError(
+            "Give the result of top_table for one comparison, not that of treat or of an F-test."
+        )
+    b, t, p = table[["log_fc", "t", "p_value"]].to_numpy().T
+    # The formulas take b to be normal. With few df that hardly affects the estimates, but it makes small false
+    # sign rates far too small. Those use the normal deviate that has the same p-value as t (Lu and Stephens 2019).
+    z = ndtri(p.clip(1e-300) / 2)
+    return table.assign(
+        shrunk_log_fc=_under_prior(core.shrunken_change, b, t, if_zero=0),
+        lfsr=_under_prior(core.false_sign_rate, b, z, if_zero=1),
+    )
+
+
+def _under_prior(formula: Callable, b: np.ndarray, statistic: np.ndarray, if_zero: float) -> np.ndarray:
+    """The standard error is b over the statistic, which says nothing where either is missing or 0."""
+    values, known = np.where(np.isnan(statistic), np.nan, if_zero), np.abs(b * statistic) > 1e-20
+    if known.any():
+        b, se = b[known], np.abs(b[known] / statistic[known])
+        values[known] = formula(b, se, *core.change_prior(b, se))
+    return values
