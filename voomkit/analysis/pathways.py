@@ -1,85 +1,123 @@
 """The gene set tables of an analysis."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from voomkit.analysis.result import ContrastResult
 from voomkit.inputs.gene_ids import gene_names
-from voomkit.method.design.contrasts import Contrast
 from voomkit.method.gene_sets.camera import PRESET_CORRELATION, camera_columns
 from voomkit.method.gene_sets.enrich import enrich_columns
 from voomkit.method.gene_sets.fry import fry_columns
-from voomkit.method.gene_sets.membership import Membership, by_p_value
-from voomkit.method.gene_sets.rotation import ACTIVE, Residuals, Rotated
-from voomkit.method.gene_sets.similar import echoes, group_heads
+from voomkit.method.gene_sets.gsea import gsea_columns
+from voomkit.method.gene_sets.membership import Columns, Membership, by_p_value
+from voomkit.method.gene_sets.rotation import Residuals, Rotated
 from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.fdr import p_adjust
 
-HIT_FDR = 0.05  # an F-test's genes below this are the list whose sets are described
-
-Columns = dict[str, np.ndarray]
+_OVERLAP = 0.5
+_SETS_AT_ONCE = 128
 
 
 def pathway_tables(
-    fit: ModeratedFit,
-    members: Membership | None,
-    contrasts: dict[str, Contrast],
-    tables: dict[str, pd.DataFrame],
-    variance: str,
+    fit: ModeratedFit, members: Membership | None, results: Mapping[str, ContrastResult], fdr: float
 ) -> dict[str, pd.DataFrame]:
-    """For each contrast the sets, best first, with their groups and the genes that drive them."""
+    """For each contrast the sets, best first, each with an answer and the genes behind it."""
     if members is None:
         return {}
-    directed = [contrast for contrast in contrasts.values() if not contrast.is_f]
-    rotated = Residuals(fit, members).rotate(*directed, variance=variance)
-    echoed = echoes(members)
-    labels = gene_names(fit.genes).to_numpy(object)
-    result = {}
-    for name, contrast in contrasts.items():
-        if contrast.is_f:
-            tested, columns, order = _over_represented(members, tables[name].reindex(members.genes), labels)
+    directed = [each.variance for each in results.values() if not each.contrast.is_f]
+    rotated, make, tables = Residuals(fit, members).rotate(*directed), SetTables(members, fit.genes, fdr), {}
+    for name, each in results.items():
+        if each.contrast.is_f:
+            p = each.table["adj_p_value"].dropna()
+            tables[name] = make.over_represented(p.index[p < fdr], p.index)
         else:
-            tested, columns, order = _changed(next(rotated), labels)
-        rows = members.names.get_indexer(tested.names)[order]
-        heads = group_heads(echoed, rows, columns["direction"][order])
+            tables[name] = make.changed(next(rotated), each.plain["t"])
+    return tables
+
+
+class SetTables:
+    """Makes tables of the same sets, which share the search for sets that are nearly the same genes."""
+
+    def __init__(self, members: Membership, genes: pd.DataFrame, fdr: float) -> None:
+        self.members, self.labels, self.fdr = members, gene_names(genes), fdr
+        self.similar = similar_sets(members)
+
+    def changed(self, rotated: Rotated, t: pd.Series) -> pd.DataFrame:
+        """GSEA and FRY give the answer. Sets with the same answer are ranked by CAMERA's preset correlation."""
+        fry, (ranking, strength) = fry_columns(rotated)[0], camera_columns(rotated, PRESET_CORRELATION)
+        gsea = gsea_columns(rotated.members, t, self.labels, fry)
+        passed = [p_adjust(test["p_value"]) < self.fdr for test in (gsea, fry)]
+        answers = np.char.add("enriched, ", gsea["direction"]), np.char.add("shifted ", fry["direction"])
+        columns = {
+            "answer": np.select(passed, answers, "no clear change"),
+            "es": gsea["es"],
+            "nes": gsea["nes"],
+            "gsea_p_value": gsea["p_value"],
+            **{f"fry_{name}": values for name, values in fry.items()},
+            **camera_columns(rotated, None)[0],
+            "ranking_p_value": ranking["p_value"],
+        }
+        order = np.lexsort((-np.abs(strength), ranking["p_value"], np.select(passed, [0, 1], 2)))
+        return self._table(rotated.members, columns, order, gsea["direction"], gsea["leading_edge"])
+
+    def over_represented(self, hits: pd.Index, tested: pd.Index) -> pd.DataFrame:
+        """The sets among a list of hits, which each set's `genes` keep in their order."""
+        genes = self.members.genes
+        members, rows = self.members.among(genes.isin(tested)), genes.get_indexer(hits)
+        columns, excess = enrich_columns(members, genes.isin(hits), genes.isin(tested))
+        passed = (p_adjust(columns["p_value"]) < self.fdr) & (excess > 0)
+        columns["answer"] = np.where(passed, "over-represented", "not over-represented")
+        places = members.in_order(rows)
+        names = self.labels.to_numpy(object)[rows][places.indices].tolist()
+        lists = np.array([", ".join(names[a:b]) for a, b in pairwise(places.indptr.tolist())], object)
+        return self._table(members, columns, by_p_value(columns["p_value"], excess), columns["direction"], lists)
+
+    def _table(
+        self, tested: Membership, columns: Columns, order: np.ndarray, directions: np.ndarray, genes: np.ndarray
+    ) -> pd.DataFrame:
+        rows = self.members.names.get_indexer(tested.names)[order]
+        heads = group_heads(self.similar, rows, directions[order])
         similar = np.empty(len(rows), object)
-        similar[order] = np.where(heads == rows, "", members.names.to_numpy(object)[heads])
-        genes = columns.pop("genes")
-        result[name] = tested.table(
-            columns | {"collection": tested.collection, "similar_to": similar, "genes": genes}, order
-        )
-    return result
+        similar[order] = np.where(heads == rows, "", self.members.names.to_numpy(object)[heads])
+        last = {"collection": tested.collection, "similar_to": similar, "genes": genes}
+        return tested.table(columns | last, order)
 
 
-def _changed(rotated: Rotated, labels: np.ndarray) -> tuple[Membership, Columns, np.ndarray]:
-    """The preset correlation ranks sets best, but only an estimated one holds the error rate."""
-    members = rotated.members
-    ranking, t = camera_columns(rotated, PRESET_CORRELATION)
-    columns = camera_columns(rotated, None)[0] | {"ranking_p_value": ranking["p_value"]}
-    columns |= {f"fry_{name}": values for name, values in fry_columns(rotated)[0].items()}
-    strength = rotated.z[members.matrix.indices] * np.repeat(np.where(t > 0, 1, -1), members.sizes)
-    strongest = np.maximum.reduceat(strength, members.matrix.indptr[:-1])
-    drives = strength >= np.repeat(np.minimum(strongest, ACTIVE), members.sizes)
-    columns["genes"] = _listed(members, drives, np.abs(rotated.z), labels)
-    return members, columns, by_p_value(ranking["p_value"], np.abs(t))
+def similar_sets(members: Membership) -> list[list[int]]:
+    """For each set A, the sets B that add little to it.
+
+    A must hold half of B's genes, or half of the geometric mean of their sizes. So B may be a subset of A,
+    or a superset of up to four times its size.
+    """
+    order = np.argsort(members.sizes, kind="stable")
+    sizes = members.sizes[order]
+    matrix = members.matrix[order].astype(np.min_scalar_type(sizes[-1]))
+    least = np.ceil(_OVERLAP * sizes).astype(matrix.dtype)
+    found: list[list[int]] = [[] for _ in order]
+    for start in range(0, len(order), _SETS_AT_ONCE):
+        # Each pair once, at the cost of the smaller set's genes: five times as fast as a sparse product.
+        stop = start + _SETS_AT_ONCE
+        shared = matrix[:stop] @ matrix[start:stop].T.toarray(order="C")
+        small, column = np.divmod(np.flatnonzero(shared >= least[:stop, None]), shared.shape[1])
+        pairs = small < start + column
+        small, large, common = small[pairs], start + column[pairs], shared[small, column][pairs]
+        mutual = common >= _OVERLAP * np.sqrt(sizes[small] * sizes[large].astype(float))
+        for first, then in zip(*order[np.c_[[large, small], [small[mutual], large[mutual]]]].tolist()):
+            found[first].append(then)
+    return found
 
 
-def _over_represented(
-    members: Membership, table: pd.DataFrame, labels: np.ndarray
-) -> tuple[Membership, Columns, np.ndarray]:
-    tested, hits = table["p_value"].notna().to_numpy(), (table["adj_p_value"] < HIT_FDR).to_numpy()
-    members = members.among(tested)
-    columns, excess = enrich_columns(members, hits, tested)
-    columns["genes"] = _listed(members, hits[members.matrix.indices], -table["p_value"].to_numpy(), labels)
-    return members, columns, by_p_value(columns["p_value"], excess)
-
-
-def _listed(members: Membership, chosen: np.ndarray, strength: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each set's `chosen` entries as text, the strongest gene first."""
-    order = np.argsort(-strength)
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order))
-    starts = np.arange(len(members.names) + 1) * len(order)
-    keys = np.sort(np.repeat(starts[:-1], members.sizes)[chosen] + rank[members.matrix.indices[chosen]])
-    names = labels[order][keys % len(order)].tolist()
-    return np.array([", ".join(names[a:b]) for a, b in pairwise(keys.searchsorted(starts).tolist())], object)
+def group_heads(similar: list[list[int]], ranked: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """For each of the `ranked` sets, the first set that it is similar to and that has its direction."""
+    free = dict(zip(ranked.tolist(), directions.tolist()))
+    heads = list(range(len(similar)))
+    for head in ranked.tolist():
+        if (direction := free.pop(head, None)) is not None:
+            for other in similar[head]:
+                if free.get(other) == direction:
+                    heads[other] = head
+                    del free[other]
+    return np.array(heads)[ranked]

@@ -8,7 +8,7 @@ from scipy.stats import hypergeom, norm
 
 import voomkit as vk
 from voomkit.method.gene_sets.membership import match_sets
-from voomkit.method.gene_sets.similar import echoes, group_heads
+from voomkit.analysis.pathways import group_heads, similar_sets
 
 CONTRASTS = {"dex": "dex[trt] - dex[untrt]", "pair": "cell[N061011] - cell[N61311]", "cell": "cell"}
 
@@ -74,7 +74,7 @@ def test_groups_are_what_a_plain_loop_finds(result, sets):
 def test_a_small_set_does_not_hide_a_large_one():
     sets = {"small": range(5), "large": range(100), "twin": range(10, 110), "part": range(60, 70)}
     members = match_sets(sets, pd.DataFrame(index=range(200)))
-    heads = group_heads(echoes(members), np.arange(4), np.array(["up", "up", "up", "down"]))
+    heads = group_heads(similar_sets(members), np.arange(4), np.array(["up", "up", "up", "down"]))
     assert heads.tolist() == [0, 1, 1, 3]
 
 

@@ -49,11 +49,7 @@ def camera_columns(rotated: Rotated, correlation: float | None) -> tuple[dict[st
     """The table's columns, and each set's t."""
     members = rotated.members
     m, z = members.sizes, rotated.z[rotated.tested]
-    if m.max(initial=0) == len(z) or len(z) < 3:
-        raise InputError(
-            f"CAMERA compares a set with the other genes, but beside {members.names[m.argmax()]!r} there are "
-            "too few; fit all expressed genes, or use roast."
-        )
+    members.require_other_genes("CAMERA", len(z))
     if correlation is None:
         residual, variance, df = rotated.set_variances(np.maximum(rotated.shared.s2, 1e-8))
         estimated = {"correlation": (residual / m - 1) / np.where(m > 1, m - 1, np.nan)}

@@ -1,5 +1,6 @@
-"""Find genes that are named by one kind of id among genes that have another."""
+"""Find genes by id, by symbol, or by another kind of id than the data's."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -15,27 +16,58 @@ from voomkit.datasets.annotation import (
     symbols_of,
 )
 from voomkit.datasets.download import DataUnavailable
-from voomkit.errors import InputError, listing
-from voomkit.inputs.gene_ids import unversioned
+from voomkit.errors import InputError, listing, suggestion
+from voomkit.inputs.gene_ids import gene_names, unversioned
 
 Pairs = tuple[np.ndarray, np.ndarray]
 
 _LEAST_MATCHED = 0.1
 _NONE = (np.zeros(0, int), np.zeros(0, int))
+# What an annotation adds to a gene's id to name its transcript or protein: AT1G01010.1, g12.t1, Zm00001d027230_P001
+_ISOFORM = re.compile(r"((?<=\d{4})\.\d+(\.p\d*)?|[._][tTpP]\d+)$")
+
+
+def find_gene(genes: pd.DataFrame, name: str) -> str:
+    """The id of the one gene that has this id or symbol."""
+    if name in genes.index:
+        return name
+    matches = genes.index[np.unique(locate([str(name).strip()], genes)[1])]
+    if len(matches) > 1:
+        raise InputError(f"The symbol {name!r} belongs to {listing(matches)}; give one of these ids.")
+    if matches.empty:
+        raise no_such_genes([name], genes)
+    return matches[0]
+
+
+def no_such_genes(names: list[str], genes: pd.DataFrame) -> InputError:
+    return InputError(
+        f"No gene here has the id or symbol {listing(names)}{suggestion(names[0], gene_names(genes))}. "
+        "The filter removes genes that have too few reads."
+    )
+
+
+def count_matches(names: list[str], genes: pd.DataFrame) -> int:
+    """How many of the genes these names find. A column of numbers is no reason to download an annotation."""
+    with suppress(DataUnavailable):
+        return len(np.unique(locate(names, genes)[1])) if names else 0
+    return 0
 
 
 def locate(names: list[str], genes: pd.DataFrame) -> Pairs:
     """Every match, as the position of the name and the position of the gene.
 
-    A name is looked for among the ids, and then in the `symbol` column. Names of a kind that is hardly ever
-    found in that way go through the human or mouse annotation.
+    A name is looked for among the ids, then in the `symbol` column, and then without the ending that names an
+    isoform. If that finds hardly any names of one kind, they go through the human or mouse annotation.
     """
     names, ids = unversioned(names), _ids(genes)
     kinds = np.array(kinds_of(names))
     found, positions = _NONE if _numbered_otherwise(names, ids) else _pairs(names, ids)
-    if "symbol" in genes and len(rest := np.setdiff1d(np.arange(len(names)), found)):
-        by_symbol, more = _pairs([names[i] for i in rest], genes["symbol"].tolist())
-        found, positions = np.r_[found, rest[by_symbol]], np.r_[positions, more]
+    symbols = genes["symbol"].tolist() if "symbol" in genes else []
+    if len(np.unique(found)) < len(names):
+        for keys, labels in (names, symbols), (_stems(names), ids), (names, _stems(ids)):
+            now, more = _pairs(keys, labels)
+            is_new = ~np.isin(now, found)
+            found, positions = np.r_[found, now[is_new]], np.r_[positions, more[is_new]]
     for kind in np.unique(kinds):
         own, others = np.flatnonzero(kinds == kind), kinds[found] != kind
         if not _too_few((~others).sum(), len(own), len(genes)):
@@ -88,6 +120,12 @@ def _ids(genes: pd.DataFrame) -> list[str]:
     return unversioned(genes.index.astype(str).tolist())
 
 
+def _stems(names: list[str]) -> list[str]:
+    """Each isoform's gene. Other names become a blank, which `_pairs` never matches."""
+    endings = (("." in name or "_" in name) and _ISOFORM.search(name) for name in names)
+    return [name[: ending.start()] if ending else "" for name, ending in zip(names, endings)]
+
+
 def _numbered_otherwise(names: list[str], ids: list[str]) -> bool:
     """Whether the ids are row numbers or the like, which Entrez ids would match by coincidence."""
     if not commonest_kind(names) == commonest_kind(ids) == "entrez":
@@ -121,5 +159,5 @@ def _translated(names: list[str], genes: pd.DataFrame) -> Pairs:
 def _pairs(names: list[str], labels: list[Any]) -> Pairs:
     left = pd.DataFrame({"key": pd.Series(names, dtype=object), "name": np.arange(len(names))})
     right = pd.DataFrame({"key": pd.Series(labels, dtype=object), "gene": np.arange(len(labels))})
-    pairs = left.merge(right, on="key")
+    pairs = left[left["key"] != ""].merge(right, on="key")
     return pairs["name"].to_numpy(), pairs["gene"].to_numpy()

@@ -3,19 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from itertools import chain, compress
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, suggestion
+from voomkit.errors import InputError, option, suggestion
+from voomkit.inputs.reading.gene_sets import TermSets
 from voomkit.method.gene_sets.collections import GeneSets, Sets, collections
 from voomkit.method.gene_sets.lookup import locate, require_match
 from voomkit.method.steps.fdr import p_adjust
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+Columns: TypeAlias = dict[str, np.ndarray]
+
+TERM_SIZES = 10, 500  # the default limits for sets from a table of terms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +44,7 @@ class Membership:
 
     def among(self, counted: np.ndarray) -> "Membership":
         """The sets with only the genes where `counted` is true, and without the sets that have none."""
-        if counted.all() and self.sizes.all():
+        if counted.all():
             return self
         matrix = self.matrix.copy()
         matrix.data *= counted[matrix.indices]
@@ -47,12 +52,25 @@ class Membership:
         kept = np.flatnonzero(np.diff(matrix.indptr))
         return Membership(self.names[kept], self.collection[kept], self.genes, matrix[kept])
 
-    def table(self, columns: dict[str, Any], order: np.ndarray) -> pd.DataFrame:
-        """One row a set, in this order. An adjusted p-value follows `p_value` and `fry_p_value`."""
+    def in_order(self, genes: np.ndarray) -> "csr_array":
+        """The matrix with only these columns, so that each row lists its members in their order."""
+        matrix = self.matrix.tocsc()[:, genes].tocsr()  # converting sorts in linear time
+        matrix.sort_indices()
+        return matrix
+
+    def require_other_genes(self, test: str, n_genes: int) -> None:
+        if self.sizes.max(initial=0) >= n_genes or n_genes < 3:
+            raise InputError(
+                f"{test} compares a set with the other genes, but beside {self.names[self.sizes.argmax()]!r} "
+                "there are too few; fit all expressed genes, or use roast."
+            )
+
+    def table(self, columns: Columns, order: np.ndarray) -> pd.DataFrame:
+        """One row for each set, in this order. Each p-value that gives a true FDR is followed by that."""
         full = {"n_genes": self.sizes.astype(int)}
         for name, values in columns.items():
             full[name] = values
-            if name in ("p_value", "fry_p_value"):
+            if name in ("p_value", "fry_p_value", "gsea_p_value"):
                 full[name.replace("p_value", "adj_p_value")] = p_adjust(values)
         return pd.DataFrame({name: values[order] for name, values in full.items()}, self.names[order])
 
@@ -66,29 +84,37 @@ def by_p_value(p: np.ndarray, strength: np.ndarray) -> np.ndarray:
     return np.lexsort((-strength, p))
 
 
-def match_sets(sets: GeneSets, genes: pd.DataFrame) -> Membership:
-    """Match the members of each collection to the rows of `genes`. R: `ids2indices`.
+def match_sets(
+    sets: GeneSets, genes: pd.DataFrame, min_size: int | None = None, max_size: int | None = None
+) -> Membership:
+    """Match the members of each collection to the rows of `genes`, as `locate` does. R: `ids2indices`.
 
-    Ensembl version suffixes are ignored, and a symbol stands for every gene that has it. A name that two
-    collections share gets their labels added.
+    Only sets with `min_size` to `max_size` tested genes are kept. A name that two collections share gets
+    their labels added.
     """
     from scipy.sparse import vstack
 
-    loaded = collections(sets)
-    matrices = [
-        _matrix(one, genes, f"the gene sets {label!r}" if label != "sets" else "the gene sets")
-        for label, one in loaded.items()
-    ]
-    listed = [(name, label) for label, one in loaded.items() for name in one]
+    matrices, listed = [], []
+    for label, one in collections(sets, genes).items():
+        what = f"the gene sets {label!r}" if label != "sets" else "the gene sets"
+        matrix = _matrix(one, genes, what)
+        least, most = TERM_SIZES if isinstance(one, TermSets) else (1, len(genes))
+        least, most, sizes = min_size or least, max_size or most, np.diff(matrix.indptr)
+        if not (kept := (least <= sizes) & (sizes <= most)).any():
+            limits = option("min_set_size", max(int(sizes.min()), 1)), option("max_set_size", int(sizes.max()))
+            raise InputError(
+                f"None of {what} has {least:,} to {most:,} tested genes; {' and '.join(limits)} would keep all."
+            )
+        matrices.append(matrix[np.flatnonzero(kept)])
+        listed += [(name, label) for name in compress(one, kept)]
     uses = Counter(name for name, _ in listed)
     names = [name if uses[name] == 1 else f"{name} ({label})" for name, label in listed]
-    every = Membership(
+    return Membership(
         pd.Index(names, name="set", tupleize_cols=False),
         np.array([label for _, label in listed], object),
         genes.index,
         vstack(matrices, format="csr"),
     )
-    return every.among(np.ones(len(genes), bool))
 
 
 def in_set(table: pd.DataFrame, genes: Iterable[Any]) -> pd.Series:

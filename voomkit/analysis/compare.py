@@ -1,0 +1,175 @@
+"""Two tables of results side by side: two contrasts, two runs, or voomkit's and another program's."""
+
+import re
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voomkit.analysis.result import Analysis
+from voomkit.errors import InputError, listing, option, require_choice, require_number
+from voomkit.inputs.reading.delimited import about, open_delimited
+from voomkit.inputs.reading.text import require_file, split_worksheet
+from voomkit.method.gene_sets.lookup import locate
+from voomkit.method.steps.fdr import p_adjust
+
+STATUSES = ("both", "opposite", "lost", "gained", "neither")
+CAUTION = (
+    "A gene that is significant in one result and not in the other has not been shown to differ between them; "
+    "that takes a test of the difference, such as an interaction."
+)
+
+# The columns' names in voomkit, limma, edgeR and DESeq2, in lower case and without punctuation
+_COLUMNS = {
+    "log_fc": ("logfc", "log2foldchange", "log2fc"),
+    "adj_p_value": ("adjpvalue", "adjpval", "fdr", "padj", "qvalue"),
+    "p_value": ("pvalue", "pval"),
+    "symbol": ("symbol", "genesymbol", "genename"),
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Agreement:
+    """`table` has both results for each gene, and its `status`.
+
+    A gene is a hit in "both", in both but in "opposite" directions, in the first only ("lost"), in the second
+    only ("gained"), or in "neither". `correlation` and `slope` describe the fold changes of all those hits.
+    """
+
+    names: tuple[str, str]
+    fdr: float
+    table: pd.DataFrame
+    correlation: float
+    slope: float
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {status: int((self.table["status"] == status).sum()) for status in STATUSES}
+
+    @property
+    def lost(self) -> pd.DataFrame:
+        return self.table[self.table["status"] == "lost"].sort_values("adj_p_value_a")
+
+    @property
+    def gained(self) -> pd.DataFrame:
+        return self.table[self.table["status"] == "gained"].sort_values("adj_p_value_b")
+
+    @property
+    def sentences(self) -> list[str]:
+        (a, b), n = self.names, self.counts
+        opposite = f", {n['opposite']:,} of them in opposite directions" if n["opposite"] else ""
+        said = [
+            f"Hits at FDR {self.fdr:g}: {n['both'] + n['opposite']:,} in both{opposite}; "
+            f"{n['lost']:,} only in {a}; {n['gained']:,} only in {b}."
+        ]
+        if untested := self.lost["adj_p_value_b"].isna().sum() + self.gained["adj_p_value_a"].isna().sum():
+            said.append(f"Of the hits in only one result, the other has no test for {untested:,}.")
+        if not np.isnan(self.correlation):
+            said.append(
+                f"Among genes that are a hit in either, the log2 fold changes have a correlation of "
+                f"{self.correlation:.2f}, and those in {b} are {self.slope:.2f} times those in {a}."
+            )
+        if self.correlation < -0.8:
+            said.append("The two results may compare the same groups in opposite directions.")
+        return [*said, CAUTION]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.sentences)
+
+
+def compare(
+    a: Any, b: Any, contrast: str | None = None, names: tuple[str, str] = ("first", "second"), fdr: float = 0.05
+) -> Agreement:
+    """Fold change against fold change, and the hits that are gained and lost from `a` to `b`.
+
+    a, b: a result of `analyze`, one of its tables, or a DESeq2, edgeR or limma table as a DataFrame or a file.
+    contrast: which table to take from an analysis that has several.
+    names: what to call the two.
+
+    >>> data, dex = vk.datasets.airway(), "dex[trt] - dex[untrt]"
+    >>> both = vk.compare(vk.analyze(data, "~ cell + dex", dex), vk.analyze(data, "~ dex", dex))
+    >>> both.correlation > 0.99, len(both.lost) > 10 * len(both.gained)
+    (True, True)
+    """
+    require_number("fdr", fdr, 0, 1)
+    if isinstance(names, str) or len(names) != 2 or names[0] == names[1]:
+        raise InputError(f"Give two different names, as in {option('names', ['all', 'without S7'])}.")
+    first, second = _results(a, contrast), _results(b, contrast)
+    table = first.join(_renamed(second, first), how="outer", lsuffix="_a", rsuffix="_b", sort=False)
+    symbols = table.filter(like="symbol").astype(object)
+    x, y, p, q = (table[f"{column}_{side}"] for column in ("log_fc", "adj_p_value") for side in "ab")
+    hit_a, hit_b = p < fdr, q < fdr
+    cases = [hit_a & hit_b & ~(x * y < 0), hit_a & hit_b, hit_a, hit_b]
+    table = pd.concat([x, y, p, q], axis=1).assign(status=np.select(cases, STATUSES[:4], STATUSES[4]))
+    if symbols.shape[1]:
+        table.insert(0, "symbol", symbols.iloc[:, 0].where(symbols.iloc[:, 0].notna(), symbols.iloc[:, -1]))
+    used = (hit_a | hit_b) & np.isfinite(x * y)
+    correlation = slope = np.nan
+    if used.sum() > 2 and x[used].std() * y[used].std() > 0:
+        correlation = x[used].corr(y[used])
+        # Both have error, so least squares would give a slope that is too flat; this one treats them alike.
+        slope = np.sign(correlation) * np.linalg.norm(y[used]) / np.linalg.norm(x[used])
+    order = np.argsort(np.fmin(p, q).to_numpy(), kind="stable")
+    return Agreement((str(names[0]), str(names[1])), fdr, table.iloc[order], correlation, slope)
+
+
+def _results(source: Any, contrast: str | None) -> pd.DataFrame:
+    if isinstance(source, Analysis):
+        if contrast is None and len(source.results) > 1:
+            example = option("contrast", next(iter(source.results)))
+            raise InputError(f"The analysis has the contrasts {listing(source.results)}; choose one: {example}.")
+        require_choice("contrast", name := contrast or next(iter(source.results)), source.results)
+        return _standard(source.tables[name])
+    if isinstance(source, pd.DataFrame):
+        return _standard(source)
+    if not isinstance(source, str | PathLike):
+        raise InputError("Compare results of analyze, tables of genes, or files that hold such tables.")
+    path = Path(source).expanduser()
+    require_file(split_worksheet(path)[0])
+    with about(path):
+        return _standard(open_delimited(path).read(None, lambda *_: True))
+
+
+def _standard(table: pd.DataFrame) -> pd.DataFrame:
+    """The fold change, the adjusted p-value and any symbol, by gene id."""
+    spelt = {re.sub(r"[\W_]", "", str(name)).lower(): name for name in table.columns[::-1]}
+    found = {ours: spelt[key] for ours, keys in _COLUMNS.items() for key in keys[::-1] if key in spelt}
+    if not found.keys() & {"adj_p_value", "p_value"}:
+        raise InputError(
+            f"A table of results needs p-values in a column such as 'padj', 'FDR' or 'adj.P.Val'; this one has "
+            f"{listing(table.columns)}."
+        )
+    ids = table.index
+    if isinstance(ids, pd.RangeIndex) or (ids.name is None and ids.dtype.kind == "i"):
+        is_row_number = table.iloc[:, 0].astype(str).tolist() == [str(k + 1) for k in range(len(table))]
+        ids = pd.Index(table.iloc[:, int(is_row_number)])  # R's write.csv numbers rows that have no names
+    numbers = {
+        ours: pd.to_numeric(table[theirs].replace(",", ".", regex=True), errors="coerce").to_numpy(float)
+        for ours, theirs in found.items()
+        if ours != "symbol"
+    }
+    adjusted = numbers["adj_p_value"] if "adj_p_value" in numbers else p_adjust(numbers["p_value"])
+    result = pd.DataFrame({"log_fc": numbers.get("log_fc", np.nan), "adj_p_value": adjusted}, ids.astype(str))
+    if "symbol" in found:
+        result["symbol"] = table[found["symbol"]].to_numpy()
+    return result[~result.index.duplicated(keep=False)].rename_axis("gene_id")
+
+
+def _renamed(second: pd.DataFrame, first: pd.DataFrame) -> pd.DataFrame:
+    """The second table under the first's ids, wherever one gene of each matches one of the other."""
+    rows, theirs = locate(second.index.tolist(), first)
+    back = locate(first.index.tolist(), second)
+    if len(back[0]) > len(rows):
+        theirs, rows = back
+    is_single = ~(pd.Index(rows).duplicated(keep=False) | pd.Index(theirs).duplicated(keep=False))
+    ids = second.index.to_numpy(object, copy=True)
+    ids[rows[is_single]] = first.index[theirs[is_single]]
+    if first.index.isin(ids).sum() <= 0.1 * min(len(first), len(second)):
+        raise InputError(
+            f"The two results have hardly any genes in common: one has ids like {listing(first.index[:3])} and "
+            f"the other {listing(second.index[:3])}. Put the gene ids in the first column."
+        )
+    return second.set_axis(pd.Index(ids, name="gene_id"))

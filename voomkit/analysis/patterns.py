@@ -1,0 +1,162 @@
+"""Hits grouped by the shape of their means over time, or over several groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voomkit.analysis.pathways import SetTables
+from voomkit.analysis.result import Analysis
+from voomkit.errors import InputError, listing, option, require_choice, require_whole
+from voomkit.method.steps.summaries import as_groups
+
+MOST_PATTERNS = 30
+
+_MOST_CHOSEN = 12
+_GOOD_FIT = 0.9  # the mean correlation of genes with their pattern, beyond which no pattern is added
+_MOST_VALUES, _BINS = 24, 8  # a covariate with more distinct values is cut into bins
+_STARTS, _ROUNDS = 8, 100
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Patterns:
+    """Patterns are numbered from 1, the largest first.
+
+    genes: each hit's `pattern`, and the `correlation` of its means with that pattern.
+    groups: the values of the sample columns in each group.
+    means: genes by groups, as z-scores. centres: the average of those in each pattern.
+    gene_sets: for each pattern, the analysis's sets by their over-representation among its genes.
+    """
+
+    genes: pd.DataFrame
+    groups: pd.DataFrame
+    means: pd.DataFrame
+    centres: pd.DataFrame
+    gene_sets: dict[int, pd.DataFrame]
+
+    def genes_of(self, pattern: int) -> pd.Index:
+        """The ids of a pattern's genes, the most typical first."""
+        require_choice("pattern", pattern, self.centres.index)
+        return self.genes.index[self.genes["pattern"] == pattern]
+
+    def __repr__(self) -> str:
+        lines = [f"{len(self.centres)} patterns of {len(self.genes):,} genes by {' and '.join(self.groups)}"]
+        for number, centre in self.centres.iterrows():
+            size = (self.genes["pattern"] == number).sum()
+            lines.append(f"  {number}: {size:,} genes, highest at {centre.idxmax()}, lowest at {centre.idxmin()}")
+        return "\n".join(lines)
+
+
+def patterns(
+    result: Analysis,
+    contrast: str | Sequence[str] | None = None,
+    by: str | Sequence[str] | None = None,
+    n: int | None = None,
+) -> Patterns:
+    """Cluster the hits by k-means, with the correlation of their group means as the measure of likeness.
+
+    contrast: the name of the contrast whose hits are used, or several names; by default all.
+    by: the sample columns that make the groups; by default those that the contrasts name.
+    n: the number of patterns. By default it is the fewest, up to 12, with which genes correlate with their
+        pattern by 0.9 on average.
+
+    The result does not depend on a seed or on the order of the genes.
+
+    >>> vk.patterns(vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]")).centres.round(2)
+    group     trt  untrt
+    pattern
+    1        0.71  -0.71
+    2       -0.71   0.71
+    """
+    if not isinstance(result, Analysis):
+        raise InputError("Patterns are found among the hits of an analysis; give the result of analyze.")
+    names = list(result.results) if contrast is None else _as_list(contrast)
+    for name in names:
+        require_choice("contrast", name, result.results)
+    fdr, genes = result.options.fdr, result.fit.genes
+    least = pd.concat([result.tables[name]["adj_p_value"] for name in names], axis=1).min(axis=1)
+    hits = least.index[least < fdr].sort_values()
+    groups, means = _group_means(result, hits, _named_columns(result, names) if by is None else _as_list(by))
+    means = means.sub(means.mean(axis=1), axis=0).div(means.std(axis=1), axis=0).dropna()
+    if len(means) < 2:
+        raise InputError(f"Patterns need at least 2 hits, and {listing(names)} gave {len(means)} at FDR {fdr:g}.")
+    if n is not None:
+        require_whole("The number of patterns", n, 1, min(MOST_PATTERNS, len(means)))
+    shapes = means.to_numpy() / np.sqrt(len(groups) - 1)  # of length 1, so that products are correlations
+    for k in [n] if n else range(2, _MOST_CHOSEN + 1):
+        labels, correlation = _k_means(shapes, k)
+        if correlation.mean() >= _GOOD_FIT:
+            break
+    numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
+    found = genes.loc[means.index].filter(["symbol"]).assign(pattern=numbers[labels], correlation=correlation)
+    found = found.sort_values(["pattern", "correlation"], ascending=[True, False])
+    centres, sets = means.groupby(found["pattern"]).mean(), {}
+    if result.set_members is not None:
+        make, tested = SetTables(result.set_members, genes, fdr), least.dropna().index
+        sets = {k: make.over_represented(found.index[found["pattern"] == k], tested) for k in centres.index}
+    return Patterns(found, groups, means.loc[found.index], centres, sets)
+
+
+def _as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _named_columns(result: Analysis, names: list[str]) -> list[str]:
+    """The sample columns that the contrasts name. The one with most values comes first, to be the axis."""
+    labels, design = {label for name in names for label in result.contrasts[name].labels}, result.design
+    named = dict.fromkeys(c for v in design.variables if v.label in labels for c in v.columns)
+    if design.is_matrix or not named:
+        raise InputError(f"Name the sample column that makes the groups, as in {option('by', 'time')}.")
+    return sorted(named, key=lambda column: -design.samples[column].nunique())
+
+
+def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The groups, and each gene's mean in each as if all had the same subjects, batches and covariates."""
+    design, values = result.design, result.fit.values.loc[genes]
+    sheet = design.samples.loc[values.columns]
+    for column in by:
+        require_choice("sample column", column, sheet.columns)
+    grouped = pd.DataFrame({column: _levels(sheet[column]) for column in by}).groupby(by, observed=True)
+    groups, codes = grouped.size().index.to_frame(), grouped.ngroup().to_numpy()
+    if len(groups) < 2 or grouped.ngroup().isna().any():
+        raise InputError(f"{listing(by)} must put every sample in a group, and make at least two groups.")
+    groups.index = pd.Index([", ".join(map(str, row)) for row in groups.itertuples(index=False)], name="group")
+    factors = [name for name in {*design.factors, result.options.block} if name in sheet]
+    slopes = [term for term in design.terms if not any(v.levels or set(v.columns) & set(by) for v in term)]
+    dummies = [pd.get_dummies(sheet[name]).to_numpy(float) for name in sorted(factors)]
+    others = np.hstack([design.effects(slopes), *dummies])
+    # Those effects are estimated within groups, so none that is confounded with the groups is taken out.
+    means, other_means = values.T.groupby(codes).mean(), pd.DataFrame(others).groupby(codes).mean().to_numpy()
+    within = np.nan_to_num(values.T.to_numpy() - means.to_numpy()[codes])
+    effects = np.linalg.pinv(others - other_means[codes], rtol=1e-9) @ within
+    return groups, (means - (other_means - others.mean(axis=0)) @ effects).set_axis(groups.index).T
+
+
+def _levels(column: pd.Series) -> pd.Series:
+    """Labels in their order, or numbers. Very many numbers are replaced by the medians of a few bins."""
+    levels = as_groups(column)
+    if levels.dtype != "category" and levels.nunique() > _MOST_VALUES:
+        levels = levels.groupby(pd.qcut(levels, _BINS, labels=False, duplicates="drop")).transform("median")
+    return levels if levels.dtype == "category" else pd.to_numeric(levels, downcast="integer")
+
+
+def _k_means(shapes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cluster and its correlation with that cluster's centre, from the best of several starts.
+
+    A start is chosen by k-means++ (Arthur and Vassilvitskii 2007), with a fixed seed.
+    """
+    rng, runs = np.random.default_rng(0), []
+    for _ in range(_STARTS):
+        centres = shapes[[rng.integers(len(shapes))]]
+        while len(centres) < k and (gaps := (1 - (centres @ shapes.T).max(axis=0)).round(9)).any():
+            centres = np.vstack([centres, shapes[rng.choice(len(shapes), p=gaps / gaps.sum())]])
+        labels = np.full(len(shapes), -1)
+        for _ in range(_ROUNDS):
+            before, labels = labels, (shapes @ centres.T).argmax(axis=1)
+            sums = np.column_stack([np.bincount(labels, column, len(centres)) for column in shapes.T])
+            centres = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
+            if np.array_equal(before, labels):
+                break
+        runs.append((labels, (shapes * centres[labels]).sum(axis=1)))
+    return max(runs, key=lambda run: run[1].sum().round(6))
