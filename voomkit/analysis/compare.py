@@ -81,7 +81,11 @@ class Agreement:
 
 
 def compare(
-    a: Any, b: Any, contrast: str | None = None, names: tuple[str, str] = ("first", "second"), fdr: float = 0.05
+    a: Any,
+    b: Any,
+    contrast: str | None = None,
+    names: tuple[str, str] = ("first", "second"),
+    fdr: float = 0.05,
 ) -> Agreement:
     """Fold change against fold change, and the hits that are gained and lost from `a` to `b`.
 
@@ -120,7 +124,9 @@ def _results(source: Any, contrast: str | None) -> pd.DataFrame:
     if isinstance(source, Analysis):
         if contrast is None and len(source.results) > 1:
             example = option("contrast", next(iter(source.results)))
-            raise InputError(f"The analysis has the contrasts {listing(source.results)}; choose one: {example}.")
+            raise InputError(
+                f"The analysis has the contrasts {listing(source.results)}; choose one: {example}."
+            )
         require_choice("contrast", name := contrast or next(iter(source.results)), source.results)
         return _standard(source.tables[name])
     if isinstance(source, pd.DataFrame):

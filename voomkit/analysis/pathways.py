@@ -21,7 +21,7 @@ _OVERLAP = 0.5
 _SETS_AT_ONCE = 128
 
 
-def pathway_tables(
+def set_tables(
     fit: ModeratedFit, members: Membership | None, results: Mapping[str, ContrastResult], fdr: float
 ) -> dict[str, pd.DataFrame]:
     """For each contrast the sets, best first, each with an answer and the genes behind it."""
@@ -73,10 +73,17 @@ class SetTables:
         places = members.in_order(rows)
         names = self.labels.to_numpy(object)[rows][places.indices].tolist()
         lists = np.array([", ".join(names[a:b]) for a, b in pairwise(places.indptr.tolist())], object)
-        return self._table(members, columns, by_p_value(columns["p_value"], excess), columns["direction"], lists)
+        return self._table(
+            members, columns, by_p_value(columns["p_value"], excess), columns["direction"], lists
+        )
 
     def _table(
-        self, tested: Membership, columns: Columns, order: np.ndarray, directions: np.ndarray, genes: np.ndarray
+        self,
+        tested: Membership,
+        columns: Columns,
+        order: np.ndarray,
+        directions: np.ndarray,
+        genes: np.ndarray,
     ) -> pd.DataFrame:
         rows = self.members.names.get_indexer(tested.names)[order]
         heads = group_heads(self.similar, rows, directions[order])
@@ -121,3 +128,19 @@ def group_heads(similar: list[list[int]], ranked: np.ndarray, directions: np.nda
                     heads[other] = head
                     del free[other]
     return np.array(heads)[ranked]
+
+
+HIT_FDR = 0.05
+
+
+def pathway_tables(
+    fit: ModeratedFit, members: Membership | None, contrasts: dict, tables: dict, variance: str
+) -> dict:
+    """`set_tables`, for callers that do not have the contrasts' records."""
+    from voomkit.method.stricter.variance import choose_variance
+
+    results = {
+        n: ContrastResult(c, tables[n], choose_variance(fit, c, variance), tables[n])
+        for n, c in (contrasts if members else {}).items()
+    }
+    return set_tables(fit, members, results, HIT_FDR)

@@ -13,8 +13,8 @@ from voomkit.method.steps.summaries import as_groups
 
 MOST_PATTERNS = 30
 
-_MOST_CHOSEN = 12
-_GOOD_FIT = 0.9  # the mean correlation of genes with their pattern, beyond which no pattern is added
+_MOST_CHOSEN, _GENES_EACH = 12, 20
+_ALIKE = 0.8  # patterns that correlate more than this are merged
 _MOST_VALUES, _BINS = 24, 8  # a covariate with more distinct values is cut into bins
 _STARTS, _ROUNDS = 8, 100
 
@@ -44,7 +44,9 @@ class Patterns:
         lines = [f"{len(self.centres)} patterns of {len(self.genes):,} genes by {' and '.join(self.groups)}"]
         for number, centre in self.centres.iterrows():
             size = (self.genes["pattern"] == number).sum()
-            lines.append(f"  {number}: {size:,} genes, highest at {centre.idxmax()}, lowest at {centre.idxmin()}")
+            lines.append(
+                f"  {number}: {size:,} genes, highest at {centre.idxmax()}, lowest at {centre.idxmin()}"
+            )
         return "\n".join(lines)
 
 
@@ -58,8 +60,8 @@ def patterns(
 
     contrast: the name of the contrast whose hits are used, or several names; by default all.
     by: the sample columns that make the groups; by default those that the contrasts name.
-    n: the number of patterns. By default it is the fewest, up to 12, with which genes correlate with their
-        pattern by 0.9 on average.
+    n: the number of patterns. By default up to 12 are found, and those that correlate above 0.8 are merged,
+        so that a rare shape is kept and a common one is not repeated.
 
     The result does not depend on a seed or on the order of the genes.
 
@@ -80,14 +82,15 @@ def patterns(
     groups, means = _group_means(result, hits, _named_columns(result, names) if by is None else _as_list(by))
     means = means.sub(means.mean(axis=1), axis=0).div(means.std(axis=1), axis=0).dropna()
     if len(means) < 2:
-        raise InputError(f"Patterns need at least 2 hits, and {listing(names)} gave {len(means)} at FDR {fdr:g}.")
+        raise InputError(
+            f"Patterns need at least 2 hits, and {listing(names)} gave {len(means)} at FDR {fdr:g}."
+        )
     if n is not None:
         require_whole("The number of patterns", n, 1, min(MOST_PATTERNS, len(means)))
     shapes = means.to_numpy() / np.sqrt(len(groups) - 1)  # of length 1, so that products are correlations
-    for k in [n] if n else range(2, _MOST_CHOSEN + 1):
-        labels, correlation = _k_means(shapes, k)
-        if correlation.mean() >= _GOOD_FIT:
-            break
+    labels = _k_means(shapes, n or min(max(len(shapes) // _GENES_EACH, 2), _MOST_CHOSEN))
+    labels = labels if n else _merged(shapes, labels)
+    correlation = _correlations(shapes, labels)
     numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
     found = genes.loc[means.index].filter(["symbol"]).assign(pattern=numbers[labels], correlation=correlation)
     found = found.sort_values(["pattern", "correlation"], ascending=[True, False])
@@ -121,7 +124,9 @@ def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.D
     groups, codes = grouped.size().index.to_frame(), grouped.ngroup().to_numpy()
     if len(groups) < 2 or grouped.ngroup().isna().any():
         raise InputError(f"{listing(by)} must put every sample in a group, and make at least two groups.")
-    groups.index = pd.Index([", ".join(map(str, row)) for row in groups.itertuples(index=False)], name="group")
+    groups.index = pd.Index(
+        [", ".join(map(str, row)) for row in groups.itertuples(index=False)], name="group"
+    )
     factors = [name for name in {*design.factors, result.options.block} if name in sheet]
     slopes = [term for term in design.terms if not any(v.levels or set(v.columns) & set(by) for v in term)]
     dummies = [pd.get_dummies(sheet[name]).to_numpy(float) for name in sorted(factors)]
@@ -141,22 +146,42 @@ def _levels(column: pd.Series) -> pd.Series:
     return levels if levels.dtype == "category" else pd.to_numeric(levels, downcast="integer")
 
 
-def _k_means(shapes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's cluster and its correlation with that cluster's centre, from the best of several starts.
-
-    A start is chosen by k-means++ (Arthur and Vassilvitskii 2007), with a fixed seed.
-    """
+def _k_means(shapes: np.ndarray, k: int) -> np.ndarray:
+    """Each row's cluster, from the best of several starts by k-means++ (Arthur and Vassilvitskii 2007)."""
     rng, runs = np.random.default_rng(0), []
     for _ in range(_STARTS):
         centres = shapes[[rng.integers(len(shapes))]]
         while len(centres) < k and (gaps := (1 - (centres @ shapes.T).max(axis=0)).round(9)).any():
             centres = np.vstack([centres, shapes[rng.choice(len(shapes), p=gaps / gaps.sum())]])
-        labels = np.full(len(shapes), -1)
+        labels = _nearest(shapes, centres)
         for _ in range(_ROUNDS):
-            before, labels = labels, (shapes @ centres.T).argmax(axis=1)
-            sums = np.column_stack([np.bincount(labels, column, len(centres)) for column in shapes.T])
-            centres = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
+            before, labels = labels, _nearest(shapes, _centres(shapes, labels))
             if np.array_equal(before, labels):
                 break
-        runs.append((labels, (shapes * centres[labels]).sum(axis=1)))
-    return max(runs, key=lambda run: run[1].sum().round(6))
+        runs.append(labels)
+    return max(runs, key=lambda labels: _correlations(shapes, labels).sum().round(6))
+
+
+def _merged(shapes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Merge the two most alike clusters until none are alike; then each row joins the nearest."""
+    while True:
+        centres = _centres(shapes, labels)
+        likeness = np.triu(centres @ centres.T, 1)
+        if likeness.max() <= _ALIKE:
+            return _nearest(shapes, centres)
+        kept, merged = np.unravel_index(likeness.argmax(), likeness.shape)
+        labels = pd.factorize(np.where(labels == merged, kept, labels))[0]
+
+
+def _centres(shapes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    sums = np.column_stack([np.bincount(labels, column) for column in shapes.T])
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
+
+
+def _nearest(shapes: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Numbered without gaps, should a centre be nearest to no row."""
+    return pd.factorize((shapes @ centres.T).argmax(axis=1))[0]
+
+
+def _correlations(shapes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return (shapes * _centres(shapes, labels)[labels]).sum(axis=1)

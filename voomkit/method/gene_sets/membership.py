@@ -101,7 +101,10 @@ def match_sets(
         least, most = TERM_SIZES if isinstance(one, TermSets) else (1, len(genes))
         least, most, sizes = min_size or least, max_size or most, np.diff(matrix.indptr)
         if not (kept := (least <= sizes) & (sizes <= most)).any():
-            limits = option("min_set_size", max(int(sizes.min()), 1)), option("max_set_size", int(sizes.max()))
+            limits = (
+                option("min_set_size", max(int(sizes.min()), 1)),
+                option("max_set_size", int(sizes.max())),
+            )
             raise InputError(
                 f"None of {what} has {least:,} to {most:,} tested genes; {' and '.join(limits)} would keep all."
             )
