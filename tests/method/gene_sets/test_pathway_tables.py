@@ -7,8 +7,8 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 from scipy.stats import hypergeom, norm
 
 import voomkit as vk
-from voomkit.method.gene_sets.membership import match_sets
 from voomkit.analysis.pathways import group_heads, similar_sets
+from voomkit.method.gene_sets.membership import match_sets
 
 CONTRASTS = {"dex": "dex[trt] - dex[untrt]", "pair": "cell[N061011] - cell[N61311]", "cell": "cell"}
 
