@@ -12,8 +12,7 @@ from formulaic import Formula
 from formulaic.parser import types
 
 from voomkit.errors import InputError, listing
-from voomkit.inputs.counts import Counts
-from voomkit.inputs.log_expression import LogExpression
+from voomkit.inputs.counts import Expression
 from voomkit.method.design.contrasts import Asked, Contrast, are_weights, build_contrast
 from voomkit.method.design.formula import Term, parse_formula
 from voomkit.method.design.full_model import FullModel
@@ -141,7 +140,7 @@ class Design:
         return f"Design {self.formula}: {n} samples, {p} coefficients, {n - p} residual df{dropped}"
 
 
-def model_matrix(formula: str | pd.DataFrame, samples: pd.DataFrame | Counts) -> Design:
+def model_matrix(formula: str | pd.DataFrame, samples: pd.DataFrame | Expression) -> Design:
     """Build a design from a formula of sample columns, such as "~ cell + dex". R: `model.matrix`.
 
     formula: columns joined by +, : and *. Text columns are factors, and numbers are quantities. In its
@@ -184,7 +183,7 @@ def _from_matrix(matrix: pd.DataFrame, samples: pd.DataFrame) -> Design:
     return Design(description, matrix, samples, terms, is_matrix=True)
 
 
-def design_for(data: Counts | LogExpression, design: Design | str | pd.DataFrame) -> Design:
+def design_for(data: Expression, design: Design | str | pd.DataFrame) -> Design:
     """A design, a formula or a matrix, in the order of the data's samples."""
     if not isinstance(design, Design):
         design = model_matrix(design, data.samples)

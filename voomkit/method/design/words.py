@@ -9,7 +9,7 @@ A name may itself hold "vs", "in" or a colon, so every way to split the words is
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -19,13 +19,13 @@ from voomkit.errors import InputError, listing, option, suggestion
 from voomkit.method.design.design import model_matrix
 from voomkit.method.design.formula import in_formula
 from voomkit.method.design.full_model import Confounded
-from voomkit.method.design.sheet import MOST_NUMBERED_LEVELS, control_first, name_suggests
-from voomkit.method.design.variables import amounts_in, column, could_be_labels, levels_in, matching
+from voomkit.method.design.sheet import MOST_NUMBERED_LEVELS, control_first, indicators, name_suggests
+from voomkit.method.design.variables import amounts_in, column, could_be_labels, levels_in, matching, quantity
 
 Words: TypeAlias = str | Sequence[str] | None
 
 MAX_COMPARISON_LENGTH = 500
-_LEAST_PAIRED = 0.8  # of the samples. With fewer, pairing would waste the others, and a block uses them all.
+_LEAST_PAIRED = 0.8  # pairing discards the differences between subjects; a block uses them
 
 _VS = r"[\s_]+(?:vs?\.?|versus)[\s_]+"
 _IN = r",?\s+(?:in|within|for|at)\s+"
@@ -34,11 +34,16 @@ _DIFFERS = r",?\s+differs?\s+(?:by|between|with|across)\s+"
 
 @dataclass(frozen=True)
 class Translation:
-    """What the words mean. `contrasts` maps each name to a contrast, or to a list of them for an F-test."""
+    """What the words mean. `contrasts` maps each name to a contrast, or to a list of them for an F-test.
+
+    `adjust` and `subject` are as the user gave them, for advice that adds to them.
+    """
 
     formula: str
     contrasts: dict[str, str | list[str]]
     block: str | None = None
+    adjust: tuple[str, ...] = field(default=(), repr=False)
+    subject: str | None = field(default=None, repr=False)
 
 
 def translate(
@@ -59,21 +64,22 @@ def translate(
     compared = _compared_terms(sheet, tests)
     used = {name for test in tests for name in test.columns}
     subject = sheet.column(subject, "subject") if subject else None
-    adjusted = dict(term for words in _several("adjust", adjust) for term in sheet.adjustments(words))
+    adjust = _several("adjust", adjust)
+    adjusted = dict(term for words in adjust for term in sheet.adjustments(words))
     if subject in used:
         raise InputError(f"Column {subject!r} is compared, so it cannot also name the subjects.")
     terms = [term for name, term in adjusted.items() if name not in {*used, subject}] + compared
     contrasts = {test.name: test.contrast for test in tests}
-    unpaired = Translation("~ " + " + ".join(terms), contrasts)
+    unpaired = Translation("~ " + " + ".join(terms), contrasts, None, tuple(adjust), subject)
     if rivals := _confounders(unpaired, samples):
         raise _confounding(samples, rivals, sorted(used), subject)
     if subject is None or column(samples, subject).is_unique:
         return unpaired
-    paired = Translation("~ " + " + ".join([sheet.factor(subject), *terms]), contrasts)
-    is_within = all(_mostly_paired(samples, test, subject) for test in tests)
+    paired = replace(unpaired, formula="~ " + " + ".join([sheet.factor(subject), *terms]))
+    is_within = all(_within_subjects(samples, test, subject) >= _LEAST_PAIRED for test in tests)
     if is_within and not _confounders(paired, samples):
         return paired
-    return Translation(unpaired.formula, contrasts, subject)
+    return replace(unpaired, block=subject)
 
 
 @dataclass(frozen=True)
@@ -354,9 +360,17 @@ def _confounding(
     )
 
 
-def _mostly_paired(samples: pd.DataFrame, test: _Test, subject: str) -> bool:
-    """Whether most of the samples that a test compares come from subjects seen on more than one side of it."""
+def _within_subjects(samples: pd.DataFrame, test: _Test, subject: str) -> float:
+    """The fraction of the compared column's variance that lies within subjects: 1 if all are paired.
+
+    For an interaction, it is that of whichever of the two columns has more.
+    """
     if test.levels:
         samples = samples[levels_in(samples[test.columns[0]]).isin(test.levels)]
-    sides = samples.groupby(subject, observed=True)[list(test.columns[: 1 + test.is_interaction])]
-    return bool((sides.transform("nunique") > 1).mean().max() >= _LEAST_PAIRED)
+    fractions = []
+    for name in test.columns[: 1 + test.is_interaction]:
+        is_slope = name == test.columns[0] and not test.levels
+        x = pd.DataFrame(quantity(samples[name]) if is_slope else indicators(samples[name]), dtype=float)
+        within = x - x.groupby(samples[subject].to_numpy()).transform("mean")
+        fractions.append(within.var().sum() / x.var().sum())
+    return max(fractions)
