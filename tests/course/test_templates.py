@@ -44,7 +44,7 @@ def test_a_cohort_with_a_covariate_and_sets(run, cohort):
     text = run(COHORT, cohort, True, group="has disease", adjust="site", rotations=99)
     up, down = numbers(r"(\d+) are higher in 1 and (\d+) in 0", text)
     assert 100 <= up <= 110 and down < up / 2
-    assert "p_mixed" in text
+    assert "higher in 1 than in 0" in text and "p_mixed" in text
     assert re.search(r"pathway[01] .* up", text)
 
 
@@ -71,6 +71,11 @@ def test_an_unknown_parameter_stops_a_template(run, cohort, template):
         run(template, cohort, False, ajust="site")
 
 
+def test_a_bad_adjustment_is_named(run, cohort):
+    with pytest.raises(vk.InputError, match=r"'sites' is not a column .*did you mean 'site'"):
+        run(COHORT, cohort, False, group="has disease", adjust="sites")
+
+
 def test_options_reach_analyze(run, cohort):
     text = run(COHORT, cohort, False, group="has disease", options={"lfc": 4})
     assert "0 are higher in 1 and 0 in 0" in text  # the changes are fourfold, not sixteenfold
@@ -81,8 +86,8 @@ def test_go_still_names_the_human_sets():
 
 
 def test_levels_are_never_guessed_among_several(airway):
-    assert templates.two_levels(airway, "dex") == ("untrt", "trt")
-    assert templates.two_levels(airway, "dex", reference="untrt") == ("trt", "untrt")
+    assert templates.two_levels(airway, "dex") == ("trt", "untrt")
+    assert templates.two_levels(airway, "dex", reference="trt") == ("untrt", "trt")
     assert templates.two_levels(airway, "cell", "N61311", "N052611") == ("N61311", "N052611")
     for arguments, message in [
         (["cell", "N61311"], "level and reference"),

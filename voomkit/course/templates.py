@@ -6,7 +6,8 @@ from typing import Any
 from voomkit.errors import InputError, listing, require_choice
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.reading.counts import read_counts
-from voomkit.method.design.design import model_matrix
+from voomkit.method.design.sheet import control_first
+from voomkit.method.design.variables import column, levels_in
 from voomkit.method.gene_sets.collections import Sets, collections
 
 
@@ -31,14 +32,16 @@ def load_sets(gene_sets: Any) -> Sets:
 
 
 def two_levels(data: Counts, group: str, level: Any = None, reference: Any = None) -> tuple[str, str]:
-    """The level to test and the reference. Where `group` has just two, either or both may be left out."""
-    require_choice("sample column", group, data.samples.columns)
-    levels = model_matrix(f"~ C(`{group}`)", data).factors[group]
+    """The level to test and the reference. Where `group` has just two, either or both may be left out.
+
+    The reference is then the level that is named like a control, or else the first in order.
+    """
+    levels = control_first(levels_in(column(data.samples, group)))
     level, reference = (None if name is None else str(name) for name in (level, reference))
     named = [name for name in (level, reference) if name is not None]
     for name in named:
         require_choice(f"level of {group}", name, levels)
     rest = [name for name in levels if name not in named]
-    if len(set(named)) < len(named) or (len(levels) > 2 and len(named) < 2):
+    if len(set(named)) < len(named) or (len(levels) != 2 and len(named) < 2):
         raise InputError(f"Set the parameters level and reference to two of {listing(levels)}.")
     return level or rest[-1], reference or rest[0]
