@@ -1,0 +1,38 @@
+"""Open a form in JupyterLab that makes a report from your counts and sample sheet.
+
+The form is the notebook your_data.ipynb, which is copied into the folder. Reports are written there too.
+Press Ctrl-C twice in this terminal when you have finished.
+"""
+
+import argparse
+import os
+import shutil
+from pathlib import Path
+
+from voomkit.errors import InputError
+from voomkit.resources import NOTEBOOKS
+
+NOTEBOOK = "your_data.ipynb"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", default=".", type=Path, help="where your files are (default: here)"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="print the address, and do not open it")
+
+
+def run(args: argparse.Namespace) -> None:
+    folder = args.folder.expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / NOTEBOOK).exists():
+            shutil.copyfile(NOTEBOOKS / NOTEBOOK, folder / NOTEBOOK)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder} ({error.strerror}); name another folder.") from None
+    from jupyterlab.labapp import LabApp
+
+    os.chdir(folder)
+    # The default URL, unlike a file to run, is also in the address that Jupyter prints.
+    options = [f"--LabApp.default_url=/lab/tree/{NOTEBOOK}", *["--no-browser"] * args.no_browser]
+    LabApp.launch_instance(options)
