@@ -17,11 +17,14 @@ Rng = np.random.Generator
 Study = tuple[vk.Counts, str, dict[str, str]]  # the data, the formula and the options
 CONTRAST = "arm[b] - arm[a]"
 MEANINGLESS = ("score", "shelf")
+# These differ from the median biopsy by over 1.5 times the usual SD, so a warning about them is no false alarm.
+POOR_BIOPSIES = [f"GSM610{n}" for n in (7913, 7916, 7917, 7938, 7945, 7982, 7999, 8016)]
 
 
 @cache
 def dataset(name: str) -> vk.Counts:
     data = getattr(vk.datasets, name)()
+    data = data.subset(samples=~data.samples.index.isin(POOR_BIOPSIES))
     return vk.Counts(data.counts[data.counts.mean(axis=1) >= 3], data.samples)
 
 
@@ -55,11 +58,16 @@ def biopsies(n: int, column: str, formula: str, block: bool, rng: Rng) -> Study:
 
 
 def studies() -> Iterator[tuple[str, Callable[[Rng], Study]]]:
-    def arms(title: str, name: str, a: str, b: str, sizes: list[int], keep: str = "", formula: str = "~ arm"):
+    def arms(
+        title: str, name: str, a: str, b: str, sizes: list[int], keep: str = "", formula: str = "~ arm"
+    ) -> list:
         return [(f"{title}, {n} v {n}", partial(two_arms, name, a, b, n, keep, formula)) for n in sizes]
 
     anyone, strains = "index == index", ("strain == 'C57BL/6J'", "strain == 'DBA/2J'")
-    knockdown, stages = ("condition == 'untreated'", "condition == 'treated'"), ("stage == 'virgin'", "stage == 'pregnant'")
+    knockdown, stages = (
+        ("condition == 'untreated'", "condition == 'treated'"),
+        ("stage == 'virgin'", "stage == 'pregnant'"),
+    )
     before, _, after = (f"time == '{time}'" for time in dataset("muscle").samples["time"].unique())
     yield from arms("Nigerian, random", "nigerian", anyone, anyone, [2, 3, 5, 10], "sex")
     yield from arms("Nigerian, by sex", "nigerian", "sex == 'male'", "sex == 'female'", [3, 8, 25])
@@ -81,7 +89,10 @@ def studies() -> Iterator[tuple[str, Callable[[Rng], Study]]]:
 def with_fault(data: vk.Counts, fault: str, rng: Rng) -> tuple[vk.Counts, set[str]]:
     """The data with the fault and the meaningless columns, and the samples at fault."""
     counts, sheet = data.counts, data.samples.copy()
-    sheet["score"], sheet["shelf"] = rng.uniform(7, 10, len(sheet)), rng.permutation(["x", "y"] * (len(sheet) // 2) + ["x"] * (len(sheet) % 2))
+    sheet["score"], sheet["shelf"] = (
+        rng.uniform(7, 10, len(sheet)),
+        rng.permutation(["x", "y"] * (len(sheet) // 2) + ["x"] * (len(sheet) % 2)),
+    )
     a, b = (str(rng.choice(sheet.index[sheet["arm"] == arm])) for arm in "ab")
     if fault == "swap":
         counts = counts.rename(columns={a: b, b: a})
@@ -92,13 +103,18 @@ def with_fault(data: vk.Counts, fault: str, rng: Rng) -> tuple[vk.Counts, set[st
     return vk.Counts(counts, sheet), {a, b} if fault == "swap" else {a}
 
 
-def analyses(draw: Callable[[Rng], Study], fault: str, seeds: range) -> Iterator[tuple[vk.Analysis, set[str]]]:
+def analyses(
+    draw: Callable[[Rng], Study], fault: str, seeds: range
+) -> Iterator[tuple[vk.Analysis, set[str]]]:
     for seed in seeds:
         rng = np.random.default_rng(seed)
         data, formula, options = draw(rng)
         data, culprits = with_fault(data, fault, rng)
         try:
-            yield vk.analyze(data, formula, CONTRAST, variance="pooled", separate_libraries=True, **options), culprits
+            yield (
+                vk.analyze(data, formula, CONTRAST, variance="pooled", separate_libraries=True, **options),
+                culprits,
+            )
         except vk.InputError:  # the draw confounded the arms with a batch
             continue
 
@@ -114,7 +130,9 @@ def tally(result: vk.Analysis, fault: str, culprits: set[str]) -> set[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=25, help="of clean data; each fault gets a fifth as many")
+    parser.add_argument(
+        "--draws", type=int, default=25, help="of clean data; each fault gets a fifth as many"
+    )
     parser.add_argument("--seed", type=int, default=1000)
     args = parser.parse_args()
     total: Counter[str] = Counter()

@@ -48,7 +48,10 @@ def test_pasilla_is_clean():
     ],
 )
 def test_published_data_are_clean(dataset, name, formula, contrast):
-    assert not found(dataset(name), formula, contrast, separate_libraries=name == "seqc")
+    findings = found(dataset(name), formula, contrast, separate_libraries=name == "seqc")
+    assert list(findings) == (
+        ["normalisation"] if name in ("drosophila", "seqc") else []
+    )  # most genes change
 
 
 @pytest.mark.parametrize("replicates", [2, 3, 8])
@@ -126,7 +129,7 @@ def test_one_gene_takes_most_reads(clean):
 
 
 def test_omitted_real_batches(airway):
-    assert "+ cell to the design" in found(airway, "~ dex", AIRWAY[1])["omitted column"].advice
+    assert 'formula="~ dex + cell"' in found(airway, "~ dex", AIRWAY[1])["omitted column"].advice
     assert list(found(vk.datasets.pasilla(), "~ condition", PASILLA[1])) == ["omitted column"]
     assert not found(airway, "~ dex", AIRWAY[1], block="cell")
     assert not found(airway, "~ dex", AIRWAY[1], block=airway.samples["cell"])
@@ -139,9 +142,13 @@ def test_omitted_column_is_named_as_the_design_needs_it(clean, values, term):
     effect = 2 ** np.outer(np.random.default_rng(0).normal(0, 1, len(clean.counts)), values)
     data = vk.Counts((clean.counts * effect).round(), clean.samples.assign(day=values))
     findings = found(data, *SIMULATED)
-    assert f"+ {term} to" in findings["omitted column"].advice
-    assert "p-values" in findings  # a balanced batch makes the tests conservative
-    assert not found(data, f"~ group + {term}", SIMULATED[1]).keys() & {"omitted column", "p-values"}
+    assert f'formula="~ group + {term}"' in findings["omitted column"].advice
+    assert "omitted column" not in found(data, f"~ group + {term}", SIMULATED[1])
+
+
+def test_a_strong_balanced_batch_makes_the_p_values_too_large(clean):
+    batch = 2 ** np.outer(np.random.default_rng(0).normal(0, 2, len(clean.counts)), [0, 1] * 4)
+    assert "p-values" in found(with_counts(clean, (clean.counts * batch).round()), *SIMULATED)
 
 
 def test_batch_that_is_the_group(clean):
@@ -201,7 +208,7 @@ def test_omitted_patients_within_groups_are_sent_to_block(spread):
     counts = rng.poisson(2 ** (logs + rng.normal(0, 0.2, logs.shape)))
     data = vk.Counts(pd.DataFrame(counts, [f"g{i}" for i in range(600)], sheet.index), sheet)
     finding = found(data, *SIMULATED).get("omitted column")
-    assert ("as the block" in finding.advice) if spread else finding is None
+    assert ('block="patient"' in finding.advice) if spread else finding is None
     assert "omitted column" not in found(data, *SIMULATED, block="patient")
 
 
@@ -295,7 +302,7 @@ def test_numbered_subjects_are_subjects(formula, contrast, step):
     )
     result = vk.analyze(data.replace(samples=sheet.set_axis(data.samples.index)), formula, contrast)
     assert 'block="plant"' in vk.findings(result)[0].advice
-    assert "(--block plant)" in vk.findings(result, flags=True)[0].advice
+    assert "--block plant." in vk.findings(result, flags=True)[0].advice
 
 
 @pytest.mark.parametrize(
@@ -305,7 +312,10 @@ def test_numbered_subjects_are_subjects(formula, contrast, step):
 def test_many_numbered_or_dated_batches_are_batches(days, term):
     data = subjects(16, list("AB"))
     sheet = data.samples[["group"]].assign(day=days.repeat(2))
-    assert f"+ {term} to" in found(data.replace(samples=sheet), *SIMULATED)["omitted column"].advice
+    assert (
+        f'formula="~ group + {term}"'
+        in found(data.replace(samples=sheet), *SIMULATED)["omitted column"].advice
+    )
 
 
 def test_no_hits_with_many_small_p_values_is_a_warning():
@@ -319,7 +329,7 @@ def test_no_hits_with_many_small_p_values_is_a_warning():
         pd.DataFrame(values, columns=names).add_prefix("g", axis=0),
         pd.DataFrame({"group": list("AAABBB")}, names),
     )
-    findings = vk.findings(vk.analyze(data, *SIMULATED, values="log2"), fdr=0.01)
+    findings = vk.findings(vk.analyze(data, *SIMULATED, values="log2", recentre=False), fdr=0.01)
     assert [f.title for f in findings if f.kind == "no hits" and f.is_warning] == [
         "No gene is significant for group[B] - group[A], though many look changed"
     ]

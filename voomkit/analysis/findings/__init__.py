@@ -1,26 +1,25 @@
 """What a careful analyst would point out about a run, in plain language."""
 
+from contextlib import nullcontext
+
 from voomkit.analysis.findings import design, results, samples
-from voomkit.analysis.findings.evidence import Evidence
-from voomkit.analysis.findings.exchanges import exchanged_samples
 from voomkit.analysis.findings.finding import Finding, Findings
-from voomkit.analysis.findings.hidden import costly_factors
 from voomkit.analysis.findings.swaps import swapped_samples
 from voomkit.analysis.maps import map_samples
 from voomkit.analysis.result import Analysis
-from voomkit.errors import InputError, require_number
+from voomkit.errors import InputError, require_number, spelled_as_flags
 from voomkit.method.steps.mds import MDS
 
 __all__ = ["Finding", "Findings", "findings", "map_samples"]
 
 
 def findings(
-    result: Analysis, fdr: float = 0.05, sample_map: MDS | None = None, flags: bool = False
+    result: Analysis, fdr: float | None = None, sample_map: MDS | None = None, flags: bool = False
 ) -> Findings:
     """Check the samples, the design and the results. Clean data give an empty list.
 
     result: from `analyze`.
-    fdr: the level at which genes count as hits.
+    fdr: the level at which genes count as hits, if not that of the analysis.
     sample_map: saves calling `map_samples` again.
     flags: word the remedies as the command's flags, not as keywords of `analyze`.
 
@@ -32,30 +31,36 @@ def findings(
             f"findings takes the result of analyze(data, formula, contrasts), not a {type(result).__name__}, as it "
             "checks the counts and the tables too."
         )
+    fdr = result.options.fdr if fdr is None else fdr
     require_number("fdr", fdr, 0, 1)
-    sample_map = map_samples(result) if sample_map is None else sample_map
-    drivers, evidence = design.omitted_columns(result, Evidence.of(result), sample_map)
-    swaps, evidence = exchanged_samples(result, evidence)
-    swaps += swapped_samples(result, evidence)
-    shallow = samples.shallow(result)
+    with spelled_as_flags() if flags else nullcontext():
+        found = _run_checks(result, fdr, map_samples(result) if sample_map is None else sample_map)
+    return Findings(sorted(found, key=lambda finding: not finding.is_warning))
+
+
+def _run_checks(result: Analysis, fdr: float, sample_map: MDS) -> list[Finding]:
+    """What the sample sheet can explain is allowed for first, so that no sample is blamed for it."""
+    omitted, evidence = design.omitted_columns(result, samples.Evidence.of(result), sample_map)
+    swaps = swapped_samples(result, evidence)
+    shallow = list(samples.shallow(result))
     deep = evidence.without([name for finding in shallow for name in finding.samples])
-    outliers = [] if swaps else samples.outlying(result, deep)  # wrong labels make good samples look outlying
-    found = [
+    # Wrong labels make good samples look outlying.
+    outliers = [] if swaps else list(samples.outlying(result, deep))
+    return [
         *swaps,
         *shallow,
         *outliers,
         *samples.copies(sample_map),
-        *samples.lopsided(result),
-        *drivers,
-        *([] if swaps or outliers or drivers else costly_factors(result, fdr)),
+        *samples.composition(result),
+        *omitted,
+        *([] if swaps or outliers or omitted else results.costly_factors(result, fdr)),
         *design.confounded_columns(result, evidence),
         *design.groups_of_one(result),
         *design.dropped_columns(result),
+        *results.one_sided_changes(result),
         *results.odd_trend(result),
         *results.uneven_depth(result),
         *results.unhealthy_p_values(result),
         *results.no_hits(result, fdr),
         *results.reading_notes(result),
     ]
-    found.sort(key=lambda finding: not finding.is_warning)
-    return Findings(finding.with_flags() if flags else finding for finding in found)

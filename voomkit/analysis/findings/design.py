@@ -1,187 +1,289 @@
-"""What the design leaves out, or has too little of."""
+"""What the design leaves out, or has too little of.
+
+These checks look at every column of the sample sheet. Findings go into a page that gets e-mailed, so they name
+a column that the analysis does not use, and never quote its values.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from voomkit.analysis.findings.evidence import Evidence
 from voomkit.analysis.findings.finding import Finding, in_words
+from voomkit.analysis.findings.samples import Evidence
 from voomkit.analysis.result import Analysis
-from voomkit.method.design.sheet import amounts, as_text, compared_groups, indicators, varies_within
-from voomkit.method.design.variables import quoted
+from voomkit.errors import option
+from voomkit.method.design.formula import in_formula
+from voomkit.method.design.sheet import (
+    amounts,
+    as_text,
+    compared_groups,
+    indicators,
+    name_suggests,
+    varies_within,
+)
+from voomkit.method.design.variables import amounts_in
 from voomkit.method.numerics.span import Span
 from voomkit.method.steps.mds import MDS
 
-DRIVER_P = 0.01
-DRIVER_SHARE = 0.4  # of what the design leaves of one of the first three MDS dimensions
-DRIVER_NOISE_CUT = 0.1
-NESTED_NOISE_CUT = 0.2  # repeats of a subject taken for replicates give false hits, on the map or not
+MAP_P = 0.01  # divided by the number of columns that are tried
+# The fraction of the residual variance that a column must explain:
+EXPLAINS_ON_MAP = 0.1  # if it clearly separates the samples on the map,
+EXPLAINS_AS_SUBJECT = 0.2  # if its groups pass for replicates, which gives false hits,
+EXPLAINS_ALONE = 0.6  # and otherwise, as a study of four samples is too small for a test.
 _ENOUGH_REPEATS = 8
-_MOST_CROSSED_LEVELS = 200  # of two large factors, only one can be absorbed
-_TECHNICAL = re.compile(
-    r"batch|flow.?cell|(?<![a-z])(lane|run|plate|date|kit|operator)(?![a-z])", re.IGNORECASE
-)
+_FEWEST_BLOCKS = 5
+_MOST_CROSSED_LEVELS = 200  # of two large factors, only one can be fitted quickly
+_TECHNICAL = re.compile(r"(?i)batch|flow.?cell|(?<![a-z])(lane|run|plate|date|kit|operator)(?![a-z])")
+
+
+@dataclass(frozen=True, eq=False)
+class _Term:
+    """A sheet column read as groups or as a slope, with the design `columns` that it would add."""
+
+    values: pd.Series
+    is_groups: bool
+    columns: np.ndarray
+    rows: np.ndarray  # the samples that count: under a block, a subject's age or sex counts only once
 
 
 def omitted_columns(result: Analysis, evidence: Evidence, sample_map: MDS) -> tuple[list[Finding], Evidence]:
-    """Sheet columns that drive the MDS, and the evidence with those allowed for."""
-    found, allowed = [], evidence
+    """The columns that explain much of the residual variance, and the evidence with them allowed for.
+
+    They are taken strongest first, so a column that only echoes another, as age echoes patient, is not named.
+    """
+    found, terms = [], list(_terms(result, evidence))
+    level = MAP_P / max(len({term.values.name for term in terms}), 1)
+    dimensions = sample_map.coordinates.to_numpy().T[:3]
+    while explained := {
+        t: part for t in terms if (part := _explained(result, evidence, t, dimensions, level))
+    }:
+        best = max(explained, key=lambda term: round(explained[term], 9))
+        found.append(_omitted(result, best, explained[best]))
+        evidence = evidence.allowing_for(best.columns)
+        terms = [term for term in explained if term.values.name != best.values.name]
+    return found, evidence
+
+
+def column_that_explains(result: Analysis, evidence: Evidence, pattern: np.ndarray) -> list[Finding]:
+    """A column whose groups account for this pattern of the samples, so that no label need be wrong."""
+    for term in _terms(result, evidence):
+        both = evidence.span.plus(term.columns)
+        if term.is_groups and both.rank > evidence.span.rank and both.df and both.holds(pattern).all():
+            return [
+                _omitted(result, term, 1 - _variance(evidence.y, both) / _variance(evidence.y, evidence.span))
+            ]
+    return []
+
+
+def _terms(result: Analysis, evidence: Evidence) -> Iterator[_Term]:
+    """Each way to add an unused column. Numbers may be amounts or the names of groups, so both are tried."""
     block = result.fit.block
-    for name, values in _unused(result).items():
+    for _, values in _unused(result).items():
         groups, rows = as_text(values), np.ones(len(values), bool)
         if block is not None and not varies_within(groups.to_numpy(), block):
-            rows = ~block.duplicated().to_numpy()  # a subject's age or sex counts once, not once a repeat
-        is_covered = block is not None and not varies_within(block.to_numpy(), groups)
-        own = evidence.without(evidence.names[~rows])
-        dimensions = sample_map.coordinates.to_numpy().T[:3, rows]
-        is_grouping = not is_covered and _is_grouping(values[rows], own.span)
-        nesting = _nesting(result, evidence, groups) if is_grouping else None
-        # Numbers may be amounts or the names of groups, so both readings are tried.
-        readings = {}
-        if not nesting and (numbers := amounts(values)) is not None:
-            readings[f"I({quoted(str(name))})"] = (numbers - numbers.mean()).fillna(0).to_numpy()[:, None]
-        if is_grouping:
-            is_numbered = pd.to_numeric(values, errors="coerce").notna().all()
-            readings[f"C({quoted(str(name))})" if is_numbered else quoted(str(name))] = indicators(groups)
-        for term, columns in readings.items():
-            both = own.span.plus(columns[rows])
-            if both.rank == own.span.rank or both.df < 1:
-                continue
-            shares = _shares_driven(dimensions, own.span, both)
-            if not (shares.any() or nesting):
-                continue
-            cut = 1 - _noise(own.y, both) / _noise(own.y, own.span)
-            if cut > (DRIVER_NOISE_CUT if shares.any() else NESTED_NOISE_CUT):
-                addition = "it to the design matrix" if result.design.is_matrix else f"+ {term} to the design"
-                found.append(
-                    _repeats(str(name), nesting, cut)
-                    if nesting
-                    else _driver(str(name), addition, shares, cut)
-                )
-                allowed = allowed.allowing_for(columns)
-                break
-    return found, allowed
+            rows = ~block.duplicated().to_numpy()
+        numbers = amounts_in(groups) if _role(values) == "quantity" else amounts(values)
+        if numbers is not None and numbers.count() > 1:
+            yield _Term(values, False, (numbers - numbers.mean()).fillna(0).to_numpy()[:, None], rows)
+        is_within_blocks = block is not None and not varies_within(block.to_numpy(), groups)
+        is_whole = numbers is None or not (numbers.dropna() % 1).any()
+        is_quick = min(groups.nunique(), evidence.span.rank) <= _MOST_CROSSED_LEVELS
+        if is_whole and is_quick and not is_within_blocks and _has_repeats(groups[rows]):
+            yield _Term(values, True, indicators(groups), rows)
 
 
-def _shares_driven(dimensions: np.ndarray, own: Span, both: Span) -> np.ndarray:
-    """The share of each dimension that the added columns explain, or 0 unless they clearly drive it."""
-    added = both.rank - own.rank
-    before, after = (np.square(span.residuals(dimensions)).sum(axis=1) + 1e-300 for span in (own, both))
+def _explained(
+    result: Analysis, evidence: Evidence, term: _Term, dimensions: np.ndarray, level: float
+) -> float:
+    """The fraction of the residual variance that the term explains, or 0 if that may be chance."""
+    own = evidence.without(evidence.names[~term.rows])
+    both = own.span.plus(term.columns[term.rows])
+    if not (added := both.rank - own.span.rank) or both.df < 1:
+        return 0
+    dimensions = dimensions[:, term.rows]
+    before, after = (np.square(span.residuals(dimensions)).sum(axis=1) + 1e-300 for span in (own.span, both))
     p = special.fdtrc(added, both.df, ((before - after) / added / (after / both.df)).clip(min=0))
-    shares = (before - after) / np.square(dimensions).sum(axis=1).clip(min=1e-300)
-    return np.where((p < DRIVER_P) & (1 - after / before > DRIVER_SHARE) & (shares > 0.2), shares, 0)
+    is_large = (after < 0.6 * before) & (before - after > 0.2 * np.square(dimensions).sum(axis=1))
+    fraction = 1 - _variance(own.y, both) / _variance(own.y, own.span)
+    if (is_large & (p < level)).any():
+        return fraction * (fraction > EXPLAINS_ON_MAP)
+    if not term.is_groups or fraction <= EXPLAINS_AS_SUBJECT:
+        return 0
+    return fraction * (fraction > EXPLAINS_ALONE or _needs_block(result, term))
 
 
-def _driver(name: str, addition: str, shares: np.ndarray, cut: float) -> Finding:
-    first = np.flatnonzero(shares)[0]
+def _needs_block(result: Analysis, term: _Term) -> bool:
+    """Whether a contrast lies mainly between the term's groups, so that adding the term would ruin its test."""
+    if not term.is_groups:
+        return False
+    span = result.design.span
+    both = span.plus(term.columns)
+    wanted = np.hstack([contrast.matrix for contrast in result.contrasts.values()])
+    padded = np.vstack([wanted, np.zeros((term.columns.shape[1], wanted.shape[1]))])
+    before, after = span.weights_for(wanted), both.weights_for(padded)
+    if not np.allclose(both.x.T @ after, padded, atol=1e-6 * np.abs(wanted).max()):
+        return True  # the contrast could no longer be estimated
+    doubles_variance = (np.square(after).sum(axis=0) > 2 * np.square(before).sum(axis=0)).any()
+    return doubles_variance and term.columns.shape[1] >= _FEWEST_BLOCKS and result.fit.block is None
+
+
+def _omitted(result: Analysis, term: _Term, fraction: float) -> Finding:
+    name = str(term.values.name)
+    seen = (
+        f"The column {name} accounts for {fraction:.0%} of the residual variance of the most variable genes."
+    )
+    if restated := _restated(result, term):
+        return Finding(
+            "lack of fit",
+            f"The design does not fit every value of {restated}",
+            f"{seen} It only restates {restated}, so expression follows {restated} in more detail than the "
+            "design does.",
+            "This is usual with a smooth curve, or without interactions. A more flexible design would fit better.",
+            is_warning=False,
+        )
+    repeats = f"Samples with the same {name} are alike, but count as independent replicates"
+    if term.is_groups and _role(term.values) == "quantity":
+        return Finding(
+            "omitted column",
+            repeats,
+            f"{seen} It does so when read as groups, as it would if each value of {name} belonged to one subject.",
+            "If subjects were sampled more than once, add a column that names them to the sample sheet, and rerun.",
+        )
+    rerun = "fill in its missing values and rerun" if term.values.isna().any() else "rerun"
+    if _needs_block(result, term):
+        # Hidden factors cannot be combined with a block.
+        remedy = option("subject" if result.words else "block", name)
+        remedy += f" and {option('hidden_factors', 0)}" if result.options.hidden_factors else ""
+        return Finding(
+            "omitted column",
+            repeats,
+            f"{seen} What you test hardly varies within a {name}, so chance differences from one {name} to the next "
+            "pass for effects, and more hits are false than the FDR says.",
+            f"If {name} is a subject, litter or batch, {rerun} with {remedy}. If it is a finer grouping that you "
+            "care about, compare its levels instead.",
+        )
     return Finding(
         "omitted column",
         f"Samples differ by {name}, which is not in the design",
-        f"The column {name} explains {shares[first]:.0%} of dimension {first + 1} of the sample map. Left out, "
-        f"its effect counts as noise ({cut:.0%} of the noise in the most variable genes), and it biases any "
-        "comparison that it is not balanced across.",
-        f"Colour the sample map by {name} to see it. Unless it is a consequence of what you are testing, add "
-        f"{addition} and rerun.",
+        f"{seen} While it is left out, its effect counts as noise, and it biases any comparison that it is not "
+        f"balanced across. If {name} cannot have such an effect, check the samples' labels.",
+        f"Unless {name} is a consequence of what you are testing, {rerun} with {_addition(result, term)}.",
     )
 
 
-def _repeats(name: str, factor: str, cut: float) -> Finding:
-    return Finding(
-        "omitted column",
-        f"Samples with the same {name} are alike, but count as independent replicates",
-        f"The column {name} accounts for {cut:.0%} of the noise in the most variable genes, and each {name} lies "
-        f"at one value of {factor}. Chance differences between them then pass for effects of {factor}, so more "
-        "genes are false than the FDR says.",
-        f'If {name} is a subject, litter or batch, rerun with it as the block (block="{name}"). It cannot be '
-        "added to the design. If it is a finer grouping that you care about, compare its levels instead.",
-    )
+def _addition(result: Analysis, term: _Term) -> str:
+    """The option that adds the term, in words or as a formula, whichever the user gave."""
+    design, name = result.design, str(term.values.name)
+    has_numbers = pd.to_numeric(term.values, errors="coerce").notna().any() or not term.is_groups
+    if result.words:
+        kind = ": groups" if term.is_groups else ": slope"
+        return option("adjust", [*result.words.adjust, name + kind * bool(has_numbers)])
+    if design.is_matrix:
+        return f"{name} in the design matrix"
+    text = in_formula(name, design.samples)
+    text = f"{'C' if term.is_groups else 'I'}({text})" if has_numbers else text
+    given = design.formula.removesuffix("".join(f" + {factor}" for factor in design.hidden))
+    return option("formula", f"{given} + {text}")
 
 
-def _nesting(result: Analysis, evidence: Evidence, groups: pd.Series) -> str | None:
-    """A tested factor or quantity that is the same throughout each of a column's groups, as within a subject."""
-    named = {label for contrast in result.contrasts.values() for label in contrast.labels}
-    tested = {name: labels.to_numpy() for name, labels in evidence.groups.items()}
-    tested |= {v.name: v.values for v in result.design.variables if v.label in named and v.columns}
-    return next((name for name, each in tested.items() if not varies_within(each, groups)), None)
+def _restated(result: Analysis, term: _Term) -> str | None:
+    """The design's columns that the term merely renames or bins, as "2 h" and "early" do for hours."""
+    design, text = result.design, as_text(term.values)
+    # Subjects of different ages, or batches of different days, are more than a new name for those.
+    if _role(term.values) in ("subject", "batch"):
+        return None
+    numbers = amounts_in(text)
+    for name in design.covariates:
+        order = np.argsort(amounts_in(design.samples[name]).to_numpy())
+        steps = np.diff(text.iloc[order].factorize()[0] if numbers.isna().any() else numbers.iloc[order])
+        is_monotone = (steps >= 0).all() or (steps <= 0).all()
+        if is_monotone and not varies_within(text.to_numpy(), design.samples[name]):
+            return name
+    for names in ([*design.factors], *([name] for name in design.covariates)):
+        cells = design.samples[names].apply(tuple, axis=1) if names else text[:0]
+        if _has_repeats(cells) and not varies_within(text.to_numpy(), cells):
+            return in_words(names)
+    return None
 
 
-def _is_grouping(values: pd.Series, span: Span) -> bool:
-    """Whether enough samples share a label or a whole number to tell if that makes them alike."""
-    if (numbers := amounts(values)) is not None and (numbers.dropna() % 1).any():
-        return False
-    sizes = as_text(values).value_counts()
-    repeats = len(values) - len(sizes)
-    is_quick = min(len(sizes), span.rank) <= _MOST_CROSSED_LEVELS
-    return is_quick and (sizes > 1).sum() > 1 and repeats >= min(len(values) / 2 - 1, _ENOUGH_REPEATS)
+def _has_repeats(labels: pd.Series) -> bool:
+    """Whether enough samples share a label to tell if that makes them alike."""
+    sizes = labels.value_counts()
+    return (sizes > 1).sum() > 1 and len(labels) - len(sizes) >= min(len(labels) / 2 - 1, _ENOUGH_REPEATS)
+
+
+def _role(values: pd.Series) -> str | None:
+    return name_suggests(str(values.name))
 
 
 def confounded_columns(result: Analysis, evidence: Evidence) -> list[Finding]:
-    """Columns that sound technical and change only when a tested factor does."""
-    found = []
-    for name, values in _unused(result).items():
-        text = as_text(values)
-        for factor, labels in evidence.groups.items() if _TECHNICAL.search(str(name)) else ():
-            if (
-                name != factor
-                and 1 < text.nunique() <= len(text) / 2
-                and not varies_within(labels.to_numpy(), text)
-            ):
-                found.append(
-                    Finding(
-                        "confounded column",
-                        f"The effect of {factor} cannot be told from that of {name}",
-                        f"No {name} holds samples from more than one {factor} group, so any technical difference "
-                        f"that goes with {name} is reported as an effect of {factor}.",
-                        f"No analysis can separate them. Confirm the main results in samples where each {name} has "
-                        "a mix of groups.",
-                    )
-                )
-    return found
+    """Columns that are named like a batch, and that never mix the groups of a tested factor."""
+    batches = {
+        name: as_text(values) for name, values in _unused(result).items() if _TECHNICAL.search(str(name))
+    }
+    return [
+        Finding(
+            "confounded column",
+            f"The effect of {factor} cannot be told from that of {name}",
+            f"No {name} holds samples from more than one {factor} group, so any technical difference that goes "
+            f"with {name} is reported as an effect of {factor}.",
+            f"No analysis can separate them. Confirm the main results in samples where each {name} has a mix of "
+            "groups.",
+        )
+        for name, text in batches.items()
+        for factor, labels in evidence.groups.items()
+        if name != factor
+        and 1 < text.nunique() <= len(text) / 2
+        and not varies_within(labels.to_numpy(), text)
+    ]
 
 
-def groups_of_one(result: Analysis) -> list[Finding]:
+def groups_of_one(result: Analysis) -> Iterator[Finding]:
     alone: dict[str, str] = {}
-    by_contrast = (compared_groups(result.design, [contrast]) for contrast in result.contrasts.values())
-    for groups in {tuple(groups): groups for groups in by_contrast if groups}.values():
-        labels = pd.DataFrame(groups)
-        for sample, row in labels[~labels.duplicated(keep=False)].iterrows():
+    for contrast in result.contrasts.values():
+        labels = pd.DataFrame(compared_groups(result.design, [contrast]))
+        if labels.empty:
+            continue
+        # A group that the contrast does not use has no weight in its estimate.
+        weights = np.abs(result.design.span.weights_for(contrast.matrix.to_numpy())).max(axis=1)
+        for sample, row in labels[
+            ~labels.duplicated(keep=False) & (weights > 1e-6 * weights.max())
+        ].iterrows():
             alone.setdefault(str(sample), ", ".join(f"{factor} {level}" for factor, level in row.items()))
     if not alone:
-        return []
-    return [
-        Finding(
-            "group of one",
-            f"{'A group has' if len(alone) == 1 else f'{len(alone)} groups have'} only one sample",
-            f"There is no replicate of {in_words(f'{group} ({sample})' for sample, group in alone.items())}. Noise "
-            "is estimated from the other groups, and anything peculiar to that one sample looks like an effect "
-            "of its group.",
-            "Treat comparisons with such a group as leads to confirm, and add replicates if you can.",
-            tuple(alone),
-        )
-    ]
+        return
+    yield Finding(
+        "group of one",
+        f"{'A group has' if len(alone) == 1 else f'{len(alone)} groups have'} only one sample",
+        f"There is no replicate of {in_words(f'{group} ({sample})' for sample, group in alone.items())}. Noise "
+        "is estimated from the other groups, and anything peculiar to that one sample looks like an effect "
+        "of its group.",
+        "Treat comparisons with such a group as leads to confirm, and add replicates if you can.",
+        tuple(alone),
+    )
 
 
-def dropped_columns(result: Analysis) -> list[Finding]:
-    # A cr spline always holds the baseline a second time.
+def dropped_columns(result: Analysis) -> Iterator[Finding]:
+    # A cr spline always repeats the intercept, which is not worth a note.
     if not (names := [name for name in result.design.dropped if "cr(" not in name]):
-        return []
-    return [
-        Finding(
-            "dropped column",
-            "Part of the design is implied by the rest, and was left out",
-            f"The other columns of the design matrix add up to {in_words(names)}, or no sample has it, so it has "
-            "no effect of its own to estimate. None of the contrasts depends on which were left out.",
-            "That is expected when subjects are nested in groups, or a combination of levels has no sample. "
-            "Otherwise check that two sample columns do not say the same thing.",
-            is_warning=False,
-        )
-    ]
+        return
+    yield Finding(
+        "dropped column",
+        "Part of the design is implied by the rest, and was left out",
+        f"The design matrix does not need {in_words(names)}. Such a column is all zeros, or is a combination of "
+        "the others, so it has no effect of its own to estimate. No contrast depends on which were left out.",
+        "That is expected when subjects are nested in groups, or a combination of levels has no sample. "
+        "Otherwise check that two sample columns do not say the same thing.",
+        is_warning=False,
+    )
 
 
 def _unused(result: Analysis) -> pd.DataFrame:
-    """The sample columns that neither the design nor the block is."""
+    """The sample columns that are not in the design, and do not group the samples as the block does."""
     design, block = result.design, result.fit.block
     rest = design.samples.drop(columns=[*design.factors, *design.covariates])
     if block is None:
@@ -190,5 +292,5 @@ def _unused(result: Analysis) -> pd.DataFrame:
     return rest.loc[:, [(as_text(values).factorize()[0] != codes).any() for _, values in rest.items()]]
 
 
-def _noise(y: np.ndarray, span: Span) -> float:
+def _variance(y: np.ndarray, span: Span) -> float:
     return np.square(span.residuals(y)).sum() / span.df

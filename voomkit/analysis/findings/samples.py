@@ -1,44 +1,99 @@
-"""Samples that are shallow, outlying, copied or dominated by a few genes."""
+"""The values that the checks work on, and samples that are shallow, outlying, copied or dominated by a few genes."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from voomkit.analysis.findings.evidence import Evidence
 from voomkit.analysis.findings.finding import Finding, in_words, samples_are
 from voomkit.analysis.result import Analysis
+from voomkit.errors import option
 from voomkit.inputs.counts import Counts
+from voomkit.method.design.sheet import compared_groups
+from voomkit.method.design.variables import leave_out
+from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.span import Span
+from voomkit.method.steps.log_values import filled
 from voomkit.method.steps.mds import MDS
 
-SHALLOW_SHARE = 0.2  # of the median library size
+SHALLOW_FRACTION = 0.2  # of the median library size
 OUTLYING_SD_RATIO = 2.25
-COPY_SHARE = 0.2  # of the usual distance from a sample to its nearest neighbour
-EXTREME_FACTOR = 2.0
-_UNREMARKABLE_SD_RATIO = 1.25  # too low even for an outlier that others mask
+COPY_FRACTION = 0.2  # of the usual distance from a sample to its nearest neighbour
+LARGE_FACTOR, EXTREME_FACTOR = 2, 3  # for a note, and for a warning
+_UNREMARKABLE_SD_RATIO = 1.25  # below this, a sample is no outlier even if worse ones mask it
 _MOST_OUTLIERS = 20
+_MOST_GENES = 2000
+_FEWEST_GENES = 500
+_MOST_VALUES = 2_500_000
+_ENOUGH_READS = 10
 
 
-def shallow(result: Analysis) -> list[Finding]:
-    if not isinstance(result.data, Counts):
-        return []
-    sizes = result.data.lib_size
-    small = sizes[sizes < SHALLOW_SHARE * sizes.median()].sort_values()
-    if small.empty:
-        return []
-    return [
-        Finding(
-            "shallow",
-            samples_are(small.index, "has", "have") + " far fewer reads than the rest",
-            f"{small.index[0]} has {small.iloc[0]:,.0f} counted reads, against {sizes.median():,.0f} in a typical "
-            "sample, so its weakly expressed genes are measured poorly.",
-            "Look at the library preparation and mapping rate. Few reads alone do little harm under voom, which "
-            "gives such counts less weight. If the library failed, sequence it again or take its row out of the "
-            "sample sheet.",
-            tuple(small.index),
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The most variable genes' log values (`y`, genes by samples), and the `span` of the design's columns.
+
+    Each gene is scaled by the SD usual at its expression, so that noisy low counts do not decide anything.
+    `groups` has each sample's level of the compared factors. `allowed` has the columns that were added to the
+    span because the design omits them.
+    """
+
+    y: np.ndarray
+    span: Span
+    names: pd.Index
+    groups: dict[str, pd.Series]
+    allowed: tuple[np.ndarray, ...] = ()
+
+    @classmethod
+    def of(cls, result: Analysis) -> Self:
+        fit, values = result.fit, result.fit.observations.values.to_numpy()
+        usual = 1 / fit.voom.weights.to_numpy().mean(axis=1) if fit.voom else np.asarray(fit.s2_prior)
+        usual = np.broadcast_to(usual, len(values))
+        variances = np.concatenate(
+            [filled(values[genes]).var(axis=1) for genes in gene_chunks(*values.shape)]
         )
-    ]
+        if isinstance(result.data, Counts):
+            is_measured = result.data.counts.to_numpy().mean(axis=1) >= _ENOUGH_READS
+        else:
+            is_measured = np.isnan(values).mean(axis=1) < 0.1
+        most = np.clip(_MOST_VALUES // values.shape[1], _FEWEST_GENES, _MOST_GENES)
+        genes = np.lexsort((np.nan_to_num(variances / usual), is_measured))[
+            -min(most, max(is_measured.sum(), 50)) :
+        ]
+        y = np.nan_to_num(filled(values[genes]) / np.sqrt(usual[genes, None]))
+        groups = compared_groups(result.design, result.contrasts.values())
+        return cls(y, result.design.span, result.design.matrix.index, groups)
+
+    def without(self, names: Collection[str]) -> Self:
+        """Leave samples out of `y`, `span` and `names`. The other fields stay whole."""
+        if (kept := ~self.names.isin(names)).all():
+            return self
+        return replace(self, y=self.y[:, kept], span=self.span.on_rows(kept), names=self.names[kept])
+
+    def allowing_for(self, columns: np.ndarray) -> Self:
+        return replace(self, span=self.span.plus(columns), allowed=(*self.allowed, columns))
 
 
-def outlying(result: Analysis, evidence: Evidence) -> list[Finding]:
+def shallow(result: Analysis) -> Iterator[Finding]:
+    if not isinstance(result.data, Counts):
+        return
+    sizes = result.data.lib_size
+    small = sizes[sizes < SHALLOW_FRACTION * sizes.median()].sort_values()
+    if small.empty:
+        return
+    yield Finding(
+        "shallow",
+        samples_are(small.index, "has", "have") + " far fewer reads than the rest",
+        f"{small.index[0]} has {small.iloc[0]:,.0f} counted reads, against {sizes.median():,.0f} in a typical "
+        "sample, so its weakly expressed genes are measured poorly.",
+        "Look at the library preparation and mapping rate. Few reads alone do little harm under voom, which "
+        f"gives such counts less weight. If the library failed, sequence it again, or {leave_out(small.index)}.",
+        tuple(small.index),
+    )
+
+
+def outlying(result: Analysis, evidence: Evidence) -> Iterator[Finding]:
     """Take out the sample furthest from its fitted values, a few times over, as one outlier can mask another."""
     ratios: dict[str, float] = {}
     taken: dict[str, float] = {}
@@ -49,31 +104,30 @@ def outlying(result: Analysis, evidence: Evidence) -> list[Finding]:
         if ratio.max() < _UNREMARKABLE_SD_RATIO:
             break
         worst = np.flatnonzero(np.isclose(ratio, ratio.max(), rtol=1e-6))
-        if len(worst) > 1:  # a pair has one residual between them: blame the one further from all the rest
+        if len(worst) > 1:  # two replicates have equal residuals, so take the one further from all the rest
             distance = np.square(rest.y[:, worst] - np.median(rest.y, axis=1, keepdims=True)).sum(axis=0)
             worst = worst[distance > distance.max() / 2]
         taken |= dict.fromkeys(rest.names[worst], ratio.max())
         if ratio.max() >= OUTLYING_SD_RATIO:
             ratios, undecided = dict(taken), undecided or len(worst) > 1
     if not ratios:
-        return []
+        return
     doubt = " With only two samples to compare, either could be at fault." if undecided else ""
     remedy = (
         "Sample weights are on, so a noisy sample already counts for less."
         if result.options.weight_method
-        else "Otherwise rerun with sample_weights=True, which keeps a noisy sample but trusts it less."
+        else f"Otherwise rerun with {option('sample_weights')}, which keeps a noisy sample but trusts it less."
     )
-    return [
-        Finding(
-            "outlier",
-            samples_are(ratios, "stands apart from its group", "stand apart from their groups"),
-            f"{max(ratios, key=lambda name: ratios[name])} is {max(ratios.values()):.1f} times as far from its "
-            f"replicates as is usual here. That adds noise to every gene and can hide real changes.{doubt}",
-            "Look for a cause in the lab records, such as degraded RNA or contamination. Take a sample out of the "
-            f"sample sheet only if you find one. {remedy}",
-            tuple(ratios),
-        )
-    ]
+    yield Finding(
+        "outlier",
+        samples_are(ratios, "stands apart from its group", "stand apart from their groups"),
+        f"{max(ratios, key=lambda name: ratios[name])} is {max(ratios.values()):.1f} times as far from its "
+        f"replicates as is usual here. That adds noise to every gene and can hide real changes.{doubt}",
+        "Look for a cause in the lab records, such as degraded RNA or contamination. Only if you find one, "
+        f"{leave_out(pd.Index(list(ratios)))}. {remedy}",
+        tuple(ratios),
+        is_warning=not result.options.weight_method,
+    )
 
 
 def _sd_ratios(y: np.ndarray, span: Span, fewest_df: int) -> np.ndarray:
@@ -88,44 +142,39 @@ def _sd_ratios(y: np.ndarray, span: Span, fewest_df: int) -> np.ndarray:
     return np.sqrt(own / ((squares.sum() - own).clip(min=1e-12) / (df - 1)))
 
 
-def copies(sample_map: MDS) -> list[Finding]:
+def copies(sample_map: MDS) -> Iterator[Finding]:
     names, (nearest, distances) = sample_map.coordinates.index, sample_map.nearest()
-    close = np.flatnonzero(distances <= COPY_SHARE * np.median(distances))
+    close = np.flatnonzero(distances <= COPY_FRACTION * np.median(distances))
     if not len(close):
-        return []
-    pairs = [
-        f"{names[i]} with {names[j]}"
-        for i, j in np.unique(np.sort([close, nearest[close]], axis=0).T, axis=0)
-    ]
+        return
+    first, second = np.unique(np.sort([close, nearest[close]], axis=0), axis=1)
+    pairs = [f"{names[i]} with {names[j]}" for i, j in zip(first, second)]
     alike = names[np.union1d(close, nearest[close])]
-    return [
-        Finding(
-            "copies",
-            samples_are(alike, "", "are almost identical"),
-            f"They agree far more closely than other samples do ({in_words(pairs)}), like one library counted or "
-            "sequenced twice. As separate replicates they make the results look surer than they are.",
-            "If they are one file twice, take one out of the sample sheet. If they are two runs of one library, "
-            'add their counts together: give them one name in a sample column, and use sum_by="column".',
-            tuple(alike),
-        )
-    ]
+    yield Finding(
+        "copies",
+        samples_are(alike, "", "are almost identical"),
+        f"They agree far more closely than other samples do ({in_words(pairs)}), like one library counted or "
+        "sequenced twice. As separate replicates they make the results look surer than they are.",
+        f"To keep one of each, {leave_out(names[np.unique(second)])}. If they are runs of one library, it is "
+        "better to add their counts together, as the manual's page on your data explains.",
+        tuple(alike),
+    )
 
 
-def lopsided(result: Analysis) -> list[Finding]:
+def composition(result: Analysis) -> Iterator[Finding]:
     if not isinstance(result.data, Counts):
-        return []
+        return
     relative = result.data.norm_factors / result.data.norm_factors.median()
-    extreme = relative[np.abs(np.log(relative)) > np.log(EXTREME_FACTOR)]
+    extreme = relative[np.abs(np.log(relative)) > np.log(LARGE_FACTOR)]
     if extreme.empty:
-        return []
-    return [
-        Finding(
-            "composition",
-            samples_are(extreme.index, "needs", "need") + " an unusually large normalisation",
-            f"The typical gene's share of the reads in {extreme.index[0]} is {extreme.iloc[0]:.2g} times that in "
-            "other samples. This happens when a few genes, such as ribosomal RNA or globin, take many of the reads.",
-            "Normalisation corrects for this if most genes are unchanged. Check that the distributions line up "
-            "afterwards, and which genes have the highest counts.",
-            tuple(extreme.index),
-        )
-    ]
+        return
+    yield Finding(
+        "composition",
+        samples_are(extreme.index, "needs", "need") + " an unusually large normalisation",
+        f"A typical gene has {extreme.iloc[0]:.2g} times as many counts per million in {extreme.index[0]} as in "
+        "other samples. This happens when a few genes, such as ribosomal RNA or globin, take many of the reads.",
+        "Normalisation corrects for this if most genes are unchanged. Check that the distributions line up "
+        "afterwards, and which genes have the highest counts.",
+        tuple(extreme.index),
+        is_warning=bool(max(extreme.max(), 1 / extreme.min()) > EXTREME_FACTOR),
+    )

@@ -1,202 +1,240 @@
-"""Samples that look like another group.
+"""Samples that fit the design far better under other labels.
 
-In a small experiment wrong labels hide the effect, so the sign is that relabelling brings it back. In a
-large one the effect survives, and a sample can be judged on genes chosen without it.
+One search changes the labels, a step at a time, for as long as the fit improves. Noise alone always allows
+some improvement, so the genes then decide: a change is believed only if many genes clearly favour the new
+labels and almost none favours the old ones.
 """
 
-from dataclasses import dataclass, field
-from itertools import combinations
+from collections.abc import Collection
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse
 
-from voomkit.analysis.findings.evidence import Evidence
-from voomkit.analysis.findings.finding import Finding, swap_finding
-from voomkit.analysis.findings.relabelling import relabellings
+from voomkit.analysis.findings.design import column_that_explains
+from voomkit.analysis.findings.finding import Finding, in_words, samples_are
+from voomkit.analysis.findings.samples import Evidence
 from voomkit.analysis.result import Analysis
-from voomkit.method.design.sheet import varies_within
+from voomkit.method.design.sheet import indicators, varies_within
 from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.numerics.span import Span
 from voomkit.method.steps.ebayes import squeeze_var
-from voomkit.method.steps.fdr import p_adjust
 
-MARKER_FDR = 0.01
-RESTORED_SHARE = 0.05  # of the genes; relabelling random splits of unrelated people seldom gives half that
-LARGE_GROUP = 6
-FEWEST_MARKERS = 10
-SHARE_OF_VOTES = 0.85
-_CLEAR_SDS = 4  # groups that overlap have members on the wrong side by nature
-_CLEAN_SDS = 7  # more, for groups that were formed to fit the data
-_MOST_MARKERS = 50
-_MOST_LEVELS = 12
-_MOST_SUSPECTS = 10
-_MOST_ROUNDS = 3
-
-
-@dataclass
-class _Verdict:
-    """The group that each suspect looks like. The `mirror` samples could as well be the wrong ones."""
-
-    looks_like: dict[int, int] = field(default_factory=dict)
-    mirror: list[int] = field(default_factory=list)
-    strength: float = 0
+# A gene favours one labelling if its residual sum of squares is lower there by this many times its variance.
+FAVOURS_NEW = 15
+FAVOURS_OLD = 10
+FEWEST_GENES = 5
+GENES_IF_ALL_CHANGE = 60  # the larger the part of a study that is relabelled, the more genes agree by chance
+_MOST_CHANGES = 6
+_MOST_SUSPECTS = 24
+_PRIOR_SQUARES = (
+    10  # added to each gene's residual sum of squares, so that quiet genes do not lead the search
+)
+_TIE_BREAK = 1e-6
 
 
-class _TwoGroups:
-    """The samples of two groups, with the design's other terms taken out of their values."""
+class _Change(NamedTuple):
+    """Two `samples` exchange their rows of the sheet, or one moves to another group. `groups` are the new ones."""
 
-    def __init__(self, y: np.ndarray, others: Span, codes: np.ndarray, first: int, second: int) -> None:
-        self.samples = np.flatnonzero((codes == first) | (codes == second))
-        self.second = codes[self.samples] == second
-        self.raw, self.others = y[:, self.samples], others.on_rows(self.samples)
-        self.y = self.others.residuals(self.raw)
+    samples: list[int]
+    groups: list[int]
 
-    def apart(self, *columns: np.ndarray) -> np.ndarray:
-        """The columns less what the other terms explain, which may be all."""
-        rest = self.others.residuals(np.array(columns, dtype=float)).T
-        return rest * (np.linalg.norm(rest, axis=0) > 1e-8)
 
-    def markers(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The genes in which x's last column matters, best first, and their moderated t."""
-        span = Span(x)
-        df = self.others.df - span.rank
-        if df < 1 or not span.kept[-1]:
-            return np.array([], dtype=int), np.array([])
-        effects = self.y @ span.q
-        squares = (row_dot(self.y, self.y) - row_dot(effects, effects)).clip(min=0)
-        s2_post, df_prior, _ = squeeze_var(squares / df, df)
-        t = np.abs(effects[:, -1]) / np.sqrt(s2_post)
-        best = np.argsort(-t)[: (p_adjust(2 * special.stdtr(df + df_prior, -t)) < MARKER_FDR).sum()]
-        return best, t[best]
+Changes: TypeAlias = list[_Change]
+
+
+class _Search:
+    """The log values `y`, each sample's group in `codes`, and the `others`: subjects, batches and covariates."""
+
+    def __init__(self, y: np.ndarray, codes: np.ndarray, others: sparse.csr_array) -> None:
+        self.y, self.codes, self.others = y - y.mean(axis=1, keepdims=True), codes, others
+        self.levels = np.eye(codes.max() + 1)
+
+    def labels(self, changes: Changes) -> tuple[np.ndarray, np.ndarray]:
+        """After the changes, the row of the sheet that each sample has, and its group."""
+        rows, codes = np.arange(len(self.codes)), self.codes.copy()
+        for change in changes:
+            rows[change.samples], codes[change.samples] = change.samples[::-1], change.groups
+        return rows, codes
+
+    def matrix(self, changes: Changes) -> sparse.csc_array:
+        rows, codes = self.labels(changes)
+        return sparse.hstack([sparse.csr_array(self.levels[codes]), self.others[rows]], format="csc")
+
+    def difference(self, old: Changes, new: Changes) -> np.ndarray:
+        """The columns that a design with the old labels needs in order to fit the new ones as well."""
+        difference = self.matrix(new) - self.matrix(old)
+        return difference[:, abs(difference).sum(axis=0) > 0].toarray()
+
+    def squares(self, span: Span) -> np.ndarray:
+        residuals = span.residuals(self.y)
+        return row_dot(residuals, residuals)
+
+    def misfit(self, changes: Changes) -> np.ndarray:
+        """The summed log residual sums of squares, of the whole design and of the groups alone."""
+        spans = Span(self.matrix(changes)), Span(self.levels[self.labels(changes)[1]])
+        return np.array([np.log(self.squares(span) + _PRIOR_SQUARES).sum() for span in spans])
+
+    def improvements(self, fixed: Collection[int], groups_only: bool) -> Changes:
+        """The best change, then the best one after that, and so on. No sample is changed twice."""
+        changes: Changes = []
+        while len(changes) < _MOST_CHANGES:
+            span, codes = Span(self.matrix(changes)), self.labels(changes)[1]
+            suspects = self._suspects(span, [*fixed, *_samples_of(changes)])
+            # A pair fits equally well with either of its samples relabelled, so the groups alone break the tie.
+            gains = self._gains(span, codes, suspects)
+            gains += _TIE_BREAK * self._gains(Span(self.levels[codes]), codes, suspects)
+            if groups_only:
+                terms = self.others[suspects].toarray()
+                gains[:, : len(suspects)] *= (terms[:, None] == terms).all(axis=2)
+            if gains.max(initial=0) < 1e-5:
+                break
+            i, j = np.unravel_index(gains.argmax(), gains.shape)
+            if j < len(suspects):
+                changes.append(_Change([*suspects[[i, j]]], [*codes[suspects[[j, i]]]]))
+            else:
+                changes.append(_Change([suspects[i]], [int(j) - len(suspects)]))
+        return changes
+
+    def _suspects(self, span: Span, fixed: list[int]) -> np.ndarray:
+        """The samples with the largest residuals in the genes that the design explains best."""
+        squares = np.square(span.residuals(self.y))
+        unexplained = squares.sum(axis=1) + _PRIOR_SQUARES
+        weights = (row_dot(self.y, self.y) - squares.sum(axis=1)) / unexplained**2
+        order = np.argsort(-(weights @ squares))
+        return np.sort(order[~np.isin(order, fixed)][:_MOST_SUSPECTS])
+
+    def _gains(self, span: Span, codes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
+        """The gain in fit if a suspect (row) changes places with each suspect, or moves to each group.
+
+        With residuals r and residual maker M, exchanging samples i and j lowers a gene's residual sum of squares
+        by 2 (r_i - r_j)(y_i - y_j) - (M_ii + M_jj - 2 M_ij)(y_i - y_j)^2. For a move, give the sample a
+        coefficient of its own. The old label says that this is 0, and the new one that it is the difference
+        between the two groups. Each claim adds its squared error, over that error's variance, to the sum.
+        """
+        residuals = span.residuals(self.y)
+        total = row_dot(residuals, residuals) + _PRIOR_SQUARES
+        y, r = self.y[:, suspects].T, residuals[:, suspects].T
+        m = span.residuals(np.equal.outer(suspects, np.arange(len(codes))).astype(float))[:, suspects]
+        targets = np.eye(span.x.shape[1], len(self.levels))
+        weights = span.weights_for(targets)
+        means, unreached = (self.y @ weights).T, span.x.T @ weights - targets
+        gains = np.zeros((len(suspects), len(suspects) + len(self.levels)))
+        for i, (sample, own) in enumerate(zip(suspects, codes[suspects])):
+            gap, spread = y[i] - y[:i], m[i, i] + m.diagonal()[:i] - 2 * m[i, :i]
+            fall = 2 * (r[i] - r[:i]) * gap - spread[:, None] * gap**2
+            gains[i, :i] = _score(fall / total)
+            if m[i, i] < 1e-8 or (codes == own).sum() <= 2:  # a group keeps a replicate
+                continue
+            w = weights - weights[:, [own]]
+            error = np.outer(1 + w[sample], r[i] / m[i, i]) - (means - means[own])
+            variance = (1 + w[sample]) ** 2 / m[i, i] + np.square(w).sum(axis=0)
+            fall = r[i] ** 2 / m[i, i] - error**2 / variance.clip(min=1e-12)[:, None]
+            is_estimable = np.abs(unreached - unreached[:, [own]]).max(axis=0) < 1e-6
+            gains[i, len(suspects) :][is_estimable] = _score(fall[is_estimable] / total)
+        return gains
+
+    def is_convincing(self, old: Changes, new: Changes) -> bool:
+        """Whether enough genes favour the new labels, and almost none favours the old.
+
+        Relabelling can also line the groups up with a batch. The genes that respond to the treatment then
+        favour the old labels, which is how a batch is told from a swap.
+        """
+        before, after = Span(self.matrix(old)), Span(self.matrix(new))
+        both = before.plus(self.difference(old, new))
+        if both.df < 1:
+            return False
+        variances = squeeze_var(self.squares(both) / both.df, both.df)[0]
+        support = (self.squares(before) - self.squares(after)) / variances
+        changed = _samples_of([change for change in new if change not in old])
+        in_their_groups = np.isin(self.codes, [self.codes[changed], self.labels(new)[1][changed]])
+        needed = max(FEWEST_GENES, GENES_IF_ALL_CHANGE * len(changed) / in_their_groups.sum())
+        # It is the changes as a whole that must not be a batch, so each of several is judged more leniently.
+        for_new, for_old = (support > FAVOURS_NEW).sum(), (support < -FAVOURS_OLD).sum()
+        return for_new >= needed and for_old <= 2 + for_new * (0.1 if old else 0.01)
+
+    def corrections(self, fixed: Collection[int] = ()) -> Changes:
+        """The changes to believe. Either only groups are wrong, or samples changed places across subjects too."""
+        found = (self._convincing(self.improvements(fixed, groups_only)) for groups_only in (True, False))
+        return min(found, key=lambda changes: self.misfit(changes)[0] if changes else np.inf)
+
+    def _convincing(self, changes: Changes) -> Changes:
+        """The longest start of the list that is convincing as a whole, and in each of its changes."""
+        for some in (changes[:n] for n in range(len(changes), 0, -1)):
+            # Enough single moves can match any batch, whereas swaps leave the groups their sizes.
+            keeps_sizes = sorted(self.labels(some)[1]) == sorted(self.codes)
+            is_plausible = keeps_sizes or len(_samples_of(some)) <= max(1, len(self.codes) / 8)
+            fewer = [[], *([other for other in some if other != change] for change in some)]
+            if is_plausible and all(self.is_convincing(old, some) for old in fewer):
+                return some
+        return []
+
+
+def _score(falls: np.ndarray) -> np.ndarray:
+    """Sum the genes' log ratios of sums of squares, squared so that a few clear genes outweigh many vague ones."""
+    ratios = -np.log1p(-falls)
+    return row_dot(ratios, np.abs(ratios))
+
+
+def _samples_of(changes: Changes) -> list[int]:
+    return sorted(sample for change in changes for sample in change.samples)
 
 
 def swapped_samples(result: Analysis, evidence: Evidence) -> list[Finding]:
-    groups = evidence.groups
-    if (found := _mislabelled(result, evidence, groups)) or len(groups) < 2:
-        return found
-    # A sample that is wrong in two factors is not put right by changing one.
-    combined = pd.DataFrame(groups).agg(":".join, axis=1)
-    return _mislabelled(result, evidence, {":".join(groups): combined})
+    cells = [":".join(levels) for levels in zip(*evidence.groups.values())]
+    labels = pd.Series(cells or [""] * len(evidence.names))
+    search = _Search(evidence.y, labels.factorize()[0], _other_terms(result, evidence, labels))
+    if not (changes := search.corrections()):
+        return []
+    if recorded := column_that_explains(result, evidence, search.difference([], changes)):
+        return recorded
+    # With half of two groups swapped, relabelling the other half fits as well. Name the one with fewer samples.
+    rival = search.corrections(fixed=_samples_of(changes))
+    if not np.allclose(search.misfit(rival), search.misfit(changes), rtol=1e-9):
+        rival = []
+    elif len(_samples_of(rival)) != len(_samples_of(changes)):
+        changes, rival = min(changes, rival, key=lambda each: len(_samples_of(each))), []
+    elif _samples_of(rival) > _samples_of(changes):
+        changes, rival = rival, changes
+    return [_finding(evidence, labels, search.labels(changes), evidence.names[_samples_of(rival)])]
 
 
-def _mislabelled(result: Analysis, evidence: Evidence, groups: dict[str, pd.Series]) -> list[Finding]:
-    found, y = [], evidence.y
-    for column, labels in groups.items():
-        codes, levels = labels.factorize()
-        if len(levels) > _MOST_LEVELS:
-            continue
-        # Hidden factors were fitted to the labels as they are, and would cover for a wrong one.
-        known = [v.values for v in result.design.variables if v.label not in result.design.hidden]
-        terms = [values for values in known if varies_within(values, labels)]
-        others = Span(np.hstack([np.ones((len(labels), 1), dtype=bool), *terms, *evidence.allowed]))
-        verdicts = [_restored(y, others, codes, new) for new in relabellings(y, others, codes)]
-        verdict = max(verdicts, key=lambda each: each.strength, default=_Verdict())
-        for _ in range(0 if verdict.mirror else _MOST_ROUNDS):  # one wrong label can mask another
-            mended = np.array([verdict.looks_like.get(j, code) for j, code in enumerate(codes)])
-            if not (more := _outvoted(y, others, mended)).keys() - verdict.looks_like:
-                break
-            verdict.looks_like = more | verdict.looks_like
-        if verdict.looks_like:
-            looks_like = {labels.index[j]: levels[code] for j, code in sorted(verdict.looks_like.items())}
-            found.append(_finding(column, labels, looks_like, labels.index[verdict.mirror]))
-    return found
+def _other_terms(result: Analysis, evidence: Evidence, labels: pd.Series) -> sparse.csr_array:
+    """The columns for what varies within the groups. Hidden factors are left out, as they would mask a swap."""
+    terms = [v.values for v in result.design.variables if v.label not in result.design.hidden]
+    if (block := result.fit.block) is not None and varies_within(labels.to_numpy(), block):
+        terms.append(indicators(block))
+    terms = [values for values in (*terms, *evidence.allowed) if varies_within(values, labels)]
+    columns = [sparse.csr_array(values, dtype=float) for values in (np.ones((len(labels), 1)), *terms)]
+    return sparse.hstack(columns, format="csr")
 
 
-def _finding(column: str, labels: pd.Series, looks_like: dict[str, str], mirror: pd.Index) -> Finding:
+def _finding(
+    evidence: Evidence, labels: pd.Series, corrected: tuple[np.ndarray, np.ndarray], rivals: pd.Index
+) -> Finding:
+    (rows, codes), names = corrected, evidence.names
+    fitting = labels.unique()[codes]
+    wrong = np.flatnonzero((rows != np.arange(len(rows))) | (fitting != labels))
     sentences = [
-        f"{name} is listed as {column} {labels[name]}, but its expression is that of {level}."
-        for name, level in looks_like.items()
+        f"{names[j]} is listed as {':'.join(evidence.groups)} {labels[j]}, but its expression is that of {fitting[j]}."
+        if fitting[j] != labels[j]
+        else f"{names[j]} fits the design far better in the place of {names[rows[j]]}."
+        for j in wrong
     ]
-    is_mutual = sorted(labels[list(looks_like)]) == sorted(looks_like.values())
-    return swap_finding(looks_like, is_mutual, sentences[:8], mirror)
-
-
-def _restored(y: np.ndarray, others: Span, old: np.ndarray, new: np.ndarray) -> _Verdict:
-    """Those changes from the old labels to the new that bring out a strong and clean effect."""
-    verdict = _Verdict()
-    for pair in sorted({(min(a, b), max(a, b)) for a, b in zip(old[old != new], new[old != new])}):
-        groups = _TwoGroups(y, others, new, *pair)
-        inside = np.isin(old[groups.samples], pair)
-        moved = inside & (old != new)[groups.samples]
-        if not (strength := _strength(groups, moved)):
-            continue
-        # Which group has which name, only the labels say: the fewer are wrong, or else the first is right.
-        rest, looks_like = inside & ~moved, new[groups.samples]
-        if (moved.sum(), moved[inside][0]) > (rest.sum(), False):
-            moved, rest, looks_like = rest, moved, sum(pair) - looks_like
-        verdict.looks_like |= dict(zip(groups.samples[moved], looks_like[moved]))
-        verdict.mirror += list(groups.samples[rest]) if rest.sum() == moved.sum() else []
-        verdict.strength += strength
-    return verdict
-
-
-def _strength(groups: _TwoGroups, moved: np.ndarray) -> float:
-    """How much the markers' squared t gains by moving these samples, or 0 if that is not convincing."""
-    # Enough moves reach any batch. Swaps are told from that by leaving the groups' sizes as they were.
-    if moved.sum() > max(1, len(moved) / 8) and 2 * (moved & groups.second).sum() != moved.sum():
-        return 0
-    x = groups.apart(groups.second ^ moved, groups.second)
-    markers, after = groups.markers(x[:, 1:])
-    if len(markers) < max(RESTORED_SHARE * len(groups.y), 2 * FEWEST_MARKERS):
-        return 0
-    before = groups.markers(x[:, :1])[1]
-    # If the old labels still matter beside the new, they were right, and the new ones follow some batch.
-    if after @ after < 2 * before @ before or len(groups.markers(x[:, ::-1])[0]) > len(markers) / 10:
-        return 0
-    y, labels = groups.y[markers[:_MOST_MARKERS]], x[:, 1]
-    gap = y @ labels / (labels @ labels)
-    astray = gap @ y / (gap @ gap) - labels  # 1 is the whole way between the groups
-    is_clean = _CLEAN_SDS * np.sqrt(astray @ astray / (groups.others.df - 1)) < 1
-    towards_old = np.where(groups.second, -astray, astray)[moved]
-    return after @ after - before @ before if is_clean and towards_old.max() < 1 / _CLEAR_SDS else 0
-
-
-def _outvoted(y: np.ndarray, others: Span, codes: np.ndarray) -> dict[int, int]:
-    """The members of large groups that are clearly on the wrong side, each with the nearest such group."""
-    candidates: dict[int, list[int]] = {}
-    for pair in combinations(np.flatnonzero(np.bincount(codes) >= LARGE_GROUP).tolist(), 2):
-        groups = _TwoGroups(y, others, codes, *pair)
-        positions = _rough_positions(groups.raw, groups.second)
-        for j in np.argsort(-positions)[:_MOST_SUSPECTS]:
-            if positions[j] > 0.5 and _votes_against(groups, j):
-                candidates.setdefault(groups.samples[j], []).append(pair[not groups.second[j]])
-    return {
-        j: min(levels, key=lambda level: np.square(y[:, codes == level] - y[:, [j]]).mean())
-        for j, levels in candidates.items()
-    }
-
-
-def _rough_positions(y: np.ndarray, is_second: np.ndarray) -> np.ndarray:
-    """0 at a sample's own group and 1 at the other, on the genes that differ most when it is left out."""
-    sizes = np.where(is_second, is_second.sum(), (~is_second).sum())
-    first, second = (y[:, is_second == side].mean(axis=1, keepdims=True) for side in (False, True))
-    deviation = y - np.where(is_second, second, first)
-    gap = np.where(is_second, first - second, second - first) + deviation / (sizes - 1)
-    deviation *= sizes / (sizes - 1)
-    top = np.argpartition(-np.abs(gap), min(FEWEST_MARKERS, len(y) - 1), axis=0)[:FEWEST_MARKERS]
-    gap, deviation = (np.take_along_axis(values, top, axis=0) for values in (gap, deviation))
-    return (gap * deviation).sum(axis=0) / np.square(gap).sum(axis=0).clip(min=1e-300)
-
-
-def _votes_against(groups: _TwoGroups, j: int) -> bool:
-    """Whether nearly all the best markers, chosen without sample j, put it with the other group."""
-    x = groups.apart(np.arange(len(groups.second)) == j, groups.second)
-    markers, t = groups.markers(x)
-    if len(markers) < FEWEST_MARKERS:
-        return False
-    markers = markers[: np.clip((t > t[0] / 3).sum(), FEWEST_MARKERS, _MOST_MARKERS)]
-    y, raw = groups.y[markers], groups.raw[markers]
-    excess, gap = coefficients = np.linalg.lstsq(x, y.T, rcond=1e-10)[0]
-    by_gene = excess / gap * (-1 if groups.second[j] else 1)
-    scatter = 1.48 * np.median(np.abs(np.median((y.T - x @ coefficients) / gap, axis=1)))
-    # In a paired design a partner has the same excess, so the sample must also be on the wrong side by itself.
-    own, other = (
-        raw[:, groups.second == side].mean(axis=1) for side in (groups.second[j], ~groups.second[j])
+    is_mutual = sorted(fitting) == sorted(labels)
+    title = samples_are(
+        names[wrong], "may be mislabelled", "may be swapped" if is_mutual else "may be mislabelled"
     )
-    alone = np.abs(raw[:, j] - other) < np.abs(raw[:, j] - own)
-    return (
-        (by_gene > 0.5).mean() >= SHARE_OF_VOTES
-        and np.median(by_gene) > _CLEAR_SDS * scatter
-        and alone.mean() > 0.5
+    if len(rivals):
+        title += f", or else {in_words(rivals)}"
+        sentences.append(f"The data would look the same if {in_words(rivals, 8)} were wrong instead.")
+    return Finding(
+        "swap",
+        title,
+        " ".join([*sentences, "A wrong label shrinks fold changes and hides real differences."]),
+        f"Check {in_words([*names[wrong], *rivals], 8)} against the lab records or an independent marker, since a "
+        "treatment that did not work, or an unrecorded batch, can look the same. Correct the sample sheet only on "
+        "such evidence, because labels that are changed to fit the data create false results.",
+        tuple(names[wrong]),
     )
