@@ -1,8 +1,10 @@
 """The public names. `__init__.py` loads each on first use."""
 
 from . import core as core, datasets as datasets, evaluate as evaluate, simulate as simulate
+from .analysis.compare import Agreement as Agreement, compare as compare
 from .analysis.findings import Finding as Finding, findings as findings
 from .analysis.maps import map_samples as map_samples
+from .analysis.patterns import Patterns as Patterns, patterns as patterns
 from .analysis.pipeline import Steps as Steps, analyze as analyze
 from .analysis.result import Analysis as Analysis
 from .analysis.summaries import (
@@ -25,6 +27,7 @@ from .method.design.design import Design as Design, model_matrix as model_matrix
 from .method.gene_sets.camera import camera as camera
 from .method.gene_sets.enrich import enrich as enrich
 from .method.gene_sets.fry import fry as fry
+from .method.gene_sets.gsea import gsea as gsea
 from .method.gene_sets.membership import in_set as in_set
 from .method.gene_sets.roast import roast as roast
 from .method.numerics.lowess import lowess as lowess

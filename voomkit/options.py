@@ -114,7 +114,7 @@ class Options(Declared):
         None,
         "sets",
         "SETS",
-        "a name such as human-hallmark or mouse-go, a GMT file, or a table of genes and their terms",
+        "a name such as human-hallmark, a GMT or GAF file, or a table of genes and terms",
     )
     variance: str = declared(
         "auto",

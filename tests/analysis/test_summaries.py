@@ -95,7 +95,7 @@ def test_changing_what_a_fit_gives_does_not_change_the_fit(result):
     before = vk.top_table(result.fit, DEX)
     for name in ("df_residual", "s2_post", "sigma", "ave_expr", "values", "weights", "coefficients"):
         taken = getattr(result.fit, name)
-        taken += 10
+        taken.iloc[::2] = 10
     pd.testing.assert_frame_equal(vk.top_table(result.fit, DEX), before)
 
 

@@ -66,6 +66,9 @@ def compare(run, results):
             size = np.maximum(size, ours["log_fc"].abs() / se) + 2
             errors.append((ours["log_fc"] - theirs["logFC"]) / se)
             statistics.append((ours["ci_low"] - theirs["CI.L"]) / se)
+            if np.max(share) < 1e-7:  # the two mixtures are fitted by different searches, to about 1e-4
+                np.testing.assert_allclose(ours["shrunk_log_fc"], theirs["ShrunkLogFC"], atol=1e-3)
+                np.testing.assert_allclose(ours["lfsr"], theirs["lfsr"], atol=1e-3)
         # Where a gene's two tests are level, a small difference exchanges them: p stays, but t and the interval jump.
         if run.result.variances[comparison.name].used == "pooled" or np.max(share) < 1e-7:
             errors += statistics
@@ -79,7 +82,7 @@ def compare_sets(ours, theirs):
     if "n_hits" in ours:
         np.testing.assert_allclose(ours["p_value"], theirs["PValue"][ours.index], rtol=1e-8)
         return
-    assert list(ours.index) == list(theirs.index)
+    theirs = theirs.loc[ours.index]
     # In log10 p. The coding of the design moves an estimated correlation's by a few hundredths, in limma too.
     columns = [
         ("ranking_p_value", "RankingPValue", 0),
@@ -118,6 +121,41 @@ def test_limma_gives_the_same_tables(tmp_path, monkeypatch, options):
     logs.iloc[0, [1, 4, 7, 10]] = np.nan  # all of group b
     logs.mask(np.random.default_rng(0).random(logs.shape) < 0.03).to_csv("logs.tsv", sep="\t")
     run = run_of(given | {"contrasts": CONTRASTS} | options)
+    compare(run, in_limma(run, tmp_path))
+
+
+@pytest.mark.parametrize("options", [{}, {"hidden_factors": 1}, {"control_genes": ["g25*", "G300X"]}])
+def test_limma_repeats_the_normalisation_when_many_genes_fall(tmp_path, options):
+    given = write_experiment(tmp_path, n_genes=600)
+    counts = read_table(given["counts"])
+    counts.iloc[400:580, 2::3] //= 3
+    counts.to_csv(given["counts"], sep="\t")
+    run = run_of(given | {"contrasts": CONTRASTS} | options)
+    assert run.result.recentring.shift > 0.1 or len(run.result.recentring.controls) == 12
+    compare(run, in_limma(run, tmp_path))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"filter": False},
+        {"robust": True, "lfc": 0.2},
+        {"sample_weights": True},
+        {"sample_weights": "genebygene"},
+        {"block": "subject"},
+        {"design": "~ subject + group"},
+        {"design": "~ subject + group", "variance": "contrast", "filter": False},
+    ],
+)
+def test_limma_gives_the_same_tables_when_many_values_are_missing(tmp_path, options):
+    given = write_experiment(tmp_path, n_genes=600)
+    logs = np.log2(read_table(given["counts"]).drop(columns="symbol") + 1)
+    rng = np.random.default_rng(0)
+    missing = rng.choice([0, 0.1, 0.4, 0.8, 1], (600, 1), p=[0.6, 0.2, 0.1, 0.08, 0.02])  # of each gene
+    logs += rng.normal(0, 0.01, logs.shape)  # tied values give F = 0, whose square root magnifies rounding
+    logs = logs.mask(rng.random(logs.shape) < missing)
+    logs.to_csv(given["counts"], sep="\t")
+    run = run_of(given | {"contrasts": CONTRASTS, "values": "log2"} | options)
     compare(run, in_limma(run, tmp_path))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from voomkit.analysis.guards import require_separate_libraries
 from voomkit.analysis.length import depends_on_library, require_same_hits
-from voomkit.analysis.pathways import pathway_tables
+from voomkit.analysis.pathways import set_tables
 from voomkit.analysis.result import Analysis, ContrastResult
 from voomkit.errors import InputError, option, require_choice
 from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
@@ -22,7 +22,7 @@ from voomkit.method.steps.ebayes import ModeratedFit, ebayes
 from voomkit.method.steps.filtering import filter_by_expr, filter_by_level
 from voomkit.method.steps.hidden import hidden_factors
 from voomkit.method.steps.linear_model import Fit, lm_fit
-from voomkit.method.steps.norm_factors import control_factors, divided, norm_lib_sizes, sample_factors
+from voomkit.method.steps.norm_factors import control_genes, divided, norm_lib_sizes, sample_factors
 from voomkit.method.steps.normalize import normalize_between_samples
 from voomkit.method.steps.observations import Observations, observations
 from voomkit.method.steps.recentring import Recentring, recentre
@@ -118,8 +118,9 @@ class Steps:
         if options.recompute_lib_sizes:
             data = data.replace(lib_size=data.counts.sum().rename("lib_size"))
         if options.control_genes is not None:
-            self.recentring = Recentring("control genes")
-            return divided(data, control_factors(data, options.control_genes, self.raw.genes, options.norm))
+            controls = control_genes(options.control_genes, data, self.raw.genes)
+            self.recentring = Recentring("control genes", controls=tuple(controls))
+            return divided(data, sample_factors(data.subset(genes=controls), options.norm))
         if options.values != "log2":  # logs come normalised
             data = divided(data, sample_factors(data, options.norm))
         if options.recentre and options.norm != "none" and not options.normalize:
@@ -142,9 +143,10 @@ class Steps:
         options, results = self.options, self._results(fit)
         if depends_on_library(self.raw):
             require_same_hits(results, self._as_three_prime())
-        members = None if options.gene_sets is None else match_sets(options.gene_sets, data.genes)
-        contrasts, tables = ({n: getattr(r, k) for n, r in results.items()} for k in ("contrast", "table"))
-        sets = pathway_tables(fit, members, contrasts, tables, options.variance)
+        members = None
+        if options.gene_sets is not None:
+            members = match_sets(options.gene_sets, data.genes, options.min_set_size, options.max_set_size)
+        sets = set_tables(fit, members, results, options.fdr)
         return Analysis(
             self.raw,
             data,

@@ -51,8 +51,8 @@ def sample_factors(data: Expression, method: str) -> pd.Series:
     return pd.Series(geometric_mean_one(factors), data.samples.index, name="norm_factors")
 
 
-def control_factors(data: Expression, controls: Any, all_genes: pd.DataFrame, method: str) -> pd.Series:
-    """The factors that the control genes alone give. Those that the filter removed from `data` are too noisy.
+def control_genes(controls: Any, data: Expression, all_genes: pd.DataFrame) -> pd.Index:
+    """The ids of the control genes in `data`. Those that the filter removed are too noisy to use.
 
     controls: ids, symbols or patterns such as "ERCC-*"; or a file with one on each line, which may list others.
     """
@@ -74,7 +74,7 @@ def control_factors(data: Expression, controls: Any, all_genes: pd.DataFrame, me
         raise InputError(
             f"None of the control genes ({listing(names, 3)}) is among the expressed genes; give others."
         )
-    return sample_factors(data.subset(genes=chosen), method)
+    return data.genes.index[chosen]
 
 
 def _matching(pattern: str, labels: pd.Index) -> list[str]:

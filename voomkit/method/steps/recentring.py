@@ -25,17 +25,20 @@ class Recentring:
 
     `shift` is the most by which the log2 ratio of two samples moved. `without_peak` names the contrasts in
     which most genes change. They keep the usual normalisation, though other contrasts may have been shifted.
+    `controls` are the ids of any control genes that were used.
     """
 
     status: str
     shift: float = 0
     without_peak: tuple[str, ...] = ()
+    controls: tuple[str, ...] = ()
 
     @property
     def sentence(self) -> str:
         """What a reader should be told, if anything."""
-        if self.status == "control genes":
-            return "The samples were normalised by the control genes alone."
+        if self.controls:
+            genes = "one control gene" if len(self.controls) == 1 else f"{len(self.controls):,} control genes"
+            return f"The samples were normalised by {genes} alone."
         if self.shift:
             return (
                 "More genes changed in one direction than in the other, which biases the usual normalisation. It "
@@ -61,7 +64,7 @@ def recentre(data: Any, design: Design, contrasts: Mapping[str, Contrast]) -> tu
     sd = np.sqrt(squeeze_var(s2, design.df_residual, y.mean(axis=1))[0])
     axes, peaks, without_peak, matters, shift = [], [], [], False, 0.0
     for name, contrast in contrasts.items():
-        axis = _axes(design, contrast)
+        axis = _axes(design, contrast, y)
         b, se = y @ axis, sd * np.linalg.norm(axis[:, 0])
         m = core.peak(b, se)
         if _fraction_unchanged(b - m, np.hypot(se, SMALL_CHANGE)) < 0.5:
@@ -79,12 +82,14 @@ def recentre(data: Any, design: Design, contrasts: Mapping[str, Contrast]) -> tu
     return data, Recentring(status, shift, tuple(without_peak))
 
 
-def _axes(design: Design, contrast: Contrast) -> np.ndarray:
+def _axes(design: Design, contrast: Contrast, y: np.ndarray) -> np.ndarray:
     """Weights on the samples that give uncorrelated estimates of equal variance, whatever the design's coding.
 
     They are scaled so that an estimate is a difference between two means of log2 values, whatever its unit.
     """
     axes = np.linalg.qr(design.span.weights_for(contrast.matrix.to_numpy()))[0]
+    estimates = y @ axes
+    axes = axes @ np.linalg.eigh(estimates.T @ estimates)[1]  # an F-test's principal directions
     return axes * np.sqrt(axes.shape[1]) / np.linalg.norm(axes, axis=1).sum() * 2
 
 

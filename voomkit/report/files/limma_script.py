@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from voomkit.analysis.pathways import HIT_FDR
 from voomkit.method.design.design import model_matrix
 from voomkit.method.design.variables import group_codes
 from voomkit.method.steps.sample_weights import default_prior_n
@@ -23,6 +22,7 @@ def write_limma_script(run: Run, folder: Path) -> None:
     result, options = run.result, run.result.options
     stricter = {name: one for name, one in result.variances.items() if one.used == "contrast"}
     by_formula = bool(options.var_group and options.var_group.lstrip().startswith("~"))
+    has_gaps = result.fit.observations.values.isna().any(axis=None)
     tables = {
         "samples": _samples(run, by_formula),
         "design": result.design.matrix.rename_axis("sample"),
@@ -35,6 +35,9 @@ def write_limma_script(run: Run, folder: Path) -> None:
         rows = as_texts(pd.Series(members.matrix.indices + 1))
         listed = [" ".join(rows[start:end]) for start, end in pairwise(members.matrix.indptr.tolist())]
         tables["gene_sets"] = pd.DataFrame({"rows": listed}, members.names.rename("set"))
+    if controls := result.recentring.controls:
+        rows = result.data.genes.index.get_indexer(controls) + 1
+        tables["control_genes"] = pd.DataFrame({"row": rows}, pd.Index(controls, name="gene_id"))
     for name, table in tables.items():
         write_tsv(table, folder / f"{name}.tsv")
     if run.has_counts:
@@ -45,9 +48,11 @@ def write_limma_script(run: Run, folder: Path) -> None:
         "analysis.R.jinja",
         run=run,
         options=options,
-        hit_fdr=HIT_FDR,
+        without_peak=[c.file for c in run.comparisons if c.name in result.recentring.without_peak],
+        stricter_files=[c.file for c in run.comparisons if c.name in stricter],
         stricter=stricter,
-        tests_sets=bool(result.gene_sets) and not result.fit.values.isna().any(axis=None),
+        has_gaps=has_gaps,
+        tests_sets=bool(result.gene_sets) and not has_gaps,
         strict=contrast_variance,
         by_formula=by_formula,
         span=result.fit.voom.trend.span if result.fit.voom else None,
@@ -63,6 +68,8 @@ def _samples(run: Run, by_formula: bool) -> pd.DataFrame:
     samples = pd.DataFrame({"number": range(1, len(sheet) + 1)}, sheet.index.rename("sample"))
     if run.has_counts:
         samples["lib_size"] = result.raw.lib_size
+    if options.weight_method:
+        samples["weight"] = result.fit.sample_weights
     groupings = {
         "group": result.filter_groups,
         "block": options.block,
