@@ -8,14 +8,19 @@ a time. Columns that share no sample, such as one for each subject, are absorbed
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from voomkit.method.numerics.arrays import gene_chunks, row_dot
 from voomkit.method.numerics.cholesky import Arrow, Cholesky
 from voomkit.method.numerics.span import Span
+
+_FEW_BLOCKS = 32  # up to here a dense product is faster than a sparse one
+_MANY_COLUMNS = 200  # beyond this, the products of all pairs of columns take too much memory
+_MOST_KEPT_VALUES = 10**8  # in the factorisations that a fit keeps for its tests
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +89,7 @@ class LeastSquares:
     def reweighted(self, weights: np.ndarray) -> Self:
         """The same design with other weights. What was worked out from the design alone is kept."""
         other = copy(self)
-        vars(other).update(weights=weights)
+        vars(other).update(weights=weights, _factors={})
         vars(other).pop("complete", None)
         return other
 
@@ -135,6 +140,8 @@ class LeastSquares:
             own = self._absorbed.power(2) @ factor.inverse_diagonal**2
             return (own + np.einsum("png,png->ng", root, root)).T
         root = np.ascontiguousarray(factor.forward(np.eye(self.x.shape[1])[:, :, None]).transpose(2, 0, 1))
+        if self._dense.shape[1] > _MANY_COLUMNS:
+            return np.array([np.square(each @ self._dense.T).sum(axis=0) for each in root])
         rows, columns = self._lower
         inverse = (root.transpose(0, 2, 1) @ root)[:, rows, columns]
         return (inverse * np.where(rows == columns, 1, 2)) @ self._outer_products
@@ -144,18 +151,25 @@ class LeastSquares:
         (n, r), shared = self._dense.shape, self._factorise(self.weights) if len(self.weights) == 1 else None
         for genes in gene_chunks(n_genes, max(n, width, 0 if shared else r * self.x.shape[1])):
             weights = self.weights if shared else self.weights[genes]
-            yield genes, weights, shared or self._factorise(weights)
+            factor = shared or self._factors.get((genes.start, genes.stop)) or self._factorise(weights)
+            if not shared and n_genes * r * self.x.shape[1] <= _MOST_KEPT_VALUES:
+                self._factors[genes.start, genes.stop] = factor
+            yield genes, weights, factor
 
     def normal(self, weights: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The lower triangles of Q' P Q (row x column x gene), over some whole blocks of samples."""
         (r, c), weights = self._lower, weights[:, rows]
-        normal = np.zeros((self._dense.shape[1], self._dense.shape[1], len(weights)))
-        normal[r, c] = self._outer_products[:, rows] @ weights.T
+        if self._dense.shape[1] > _MANY_COLUMNS:
+            scaled = (self._dense[rows] * root[:, None] for root in np.sqrt(weights))
+            normal = np.array([each.T @ each for each in scaled]).T
+        else:
+            normal = np.zeros((self._dense.shape[1], self._dense.shape[1], len(weights)))
+            normal[r, c] = self._outer_products[:, rows] @ weights.T
         if self.blocks is None:
             return normal
         blocks = self.blocks[rows]
-        sums = block_sums(np.sqrt(weights)[:, None, :] * self.q[rows].T, blocks)
-        within = (sums * self._pull(weights, blocks)[:, None, :]) @ sums.mT
+        sums = block_sums(np.sqrt(weights), blocks, self.q[rows])
+        within = (sums * self._block_mean_weight(weights, blocks)[:, None, :]) @ sums.mT
         return (normal - within.transpose(1, 2, 0)) / (1 - self.correlation)
 
     def precision(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -164,10 +178,10 @@ class LeastSquares:
             return weights * values
         root = np.sqrt(weights)
         scaled = root * values
-        shared = self._pull(weights, self.blocks) * block_sums(scaled, self.blocks)
+        shared = self._block_mean_weight(weights, self.blocks) * block_sums(scaled, self.blocks)
         return root * (scaled - shared[:, self.blocks]) / (1 - self.correlation)
 
-    def _pull(self, weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    def _block_mean_weight(self, weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         sizes = block_sums(np.sign(weights[:1] if self.complete else weights), blocks)
         return self.correlation / (1 + (sizes - 1) * self.correlation)
 
@@ -177,6 +191,10 @@ class LeastSquares:
         by_sample = np.ascontiguousarray(weights.T)
         parts = np.stack([columns @ by_sample for columns in self._arrow_products], axis=1)
         return Arrow.of(parts[:, 0], parts[:, 1:], self.normal(weights), singular=not self.complete)
+
+    @cached_property
+    def _factors(self) -> dict[tuple[int, int], Any]:
+        return {}
 
     @cached_property
     def _absorbed(self) -> Any:
@@ -205,10 +223,21 @@ class LeastSquares:
         return self._dense.T[rows] * self._dense.T[columns]
 
 
-def block_sums(values: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """Sum the last axis within each block."""
-    labels = np.unique(blocks)
-    if len(labels) <= 64:  # a product is several times as fast as a reduction
-        return values @ (blocks[:, None] == labels).astype(float)
-    order = np.argsort(blocks)
-    return np.add.reduceat(values[..., order], blocks[order].searchsorted(labels), axis=-1)
+def block_sums(values: np.ndarray, blocks: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+    """Sum the last axis within each block. With `columns`, sum its product with each: genes x columns x blocks."""
+    factors = np.ones((len(blocks), 1)) if columns is None else columns
+    adder = _adder(blocks.astype(np.int64).tobytes(), factors.tobytes())
+    sums = np.ascontiguousarray(values.reshape(-1, len(blocks)) @ adder)
+    return sums.reshape(*values.shape[:-1], *([] if columns is None else [factors.shape[1]]), -1)
+
+
+@lru_cache(8)
+def _adder(blocks: bytes, factors: bytes) -> Any:
+    """The matrix that `block_sums` multiplies by. Every chunk of genes needs it, and bytes can be a cache's key."""
+    labels, codes = np.unique(np.frombuffer(blocks, np.int64), return_inverse=True)
+    by_sample = np.frombuffer(factors).reshape(len(codes), -1)
+    if len(labels) <= _FEW_BLOCKS:
+        return (by_sample[:, :, None] * np.eye(len(labels))[codes, None]).reshape(len(codes), -1)
+    n, k = by_sample.shape
+    targets = codes[:, None] + len(labels) * np.arange(k)
+    return sparse.csr_array((by_sample.ravel(), targets.ravel(), np.arange(n + 1) * k), (n, k * len(labels)))

@@ -7,13 +7,14 @@ import numpy as np
 from voomkit.errors import InputError
 from voomkit.method.design.design import Design
 from voomkit.method.design.variables import Grouping, subject_codes
-from voomkit.method.numerics.arrays import gene_chunks, trimmed_mean
+from voomkit.method.numerics.arrays import gene_chunks, row_dot, trimmed_mean
 from voomkit.method.numerics.cholesky import Cholesky
-from voomkit.method.numerics.least_squares import block_sums
-from voomkit.method.steps.observations import Observed, observations
+from voomkit.method.numerics.least_squares import LeastSquares, block_sums
+from voomkit.method.steps.observations import Observations, Observed, observations
 
 _GRID_POINTS = 25
 _TRIM = 0.15
+_ENOUGH_VALUES = 1_000_000
 
 
 def duplicate_correlation(data: Observed, block: Grouping, design: Design | None = None) -> float:
@@ -22,8 +23,15 @@ def duplicate_correlation(data: Observed, block: Grouping, design: Design | None
     Each gene's correlation is estimated by REML; the consensus is tanh of the 15% trimmed mean of their
     atanh. `data` is the result of `voom`, or log values with a design.
     """
-    seen = replace(observations(data, design), block=None, correlation=None)
-    model, y = seen.least_squares(informative=True)
+    return consensus(observations(data, design), block)
+
+
+def consensus(seen: Observations, block: Grouping, roughly: bool = False) -> float:
+    """In a large study, `roughly` uses only some genes of every level of expression."""
+    model, y = replace(seen, block=None, correlation=None).least_squares(informative=True)
+    if roughly and (every := y.size // _ENOUGH_VALUES) > 1:
+        some = np.argsort(y.sum(axis=1))[::every]
+        model, y = model.of_genes(some), y[some]
     blocks = subject_codes(block, seen.design.samples)
     _require_estimable(blocks, model.q)
     # The likelihood is nearly a parabola in Fisher's z = log((1 + (m - 1) rho) / (1 - rho)), for blocks of m.
@@ -43,12 +51,11 @@ def duplicate_correlation(data: Observed, block: Grouping, design: Design | None
             "A block correlation needs at least three residual df; put the block in the design instead."
         )
     estimates, positions = [], np.flatnonzero(used)
+    whole = LeastSquares(model.q, weights)  # with no column absorbed
     for chunk in gene_chunks(len(positions), model.q.size):
         genes = positions[chunk]
         residuals = y[genes] - solution.fitted(genes)
-        deviance = _deviance(
-            correlation(grid), residuals, weights[genes], solution.df[genes], model.q, blocks
-        )
+        deviance = _deviance(correlation(grid), residuals, weights[genes], solution.df[genes], whole, blocks)
         estimates.append(_minimum(grid, deviance[:, np.ptp(deviance, axis=0) > 1e-6]))
     return float(np.tanh(trimmed_mean(np.arctanh(correlation(np.concatenate(estimates))), _TRIM)))
 
@@ -70,22 +77,26 @@ def _deviance(
     residuals: np.ndarray,
     weights: np.ndarray,
     df: np.ndarray,
-    q: np.ndarray,
+    model: LeastSquares,
     blocks: np.ndarray,
 ) -> np.ndarray:
     """-2 REML log likelihood (correlation x gene): log|C| + log|X'PX| + df log(residual sum of squares)."""
     root = np.sqrt(weights)
-    columns = np.concatenate([root[:, None, :] * q.T, (root * residuals)[:, None, :]], axis=1)
-    products = columns @ columns.transpose(0, 2, 1)
-    sums, sizes = block_sums(columns, blocks), block_sums(np.sign(weights), blocks)
-    by_size = [(m, (sums * (sizes == m)[:, None, :]) @ sums.transpose(0, 2, 1)) for m in np.unique(sizes)]
+    # The residuals join the design as its last column, whose pivot is then the residual sum of squares.
+    normal = np.pad(model.normal(weights), [(0, 1), (0, 1), (0, 0)])
+    normal[-1] = np.vstack([model.q.T @ (weights * residuals).T, row_dot(weights * residuals, residuals)])
+    sums = np.hstack([block_sums(root, blocks, model.q), block_sums(root * residuals, blocks)[:, None]])
+    sizes = block_sums(np.sign(weights[:1] if weights.all() else weights), blocks)
+    m = np.unique(sizes[sizes > 0])
+    within = np.array([((sums * (sizes == size)[:, None]) @ sums.mT).T for size in m])
+    n_blocks = (sizes[:, :, None] == m).sum(axis=1)
     deviance = []
     for rho in grid:
         # Factors of 1 - rho are taken out of the normal matrix and gathered in log|C|.
-        normal = products - sum(rho / (1 + (m - 1) * rho) * within for m, within in by_size if m)
-        inverse = Cholesky.of(normal.transpose(1, 2, 0), singular=not weights.all()).inverse_diagonal
+        reduced = normal - np.tensordot(rho / (1 + (m - 1) * rho), within, 1)
+        inverse = Cholesky.of(reduced, singular=not weights.all()).inverse_diagonal
         logs = -2 * np.log(np.where(inverse > 0, inverse, 1))
-        deviance.append(np.log1p(sizes * rho / (1 - rho)).sum(axis=1) + logs[:-1].sum(axis=0) + df * logs[-1])
+        deviance.append(n_blocks @ np.log1p(m * rho / (1 - rho)) + logs[:-1].sum(axis=0) + df * logs[-1])
     return np.array(deviance)
 
 
