@@ -22,7 +22,8 @@ from voomkit.method.numerics.span import Span
 from voomkit.method.steps.ebayes import squeeze_var
 
 # A gene favours one labelling if its residual sum of squares is lower there by this many times its variance.
-FAVOURS_NEW = 15
+FAVOURS_NEW = 20
+FAVOURS_ONE_NEW = 15  # a single wrong label leaves less of a mark than a swap
 FAVOURS_OLD = 10
 FEWEST_GENES = 5
 GENES_IF_ALL_CHANGE = 60  # the larger the part of a study that is relabelled, the more genes agree by chance
@@ -76,7 +77,7 @@ class _Search:
         spans = Span(self.matrix(changes)), Span(self.levels[self.labels(changes)[1]])
         return np.array([np.log(self.squares(span) + _PRIOR_SQUARES).sum() for span in spans])
 
-    def improvements(self, fixed: Collection[int], groups_only: bool) -> Changes:
+    def improvements(self, fixed: Collection[int], exchanges: bool) -> Changes:
         """The best change, then the best one after that, and so on. No sample is changed twice."""
         changes: Changes = []
         while len(changes) < _MOST_CHANGES:
@@ -85,9 +86,7 @@ class _Search:
             # A pair fits equally well with either of its samples relabelled, so the groups alone break the tie.
             gains = self._gains(span, codes, suspects)
             gains += _TIE_BREAK * self._gains(Span(self.levels[codes]), codes, suspects)
-            if groups_only:
-                terms = self.others[suspects].toarray()
-                gains[:, : len(suspects)] *= (terms[:, None] == terms).all(axis=2)
+            gains[:, : len(suspects)] *= exchanges
             if gains.max(initial=0) < 1e-5:
                 break
             i, j = np.unravel_index(gains.argmax(), gains.shape)
@@ -150,13 +149,14 @@ class _Search:
         changed = _samples_of([change for change in new if change not in old])
         in_their_groups = np.isin(self.codes, [self.codes[changed], self.labels(new)[1][changed]])
         needed = max(FEWEST_GENES, GENES_IF_ALL_CHANGE * len(changed) / in_their_groups.sum())
+        clearly = FAVOURS_NEW if len(changed) > 1 else FAVOURS_ONE_NEW
         # It is the changes as a whole that must not be a batch, so each of several is judged more leniently.
-        for_new, for_old = (support > FAVOURS_NEW).sum(), (support < -FAVOURS_OLD).sum()
+        for_new, for_old = (support > clearly).sum(), (support < -FAVOURS_OLD).sum()
         return for_new >= needed and for_old <= 2 + for_new * (0.1 if old else 0.01)
 
     def corrections(self, fixed: Collection[int] = ()) -> Changes:
-        """The changes to believe. Either only groups are wrong, or samples changed places across subjects too."""
-        found = (self._convincing(self.improvements(fixed, groups_only)) for groups_only in (True, False))
+        """The changes to believe. An early exchange can mislead the search, so it is also run without any."""
+        found = (self._convincing(self.improvements(fixed, exchanges)) for exchanges in (False, True))
         return min(found, key=lambda changes: self.misfit(changes)[0] if changes else np.inf)
 
     def _convincing(self, changes: Changes) -> Changes:
