@@ -1,13 +1,14 @@
 """Results in, Altair charts out. Nothing here displays or sets a global, and only `save` writes a file.
 
-For a paper: `volcano`, `md`, `gene_heatmap`, `gene_counts`, `mds`, `pca`, `barcode`, `save`.
+For a paper: `volcano`, `md`, `gene_heatmap`, `gene_counts`, `mds`, `pca`, `patterns`, `comparison`,
+`set_dots`, `running_sum`, `barcode`; then `styled` and `save`.
 """
 
-from voomkit.inputs.gene_ids import find_gene
-from voomkit.plots.files import save
-from voomkit.plots.gene_sets import barcode, md_with_sets, set_p_values
+from voomkit.method.gene_sets.lookup import find_gene
+from voomkit.plots.files import save, styled
+from voomkit.plots.gene_sets import barcode, md_with_sets, running_sum, set_dots, set_p_values
 from voomkit.plots.general import histogram, lines, scatter, strip
-from voomkit.plots.genes import gene_counts
+from voomkit.plots.genes import gene_counts, patterns
 from voomkit.plots.heatmaps import gene_heatmap, sample_distances
 from voomkit.plots.inputs import unit
 from voomkit.plots.lessons.benchmarks import (
@@ -48,7 +49,7 @@ from voomkit.plots.lessons.studies import (
 )
 from voomkit.plots.lessons.time_course import gene_trend, peak_counts, peak_trends, trend_bundle
 from voomkit.plots.quality import distributions, library_sizes, mds, pca, relative_expression, sample_weights
-from voomkit.plots.results import md, p_value_histogram, volcano, voom_trend
+from voomkit.plots.results import comparison, md, p_value_histogram, volcano, voom_trend
 from voomkit.plots.theme import above, beside, colours, described, overlay, rule, themed
 
 __all__ = [name for name, value in vars().items() if callable(value) and not name.startswith("_")]

@@ -1,22 +1,205 @@
-"""A chart as a file."""
+"""A chart as a journal wants it: its colours, order and limits, its size in millimetres, and its file."""
 
+import io
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import altair as alt
+import numpy as np
 
 from voomkit.errors import InputError, require_choice, require_number
+from voomkit.plots.general import Limits
+from voomkit.plots.labels import placed
+from voomkit.plots.parts import changed, frame_of, given, mapped, with_tables
+from voomkit.plots.theme import HEIGHT, WIDTH
+
+FORMATS = ("pdf", "svg", "png", "tiff", "tif")
+
+_POINTS_PER_MM = 72 / 25.4
+_LABEL_PIXELS = 14  # the theme's axis labels, whose printed size is `font_size`
+_PRINT_FONT = 8  # points, for a figure of a given size
+_SMALLEST_PANEL = 60  # pixels
+_MOST_PIXELS = 200_000_000
+_SIDES = {"width": WIDTH, "height": HEIGHT}
+_SVG_SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
 
 
-def save(chart: Any, path: str | Path, dpi: float = 300) -> None:
-    """Write a chart as PDF, SVG or PNG, by the file's ending. Text stays text in PDF and SVG."""
+def styled(
+    chart: Any,
+    *,
+    colors: Mapping[Any, str] | None = None,
+    order: Sequence[Any] | None = None,
+    x_limits: Limits = None,
+    y_limits: Limits = None,
+) -> Any:
+    """A copy of any chart with other colours, another order of its groups, or other axis limits.
+
+    colors: a colour for each of some groups, as in {"treated": "#D55E00", "up": "firebrick"}.
+    order: groups in the order in which axes and legends show them; any others follow.
+    x_limits, y_limits: the ends of a numeric axis. What lies beyond them is not drawn.
+
+    Groups that the chart lacks are ignored, so that one set of colours serves a whole paper.
+    """
+    from PIL import ImageColor
+
     if not isinstance(chart, alt.TopLevelMixin):
-        raise InputError("Give the chart first and then the file, as in save(volcano(table), 'volcano.pdf').")
-    file = Path(path).expanduser()
-    require_choice("figure format", file.suffix.lower(), [".pdf", ".svg", ".png"])
+        raise InputError("Give the chart first, as in save(volcano(table), 'volcano.pdf').")
+    if not isinstance(colors or {}, Mapping) or isinstance(order, str):
+        raise InputError("Give colors by group and order as a list: colors={'a': 'red'}, order=['b', 'a'].")
+    colors, order = (
+        {str(name): colour for name, colour in (colors or {}).items()},
+        list(map(str, order or ())),
+    )
+    for colour in colors.values():
+        if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(colour)):
+            require_choice("colour", str(colour).lower(), ["#D55E00", *ImageColor.colormap])
+    limits = {axis: ends for axis, ends in zip("xy", (x_limits, y_limits)) if ends is not None}
+    for axis, ends in limits.items():
+        if not (np.shape(ends) == (2,) and np.asarray(ends).dtype.kind in "if" and ends[0] < ends[1]):
+            raise InputError(f"{axis}_limits must be two numbers, the lower first, not {ends!r}.")
+    chart = mapped(chart, partial(_restyled, colors=colors, order=order, limits=limits))
+    return with_tables(mapped(chart, _relabelled) if limits else chart)
+
+
+def save(
+    chart: Any,
+    path: str | Path,
+    dpi: float = 300,
+    *,
+    width_mm: float | None = None,
+    height_mm: float | None = None,
+    font_size: float | None = None,
+    **style: Any,
+) -> None:
+    """Write a chart as PDF, SVG, PNG or TIFF, by the file's ending. Text stays text in PDF and SVG.
+
+    width_mm, height_mm: the size of the whole figure. Its panels stretch to fill it, and its text does not.
+    font_size: that of the axis labels, in points; 8 if a size is given. Other text, points and lines follow it.
+    style: the keywords of `styled`.
+    """
+    import vl_convert
+    from PIL import Image
+
+    for name in style:
+        require_choice("figure control", name, ["width_mm", "height_mm", "font_size", *styled.__kwdefaults__])
+    chart, file = styled(chart, **style), Path(path).expanduser()
+    require_choice("figure format", kind := file.suffix.lower(), [f".{ending}" for ending in FORMATS])
     require_number("dpi", dpi, 36, 1200)
+    asked = {side: mm for side, mm in zip(_SIDES, (width_mm, height_mm)) if mm is not None}
+    for side, mm in asked.items():
+        require_number(f"{side}_mm", mm, 20, 2000)
+    font_size = (_PRINT_FONT if asked else _LABEL_PIXELS) if font_size is None else font_size
+    require_number("font_size", font_size, 3, 72)
+    svg, points = _drawn(chart, {side: mm * _POINTS_PER_MM for side, mm in asked.items()}, font_size)
+    if kind == ".svg":
+        content = svg.replace(
+            "{size}", 'width="{:.2f}mm" height="{:.2f}mm"'.format(*points / _POINTS_PER_MM), 1
+        ).encode()
+    elif kind == ".pdf":
+        content = vl_convert.svg_to_pdf(svg.replace("{size}", 'width="{}" height="{}"'.format(*points), 1))
+    elif (pixels := (points * dpi / 72).round()).prod() > _MOST_PIXELS:
+        raise InputError(f"The picture would have {pixels.prod():,.0f} pixels; lower the dpi, or save a PDF.")
+    else:
+        png = vl_convert.svg_to_png(svg.replace("{size}", 'width="{}" height="{}"'.format(*pixels), 1))
+        picture, buffer = Image.new("RGB", tuple(pixels.astype(int)), "white"), io.BytesIO()
+        picture.paste(drawn := Image.open(io.BytesIO(png)), mask=drawn)
+        picture.save(buffer, "PNG" if kind == ".png" else "TIFF", dpi=(dpi, dpi), compression="tiff_lzw")
+        content = buffer.getvalue()
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        chart.save(file, format=file.suffix.lower()[1:], ppi=dpi)  # type: ignore[arg-type]
+        file.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {str(file)!r}: {error.strerror}. Choose another place.") from None
+
+
+def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict[str, Any]) -> Any:
+    """The theme's charts list the groups of every scale, so the scales are all that has to change."""
+
+    def rank(group: Any) -> int:
+        return order.index(str(group)) if str(group) in order else len(order)
+
+    if order and {"lane", "group"} <= set(frame := frame_of(view)):  # colours side by side follow the legend
+        old = frame.groupby("group", observed=True)["lane"].first().sort_values()
+        lane = frame["group"].astype(str).map(dict(zip(sorted(old.index, key=rank), old)))
+        view["data"] = frame.assign(lane=lane, offset=frame["offset"] - frame["lane"] + lane)
+    if given(view, "encoding") is None:
+        return view
+    view["encoding"] = changed(view["encoding"])
+    for name in ("x", "y", "color", "shape"):
+        if not isinstance(channel := given(view["encoding"], name), alt.FieldChannelMixin):
+            continue
+        scale = {} if given(channel, "scale") is None else channel["scale"]
+        scale = dict(scale) if isinstance(scale, dict) else scale.to_dict(validate=False)
+        if str(given(channel, "shorthand")).endswith(":Q") or given(channel, "type") == "quantitative":
+            if name not in limits or channel["axis"] is None:
+                continue
+            scale |= {"domain": list(map(float, limits[name])), "nice": False, "zero": False, "padding": 0}
+            if given(mark := given(view, "mark"), "type"):
+                view["mark"] = changed(mark, clip=True)
+        elif groups := scale.get("domain"):
+            scale["domain"] = sorted(groups, key=rank)
+            if "range" in scale:
+                own = dict(zip(groups, scale["range"])) | (colors if name == "color" else {})
+                scale["range"] = [own[group] for group in scale["domain"]]
+        if scale:
+            view["encoding"][name] = changed(channel, scale=alt.Scale(**scale))
+    return view
+
+
+def _relabelled(view: Any) -> Any:
+    """Place the names of points again, for the size and limits that their chart now has."""
+    layers = given(view, "layer") or []
+    if named := [k for k, layer in enumerate(layers) if "furthest" in frame_of(layer)]:
+        limits = [layers[0]["encoding"][axis]["scale"]["domain"] for axis in "xy"]
+        size = [given(view, side) or default for side, default in _SIDES.items()]
+        names = placed(frame_of(layers[0]), frame_of(layers[named[0]]), limits, size)
+        view["layer"] = [changed(part, data=names) if k in named else part for k, part in enumerate(layers)]
+    return view
+
+
+def _stretched(view: Any, factors: np.ndarray) -> Any:
+    """Each panel times a factor for its width and one for its height."""
+    if given(view, "spec") is not None:
+        return changed(view, spec=_stretched(view["spec"], factors))
+    for name in ("hconcat", "vconcat", "concat"):
+        if given(view, name):
+            return changed(view, **{name: [_stretched(part, factors) for part in view[name]]})
+    sizes = np.array([given(view, side) or default for side, default in _SIDES.items()]) * factors
+    return changed(view, **dict(zip(_SIDES, sizes.clip(_SMALLEST_PANEL).astype(int).tolist())))
+
+
+def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, np.ndarray]:
+    """An SVG with "{size}" in place of its size, and that size in points.
+
+    The chart is laid out with the theme's text, and then scaled so that the text has the size asked for.
+    Only drawing shows how much room titles and legends take, so the panels are fitted by the secant method.
+    """
+    import vl_convert
+
+    def draw(chart: Any) -> tuple[str, np.ndarray]:
+        svg = vl_convert.vegalite_to_svg(with_tables(chart).to_dict(validate=False))
+        return svg, np.array(_SVG_SIZE.findall(svg)[0], float)
+
+    scale, (svg, size) = font_size / _LABEL_PIXELS, draw(chart)
+    target = np.array([asked.get(side, np.nan) for side in _SIDES]) / scale
+    factors, slopes = np.ones(2), 0.8 * size
+    for _ in range(5 if asked else 0):
+        gaps = np.nan_to_num(target - 2 - size)
+        if not (steps := np.where(np.abs(gaps) > 2, gaps / slopes, 0).clip(-0.7 * factors)).any():
+            break
+        factors, before = factors + steps, size
+        size = draw(_stretched(chart, factors))[1]
+        slopes = np.where(steps * (size - before) > 0, (size - before) / np.where(steps, steps, 1), slopes)
+    if asked:
+        svg, size = draw(mapped(_stretched(chart, factors), _relabelled))
+        if (shrink := min(1, np.nanmin(target / size))) < 0.98:
+            message = (
+                f"The figure's text does not fit at {font_size:g} points, so it has {font_size * shrink:.1f}."
+            )
+            warnings.warn(message, stacklevel=3)
+        scale, size = scale * shrink, np.where(np.isnan(target), size, target / shrink)
+    return _SVG_SIZE.sub('{{size}} viewBox="0 0 {} {}"'.format(*size), svg, 1), size * scale

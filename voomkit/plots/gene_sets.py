@@ -1,4 +1,4 @@
-"""Where the genes of a set fall among all the genes."""
+"""Charts of gene sets: the best of a table, and where the genes of one set fall among all genes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -7,18 +7,126 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError
+from voomkit.analysis.result import Analysis
+from voomkit.errors import InputError, listing, require_choice, require_whole
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.collections import GeneSets
+from voomkit.method.gene_sets.gsea import Ranking
 from voomkit.method.gene_sets.membership import in_set, match_sets
 from voomkit.plots.general import colour
 from voomkit.plots.inputs import require_table
+from voomkit.plots.labels import spanning
 from voomkit.plots.results import p_value_histogram
 from voomkit.plots.theme import BLACK, GREY, PALETTE, beside, described, overlay, rule
 
-_WINDOW = 0.1  # half-width of the enrichment curve's window, as a share of the genes
-_CURVE, _BARS = 130, 60  # pixels
+_WINDOW = 0.1  # half-width of the barcode's smoothing window, as a fraction of the genes
 _COUNTABLE = 60  # genes
+_NAME = 48  # characters of a set's name that are shown
+
+
+def set_dots(
+    tables: pd.DataFrame | Mapping[Any, pd.DataFrame], n: int = 10, fdr: float = 0.05, title: str = ""
+) -> alt.LayerChart:
+    """The first `n` sets of a table, one for each group of similar sets, as dots that are ringed if significant.
+
+    tables: a table from `analyze`, `gsea` or `enrich`; or several by name, such as `result.gene_sets`, which
+        get a column each. Where some have GSEA's scores, those without are left out.
+    """
+    named = dict(tables) if isinstance(tables, Mapping) else {"": tables}
+    if not named or not all({"nes", "expected"} & set(getattr(t, "columns", ())) for t in named.values()):
+        raise InputError("Give a table of gene sets, from analyze (its .gene_sets), gsea or enrich.")
+    require_whole("n", n, 1, 100)
+    named = {name: table for name, table in named.items() if "nes" in table} or named
+    best = (t[t["similar_to"] == ""] if "similar_to" in t else t for t in named.values())
+    sets = pd.Index(pd.unique(np.concatenate([table.index[:n] for table in best])))
+    frame = pd.concat([_dots(t.reindex(sets), fdr).assign(table=str(name)) for name, t in named.items()])
+    has_nes, is_one = "nes" in next(iter(named.values())), len(named) == 1
+    score = "Normalised enrichment score" if has_nes else "Fold enrichment"
+    order = frame.sort_values("score", ascending=False)["set"] if is_one else sets.astype(str)
+    shown = f"truncate(replace(replace(datum.value, /^HALLMARK_/, ''), /_/g, ' '), {_NAME})"
+    axis = alt.Axis(title=None, labelExpr=shown, labelLimit=0, labelFontSize=13, grid=True, ticks=False)
+    scale = alt.Scale(scheme="redblue", reverse=True, domainMid=0) if has_nes else alt.Scale(scheme="reds")
+    x = alt.X("score:Q", title=score, scale=alt.Scale(padding=16))
+    if not is_one:
+        slant = -40 if max(len(str(name)) for name in named) > 5 else 0
+        x = alt.X(
+            "table:N",
+            scale=alt.Scale(domain=list(map(str, named))),
+            axis=alt.Axis(title=None, labelAngle=slant),
+        )
+    base = alt.Chart(
+        frame.dropna(), title=title, width=240 if is_one else 44 * len(named), height=22 * len(sets)
+    )
+    shade = alt.Color("score:Q", scale=scale, title="NES" if has_nes else score.split())
+    if is_one:
+        shade["legend"] = None
+    sizes = alt.Legend(title="Genes", tickCount=4, symbolFillColor=GREY, symbolStrokeWidth=0)
+    dots = base.mark_circle(opacity=1).encode(
+        x=x,
+        y=alt.Y("set:N", axis=axis, scale=alt.Scale(domain=list(order))),
+        size=alt.Size("genes:Q", scale=alt.Scale(type="sqrt", range=[20, 330]), legend=sizes),
+        tooltip=["set:N", "score:Q", "genes:Q"],
+    )
+    key = alt.Legend(title=None, orient="bottom", symbolFillColor="white", symbolStrokeWidth=1.5)
+    rings = dots.mark_point(strokeWidth=1.5, opacity=1).transform_filter("datum.call != ''")
+    outline = alt.Stroke("call:N", scale=alt.Scale(domain=[f"FDR < {fdr:g}"], range=[BLACK]), legend=key)
+    layers = [dots.encode(color=shade), rings.encode(stroke=outline), *([rule(x=int(not has_nes))] * is_one)]
+    return described(overlay(*layers), f"{score} of {len(sets)} gene sets: {listing(sets, 10)}.")
+
+
+def _dots(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
+    has_nes = "nes" in table
+    score = table["nes"] if has_nes else table["n_hits"] / table["expected"]
+    is_hit = table.get("gsea_adj_p_value", table["adj_p_value"]) < fdr
+    columns = {"score": score.round(2), "genes": table["n_genes" if has_nes else "n_hits"]}
+    return pd.DataFrame(columns).assign(
+        set=table.index.astype(str), call=np.where(is_hit, f"FDR < {fdr:g}", "")
+    )
+
+
+def running_sum(
+    result: Analysis,
+    genes: str | Iterable[Any],
+    contrasts: str | Sequence[str] | None = None,
+    title: str = "",
+) -> alt.LayerChart:
+    """GSEA's running sum for one set, in one contrast or several, over a tick for each of the set's genes.
+
+    genes: the name of one of the analysis's sets, or a list of genes.
+    contrasts: their names; by default all but the F-tests.
+    """
+    if not isinstance(result, Analysis):
+        raise InputError("Give the result of analyze first, and then a set's name or its genes.")
+    if isinstance(genes, str):
+        if result.set_members is None:
+            raise InputError(f"The analysis has no gene sets, so give the genes of {genes!r} as a list.")
+        genes, title = result.set_members.genes_of(genes), title or genes
+    genes, directed = list(genes), [name for name, c in result.contrasts.items() if not c.is_f]
+    names = [contrasts] if isinstance(contrasts, str) else list(contrasts or directed or result.contrasts)
+    curves, ticks, scores = [], [], []
+    for name in names:
+        require_choice("contrast", name, result.results)
+        require_table(table := result.results[name].plain, "log_fc")
+        ranking = Ranking.of(table["t"].to_numpy())
+        places = np.flatnonzero(in_set(table, genes).to_numpy()[ranking.order])
+        sums = np.vstack(ranking.running_sums(places[None])).T.ravel()
+        x = np.r_[0, np.repeat(places + 1, 2), len(ranking.order)]
+        curves.append(pd.DataFrame({"x": x, "y": np.r_[0, sums, 0].round(4), "group": name}).reset_index())
+        ticks.append(pd.DataFrame({"x": places + 1, "group": name}))
+        scores.append(f"{ranking.scores(places[None])[0].item():.2f}")
+    curve, marks = pd.concat(curves), pd.concat(ticks)
+    step = 0.12 * np.ptp(curve["y"])
+    marks["top"] = curve["y"].min() - step * (0.4 + marks["group"].map(names.index))
+    marks["bottom"] = marks["top"] - 0.85 * step
+    heading = alt.Title(title or "Gene set", subtitle=f"{len(places):,} genes; ES {', '.join(scores)}")
+    x = alt.X("x:Q", title="Rank by t, from most up to most down", scale=alt.Scale(nice=False, padding=4))
+    by_contrast = colour("group", names, legend=len(names) > 1)
+    line = alt.Chart(curve, title=heading).mark_line(strokeWidth=2)
+    line = line.encode(
+        x=x, y=_above_ticks("Running sum", curve["y"], marks), color=by_contrast, order="index:Q"
+    )
+    chart = overlay(line, rule(y=0), _ticks(marks, len(places)).encode(color=by_contrast))
+    return described(chart, f"The running sum of {len(places):,} genes, which reaches {', '.join(scores)}.")
 
 
 def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.LayerChart:
@@ -39,34 +147,46 @@ def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.L
     bars = pd.DataFrame(
         {"x": 100 * place[rows], "gene": gene_names(members), "log_fc": members["log_fc"].round(2)}
     )
-    is_small = len(bars) <= _COUNTABLE
-    spots = bars.groupby((bars["x"] * 2).round() if is_small else np.arange(len(bars)))["x"]
-    piece = _BARS / spots.transform("size")
-    bars["top"] = _CURVE + 10 + piece * spots.cumcount()
-    bars["bottom"] = bars["top"] + piece - (piece / 3).clip(upper=3)
     grid = np.linspace(0, 1, 101)
     kernel = np.clip(1 - np.abs((grid[:, None] - place) / _WINDOW) ** 3, 0, None) ** 3
-    density = np.divide(kernel[:, rows].mean(axis=1), kernel.mean(axis=1).clip(1e-12))
+    curve = pd.DataFrame(
+        {"x": 100 * grid, "y": kernel[:, rows].mean(axis=1) / kernel.mean(axis=1).clip(1e-12)}
+    )
+    spots = bars.groupby((bars["x"] * 2).round() if len(bars) <= _COUNTABLE else np.arange(len(bars)))["x"]
+    length = 0.45 * curve["y"].max()
+    piece = length / spots.transform("size")
+    bars["top"] = -0.15 * length - piece * spots.cumcount()
+    bars["bottom"] = bars["top"] - piece + (piece / 3).clip(upper=length / 20)
 
     heading = alt.Title(title or "Gene set", subtitle=f"{len(rows):,} of {len(ranked):,} genes")
     axis = alt.Axis(
         title="Percentile of t: most down (0) to most up (100)", grid=False, values=[*range(0, 101, 25)]
     )
     x = alt.X("x:Q", scale=alt.Scale(domain=[-1, 101], nice=False), axis=axis)
-    side = alt.Axis(title="Enrichment (fold)", tickCount=3, titleY=_CURVE / 2)
-    line = alt.Chart(pd.DataFrame({"x": 100 * grid, "y": density}), title=heading, height=_CURVE + _BARS + 10)
-    line = line.mark_line(color=BLACK).encode(
-        x=x, y=alt.Y("y:Q", axis=side, scale=alt.Scale(range=[_CURVE, 0]))
-    )
-    ends: dict[str, Any] = {"y": alt.ExprRef("datum.top"), "y2": alt.ExprRef("datum.bottom")}
-    stripes = alt.Chart(bars).mark_rule(
-        strokeWidth=3 if is_small else 1.5, opacity=0.8 if len(bars) < 200 else 0.3, **ends
-    )
+    line = alt.Chart(curve, title=heading, height=200).mark_line(color=BLACK)
+    line = line.encode(x=x, y=_above_ticks("Enrichment (fold)", curve["y"], bars))
     return described(
-        overlay(line, rule(y=1), stripes.encode(x=x, tooltip=["gene:N", "log_fc:Q"])),
+        overlay(line, rule(y=1), _ticks(bars, len(bars)).encode(tooltip=["gene:N", "log_fc:Q"])),
         f"Barcode of {len(rows):,} genes among {len(ranked):,} ranked by t: {(bars['x'] < 10).sum():,} are in the "
         f"tenth that is most down, and {(bars['x'] > 90).sum():,} in the tenth that is most up.",
     )
+
+
+def _ticks(ticks: pd.DataFrame, n_genes: int) -> alt.Chart:
+    width, opacity = 3 if n_genes <= _COUNTABLE else 1.2, 0.8 if n_genes < 200 else 0.3
+    return (
+        alt.Chart(ticks)
+        .mark_rule(strokeWidth=width, opacity=opacity)
+        .encode(x="x:Q", y="top:Q", y2="bottom:Q")
+    )
+
+
+def _above_ticks(title: str, curve: pd.Series, ticks: pd.DataFrame) -> alt.Y:
+    """An axis with room for the ticks under the curve, and no numbers beside them."""
+    axis = alt.Axis(
+        title=title, grid=False, labelExpr=f"datum.value > {ticks['top'].max()} ? datum.label : ''"
+    )
+    return alt.Y("y:Q", axis=axis, scale=spanning(pd.concat([curve, ticks["bottom"]]), 0.02))
 
 
 def md_with_sets(

@@ -1,17 +1,22 @@
-"""Chosen genes, sample by sample."""
+"""Expression by group: chosen genes sample by sample, and the patterns of many genes."""
 
+from contextlib import suppress
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
+from voomkit.analysis.patterns import Patterns
 from voomkit.errors import InputError, listing
 from voomkit.inputs.counts import Counts
+from voomkit.method.design.variables import quantity
+from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.summaries import as_groups
+from voomkit.method.steps.time_course import time_trends
 from voomkit.plots.inputs import By, Columns, Genes, chosen_genes, expression, sample_columns, unit
 from voomkit.plots.quality import SHAPES, coloured, safe_title, shaped
-from voomkit.plots.theme import BLACK, GREY, HALF_WIDTH, described, overlay, themed
+from voomkit.plots.theme import BLACK, BLUE, GREY, HALF_WIDTH, described, overlay, themed
 
 _MOST_PANELS = 36
 
@@ -23,6 +28,9 @@ def gene_counts(data: Any, gene: Genes, by: Columns = None, pair: By = None, tit
     gene: a symbol or id, or a list of them.
     by: the sample column along the axis; or two, of which the second gives the colour.
     pair: a column whose samples are joined by lines, such as the donor. Without it, bars show the means.
+
+    A numeric column gets a numeric axis and a line: the model's fitted trend, with its other terms at their
+    average, or where the model has no single trend, the least-squares line of each colour.
     """
     if isinstance(data, Counts):  # the other genes' values are not needed
         data = data.subset(genes=data.genes.index[chosen_genes(data.genes, gene)[0].index])
@@ -36,63 +44,123 @@ def gene_counts(data: Any, gene: Genes, by: Columns = None, pair: By = None, tit
         raise InputError(
             f"Give one sample column or two, as in by=['time', 'genotype'], not {len(factors)}.{known}"
         )
-    levels, places = _levels(factors[0])
+    fit = getattr(data, "fit", data)
+    is_covariate = isinstance(fit, Fit) and factors[0].name in fit.design.covariates
+    is_numeric = is_covariate or as_groups(factors[0]).dtype != "category"
     orient = "right" if len(names) > 1 else "bottom"
-    samples, colour = coloured(values.columns, _labels(factors[-1]), None, orient)
+    coloured_by = None if is_numeric and len(factors) == 1 else _labels(factors[-1])
+    samples, colour = coloured(values.columns, coloured_by, None, orient)
     channels = {"color": colour}
-    if len(factors) == 1:
+    if len(factors) == 1 and not is_numeric:
         colour["legend"] = None  # the axis names the groups
     if pairs and pairs[0].nunique() <= len(SHAPES):
         samples["kind"], channels["shape"] = shaped(pairs[0], orient)
-    lanes = 1 if len(factors) == 1 else samples["group"].nunique()
-    width = HALF_WIDTH if len(names) == 1 else int(np.clip(26 * len(levels) * lanes, 160, HALF_WIDTH))
-    pixels = min(50, 0.75 * width / (len(levels) * lanes))  # the width of one group's lane
-    lane = samples["group"].cat.codes - (lanes - 1) / 2 if lanes > 1 else 0
-    samples = samples.assign(place=places, lane=pixels * lane, pair=_levels(pairs[0])[1] if pairs else "")
-    spread = (0.5 + 0.618 * samples.groupby(["place", "lane"]).cumcount()) % 1 - 0.5
-    samples["offset"] = samples["lane"] + (0 if pairs else 0.6 * pixels * spread)
+    samples["pair"] = _levels(pairs[0])[1] if pairs else ""
+    if is_numeric:
+        samples = samples.assign(place=quantity(factors[0]), offset=0)
+        x = alt.X(
+            "place:Q", title=safe_title(factors[0]), scale=alt.Scale(zero=False, nice=False, padding=12)
+        )
+        width = HALF_WIDTH if len(names) == 1 else 200
+    else:
+        samples, x, width, pixels = _in_lanes(samples, factors, len(names) > 1, spread=not pairs)
     frame = samples.iloc[np.tile(np.arange(len(samples)), len(names))].assign(
         gene=np.repeat(names.to_numpy(), len(samples)), log_cpm=values.iloc[names.index].to_numpy().ravel()
     )
     if isinstance(data, Counts):
         frame["count"] = data.counts.iloc[names.index].to_numpy().ravel()
 
-    slant = 0 if 8 * len(levels) * max(map(len, levels)) <= width else -40
-    axis = alt.Axis(title=safe_title(factors[0]), labelAngle=slant, labelLimit=0)
     y = alt.Y("log_cpm:Q", title=f"Expression ({unit(data)})", scale=alt.Scale(zero=False, padding=12))
-    base = alt.Chart().encode(x=alt.X("place:N", scale=alt.Scale(domain=levels, padding=0.5), axis=axis), y=y)
-    aside = alt.ExprRef("datum.offset")
-    dots = base.mark_point(
-        filled=True, size=130 if len(names) == 1 and len(samples) <= 60 else 50, opacity=0.8, xOffset=aside
-    )
-    dots = dots.encode(**channels, tooltip=["sample:N", "count:Q" if "count" in frame else "log_cpm:Q"])
+    base, aside, guides = alt.Chart().encode(x=x, y=y), alt.ExprRef("datum.offset"), []
+    by_second = {"color": colour} if len(factors) == 2 else {}
     if pairs:
-        guide = base.mark_line(strokeWidth=2, color=GREY, xOffset=aside).encode(detail="pair:N")
-        guide = guide if len(factors) == 1 else guide.encode(color=colour)
-    else:
-        guide = base.transform_aggregate(
-            log_cpm="mean(log_cpm)", groupby=["gene", "place", "lane"]
-        ).mark_point(
-            shape="stroke",
-            size=(0.9 * pixels) ** 2,
-            color=BLACK,
-            opacity=1,
-            xOffset=alt.ExprRef("datum.lane"),
-        )
+        joins = base.mark_line(strokeWidth=2 if len(samples) <= 60 else 0.7, color=GREY, xOffset=aside)
+        guides.append(joins.encode(detail="pair:N", **by_second))
+    if is_numeric:
+        frame["fitted"] = _trend(frame, fit if is_covariate and not by_second else None, factors[0], names)
+        guides.append(base.mark_line(color=BLACK).encode(y="fitted:Q", **by_second))
+    elif not pairs:
+        means = base.transform_aggregate(log_cpm="mean(log_cpm)", groupby=["gene", "place", "lane"])
+        style: dict[str, Any] = {"shape": "stroke", "color": BLACK, "xOffset": alt.ExprRef("datum.lane")}
+        guides.append(means.mark_point(size=(0.9 * pixels) ** 2, opacity=1, **style))
+    size = 130 if len(names) == 1 and len(samples) <= 60 else 50
+    dots = base.mark_point(filled=True, size=size, opacity=0.8, xOffset=aside)
+    dots = dots.encode(**channels, tooltip=["sample:N", "count:Q" if "count" in frame else "log_cpm:Q"])
     text = f"Expression of {', '.join(names)} in {len(samples):,} samples, by "
     text += " and ".join(str(factor.name) for factor in factors) + "."
-    if len(names) == 1:
-        heading = names.iloc[0] if title is None else title
-        layers = guide.properties(data=frame, width=width, title=heading), dots.properties(data=frame)
-        return described(overlay(*layers), text)
+    if len(names) > 1:
+        panels = _panels(
+            alt.layer(*guides, dots, data=frame, width=width, height=170), "gene", names.tolist()
+        )
+        return described(panels.resolve_scale(y="independent").properties(title=title or ""), text)
+    first, *rest = (layer.properties(data=frame) for layer in (*guides, dots))
+    heading = names.iloc[0] if title is None else title
+    return described(overlay(first.properties(width=width, title=heading), *rest), text)
+
+
+def patterns(found: Patterns, title: str = "") -> Any:
+    """A panel for each pattern of `vk.patterns`: its average, in a band that holds 80% of its genes."""
+    if not isinstance(found, Patterns):
+        raise InputError("Give the result of vk.patterns, as in plots.patterns(vk.patterns(result)).")
+    grouped, along, others = (
+        found.means.groupby(found.genes["pattern"]),
+        found.groups.iloc[:, 0],
+        found.groups.iloc[:, 1:],
+    )
+    parts = {"mean": found.centres, "low": grouped.quantile(0.1), "high": grouped.quantile(0.9)}
+    frame = pd.DataFrame({name: part.to_numpy().ravel().round(3) for name, part in parts.items()})
+    names = [f"Pattern {k}: {size:,} genes" for k, size in grouped.size().items()]
+    lines = pd.Series([", ".join(map(str, row)) for row in others.to_numpy()], name=", ".join(others))
+    frame["pattern"] = np.repeat(names, len(along))
+    frame["place"], frame["group"] = np.tile(along, len(names)), np.tile(lines, len(names))
+    x = alt.X("place:Q", title=safe_title(along), scale=alt.Scale(zero=False, nice=False))
+    if along.dtype == "category":
+        x = _levels_axis(along, along.cat.categories.tolist(), 170, padding=0.2)
+    by_line = coloured(lines.index, lines.astype(pd.CategoricalDtype(lines.unique())), None)[1]
+    base = alt.Chart().encode(x=x, color=by_line if others.shape[1] else alt.value(BLUE))
+    band = base.mark_area(opacity=0.2).encode(y=alt.Y("low:Q", title="z-score", stack=None), y2="high:Q")
+    layers = alt.layer(band, base.mark_line().encode(y="mean:Q"), data=frame, width=170, height=110)
+    return described(_panels(layers, "pattern", names).properties(title=title), repr(found))
+
+
+def _panels(layers: alt.LayerChart, field: str, names: list[str]) -> Any:
     header = alt.Header(title=None, labelFontWeight="bold", labelPadding=4, labelLimit=0)
-    panels = alt.layer(guide, dots, data=frame, width=width, height=170).facet(
-        alt.Facet("gene:N", sort=names.tolist(), header=header),
-        columns=2 if len(names) == 4 else max(2, 700 // (width + 50)),
-    )
-    return described(
-        themed(panels.resolve_scale(x="independent", y="independent").properties(title=title or "")), text
-    )
+    columns = 2 if len(names) == 4 else max(2, 700 // (layers["width"] + 50))
+    panels = layers.facet(alt.Facet(f"{field}:N", sort=names, header=header), columns=columns)
+    return themed(panels.resolve_scale(x="independent"))
+
+
+def _in_lanes(
+    samples: pd.DataFrame, factors: list[pd.Series], is_panel: bool, spread: bool
+) -> tuple[pd.DataFrame, alt.X, int, float]:
+    """Each level's colours side by side. Gives the samples' places, the axis, and the width of it and a lane."""
+    levels, places = _levels(factors[0])
+    lanes = 1 if len(factors) == 1 else samples["group"].nunique()
+    width = int(np.clip(26 * len(levels) * lanes, 160, HALF_WIDTH)) if is_panel else HALF_WIDTH
+    pixels = min(50, 0.75 * width / (len(levels) * lanes))
+    lane = samples["group"].cat.codes - (lanes - 1) / 2 if lanes > 1 else 0
+    samples = samples.assign(place=places, lane=pixels * lane)
+    within = (0.5 + 0.618 * samples.groupby(["place", "lane"]).cumcount()) % 1 - 0.5
+    samples["offset"] = samples["lane"] + 0.6 * pixels * within * spread
+    return samples, _levels_axis(factors[0], levels, width, padding=0.5), width, pixels
+
+
+def _levels_axis(column: pd.Series, levels: list[str], width: int, padding: float) -> alt.X:
+    slant = 0 if 8 * len(levels) * max(map(len, levels)) <= width else -40
+    axis = alt.Axis(title=safe_title(column), labelAngle=slant, labelLimit=0)
+    return alt.X("place:N", scale=alt.Scale(domain=levels, padding=padding), axis=axis)
+
+
+def _trend(frame: pd.DataFrame, fit: Fit | None, covariate: pd.Series, names: pd.Series) -> np.ndarray:
+    if fit is not None:
+        with suppress(InputError):  # the covariate is in an interaction
+            trends = time_trends(fit, str(covariate.name)).iloc[names.index]
+            return trends[quantity(covariate)].to_numpy().ravel()
+    points = frame.reset_index()[["gene", "group", "place", "log_cpm"]].dropna()
+    keys = [points["gene"], points["group"].astype(str)]
+    x, y = (points[name] - points[name].groupby(keys).transform("mean") for name in ("place", "log_cpm"))
+    slope = ((x * y).groupby(keys).transform("sum") / (x * x).groupby(keys).transform("sum")).fillna(0)
+    return (points["log_cpm"] - y + slope * x).reindex(range(len(frame))).to_numpy()
 
 
 def _labels(column: pd.Series) -> pd.Series:

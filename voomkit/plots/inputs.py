@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.result import Analysis
-from voomkit.errors import InputError, listing, require_choice, suggestion
-from voomkit.inputs.counts import Counts
+from voomkit.errors import InputError, listing, require_choice
+from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.gene_ids import gene_names
-from voomkit.inputs.log_expression import LogExpression, log_unit
-from voomkit.method.gene_sets.lookup import locate
-from voomkit.method.steps.expression import cpm
+from voomkit.method.gene_sets.lookup import locate, no_such_genes
 from voomkit.method.steps.observations import Result
 
 By: TypeAlias = str | pd.Series | None
@@ -20,32 +18,31 @@ Columns: TypeAlias = By | pd.DataFrame | Sequence[str | pd.Series]
 Genes: TypeAlias = str | int | Iterable[Any]
 
 
-class Expression(NamedTuple):
+class Values(NamedTuple):
     values: pd.DataFrame
     samples: pd.DataFrame | None
     genes: pd.DataFrame
 
 
-def expression(data: Any) -> Expression:
+def expression(data: Any) -> Values:
     """The log2 values of Counts, a voom, a fit, an analysis or a table, with what is known of them."""
-    if isinstance(data, Counts):
-        return Expression(cpm(data, log=True), data.samples, data.genes)
+    if isinstance(data, Expression):
+        return Values(data.log2(), data.samples, data.genes)
     if isinstance(data, Analysis | Result):
-        fit = data.fit if isinstance(data, Analysis) else data
-        return Expression(fit.values, fit.design.samples, fit.genes)
-    if isinstance(data, LogExpression):
-        return Expression(data.values, data.samples, data.genes)
+        seen = (data.fit if isinstance(data, Analysis) else data).observations
+        return Values(seen.values, seen.design.samples, seen.genes)
     if not isinstance(data, pd.DataFrame) or "p_value" in data or data.select_dtypes("number").empty:
         raise InputError(
             "This chart needs expression by sample: Counts, a voom, a fit, the result of analyze, "
             "or a table of log2 values with a row for each gene."
         )
-    return Expression(data.select_dtypes("number"), None, data.select_dtypes(exclude="number"))
+    return Values(data.select_dtypes("number"), None, data.select_dtypes(exclude="number"))
 
 
 def unit(data: Any) -> str:
     """What to call the values of `expression`."""
-    return log_unit(data.raw if isinstance(data, Analysis) else data)
+    source = data.raw if isinstance(data, Analysis) else data
+    return source.unit if isinstance(source, Expression) else Counts.unit
 
 
 def sample_columns(by: Columns, sheet: pd.DataFrame | None, samples: pd.Index) -> list[pd.Series]:
@@ -79,10 +76,7 @@ def chosen_genes(genes: pd.DataFrame, wanted: Genes, strict: bool = True) -> tup
     found, rows = locate(asked, genes)
     absent = [asked[k] for k in np.setdiff1d(np.arange(len(asked)), found)]
     if absent and (strict or not len(rows)):
-        raise InputError(
-            f"No gene here has the id or symbol {listing(absent)}{suggestion(absent[0], gene_names(genes))}. "
-            "A gene with too few reads is gone after filtering; leave it out."
-        )
+        raise no_such_genes(absent, genes)
     rows = pd.unique(rows[np.argsort(found, kind="stable")])
     names = gene_names(genes.iloc[rows])
     names = names.mask(names.duplicated(keep=False), names + " " + names.index.astype(str))

@@ -1,17 +1,20 @@
 """Names beside points, clear of one another, of the named points and of the frame."""
 
+import warnings
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
+from voomkit.errors import listing
 from voomkit.plots.theme import HEIGHT, WIDTH
 
 _FONT = 13
 _CELL = 2  # pixels
 _NARROW = 300  # pixels; a few names are placed for this width, and stay apart at any greater
 _FEW = 1100  # pixels of names, end to end
+_MOST = 100
 
 
 def spanning(values: pd.Series, margin: float = 0.08, headroom: float = 0) -> alt.Scale:
@@ -23,44 +26,60 @@ def spanning(values: pd.Series, margin: float = 0.08, headroom: float = 0) -> al
 
 
 def labelled(
-    points: pd.DataFrame, names: pd.Series, scales: tuple[Any, Any], reach: float = np.inf
-) -> tuple[list[alt.Chart], int]:
-    """Layers that name some of the `points` (x, y), and the number of names that found no room.
-
-    The most crowded choose first. Each takes the nearest free place that hides few points, within `reach` pixels.
-    """
-    low, high = np.transpose([scale["domain"] for scale in scales])
-    size = np.array([_NARROW if sum(map(_width, names)) <= _FEW else WIDTH, HEIGHT]) // _CELL
-    spots = (points[["x", "y"]] - low) / (high - low) * size
-    cells = spots.astype(int).clip(0, size - 1, axis=1)
-    ink, taken = np.zeros(size), np.zeros(size)
-    ink[cells["x"], cells["y"]] = 1
-    named = cells.loc[names.index].to_numpy()
-    crowds = (np.abs(named[:, None] - named).max(axis=2) < 12).sum(axis=1)
-    for (x, y), r in zip(named, np.where(crowds < 4, 3, 9)):  # or no line could reach the middle of a crowd
-        taken[max(x - r, 0) : x + r + 1, max(y - r, 0) : y + r + 1] = 1
-    rows = []
-    for key, name in names.iloc[np.argsort(-crowds, kind="stable")].items():
-        spot = spots.loc[key].to_numpy()
-        box = np.ceil(np.array([_width(name) + 4, _FONT + 3]) / _CELL).astype(int)
-        if (corner := _take_place(spot, box, ink, taken, reach / _CELL)) is None:
-            continue
-        # A name is tied to the side of its box that faces its point, which a wider chart keeps in the box.
-        side = int(spot[0] >= corner[0]) + int(spot[0] > corner[0] + box[0])
-        places = np.array([corner + box * (side / 2, 0.5), spot, np.clip(spot, corner, corner + box)])
-        is_far = np.hypot(*(places[2] - spot)) > 5
-        rows.append(
-            [name, ("left", "center", "right")[side], is_far, *(low + places / size * (high - low)).flat]
-        )
-    placed = pd.DataFrame(rows, columns=["name", "align", "far", "x", "y", "x1", "y1", "x2", "y2"])
-    chart = alt.Chart(placed)
+    points: pd.DataFrame, names: pd.Series, scales: tuple[Any, Any], furthest: float = np.inf
+) -> list[alt.Chart]:
+    """Layers that name some of the `points` (x, y), each name within `furthest` pixels of its point."""
+    if names.empty:
+        return []
+    wanted = points.loc[names.index, ["x", "y"]].add_suffix("1").assign(name=names, furthest=furthest)
+    size = _NARROW if sum(map(_width, names)) <= _FEW else WIDTH, HEIGHT
+    chart = alt.Chart(placed(points, wanted, [scale["domain"] for scale in scales], size))
     leaders = chart.mark_rule(strokeWidth=0.7, color="#555").transform_filter("datum.far")
     texts = chart.mark_text(fontSize=_FONT, baseline="middle", align=alt.ExprRef("datum.align"))
-    layers = [
+    return [
         leaders.encode(x="x1:Q", y="y1:Q", x2="x2:Q", y2="y2:Q"),
         texts.encode(x="x:Q", y="y:Q", text="name:N"),
     ]
-    return layers if rows else [], len(names) - len(rows)
+
+
+def placed(points: pd.DataFrame, wanted: pd.DataFrame, limits: Any, pixels: Any) -> pd.DataFrame:
+    """Where to put each `name` for the point (x1, y1), on axes with these limits and lengths.
+
+    The most crowded points choose first, and each takes the nearest free place that hides few points. A name
+    with no room keeps its row, without a place, since the chart may yet be made larger.
+    """
+    (low, high), size = np.transpose(limits), np.array(pixels, int) // _CELL
+    wanted = wanted[["name", "furthest", "x1", "y1"]].reset_index(drop=True)
+    cells, spots = (
+        (xy.to_numpy() - low) / (high - low) * size for xy in (points[["x", "y"]], wanted[["x1", "y1"]])
+    )
+    ink, taken = np.zeros(size), np.zeros(size)
+    ink[tuple(cells.astype(int).clip(0, size - 1).T)] = 1
+    shown = np.flatnonzero(((spots >= 0) & (spots < size)).all(axis=1))[:_MOST]
+    named = spots[shown].astype(int)
+    crowds = (np.abs(named[:, None] - named).max(axis=2) < 12).sum(axis=1)
+    for (x, y), r in zip(named, np.where(crowds < 4, 3, 9)):  # leave a way into the middle of a crowd
+        taken[max(x - r, 0) : x + r + 1, max(y - r, 0) : y + r + 1] = 1
+    rows = {}
+    for k in shown[np.argsort(-crowds, kind="stable")]:
+        spot, box = (
+            spots[k],
+            np.ceil(np.array([_width(wanted["name"][k]) + 4, _FONT + 3]) / _CELL).astype(int),
+        )
+        if (corner := _take_place(spot, box, ink, taken, wanted["furthest"][k] / _CELL)) is None:
+            continue
+        # A name is aligned to the side of its box that faces its point, so a wider chart keeps it in the box.
+        side = int(spot[0] >= corner[0]) + int(spot[0] > corner[0] + box[0])
+        places = np.array([corner + box * (side / 2, 0.5), np.clip(spot, corner, corner + box)])
+        is_far = np.hypot(*(places[1] - spot)) > 5
+        rows[k] = [("left", "center", "right")[side], is_far, *(low + places / size * (high - low)).flat]
+    if len(lost := wanted.drop(list(rows)).query("furthest == inf")):
+        warnings.warn(
+            f"There is room to name {len(rows)} of these {len(wanted):,} genes; "
+            f"the figure does not name {listing(lost['name'], 5)}.",
+            stacklevel=2,
+        )
+    return wanted.join(pd.DataFrame.from_dict(rows, "index", columns=["align", "far", "x", "y", "x2", "y2"]))
 
 
 def _width(name: str) -> float:
@@ -69,12 +88,12 @@ def _width(name: str) -> float:
 
 
 def _take_place(
-    spot: np.ndarray, box: np.ndarray, ink: np.ndarray, taken: np.ndarray, reach: float
+    spot: np.ndarray, box: np.ndarray, ink: np.ndarray, taken: np.ndarray, furthest: float
 ) -> np.ndarray | None:
     """The corner of the best place for a box. The box and the line that leads to it are marked as `taken`."""
     corners = np.argwhere(_box_sums(taken, box) == 0)
     gaps = np.hypot(*(np.clip(spot, corners, corners + box) - spot).T)
-    corners, gaps = corners[gaps <= reach], gaps[gaps <= reach]
+    corners, gaps = corners[gaps <= furthest], gaps[gaps <= furthest]
     if not len(corners):
         return None
     hidden = _box_sums(ink, box)[tuple(corners.T)]

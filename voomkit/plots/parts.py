@@ -1,5 +1,6 @@
 """Altair's charts from the inside. Its own copies rebuild every part, which is too slow for a slider."""
 
+from collections.abc import Callable
 from copy import copy
 from typing import Any
 
@@ -21,21 +22,44 @@ def changed(chart: Any, **properties: Any) -> Any:
 
 
 def given(chart: Any, name: str) -> Any:
-    """A chart's property, or None if it is not set."""
+    """A property of a chart or of a part of one, or None if it is not set."""
     try:
         return None if chart[name] is alt.Undefined else chart[name]
-    except KeyError:
+    except (KeyError, TypeError):
         return None
+
+
+def mapped(chart: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy in which `change` has been applied to every layer and panel, the innermost first, and to the whole."""
+    parts: dict[str, Any] = {
+        name: [mapped(v, change) for v in views] for name, views in _views(chart).items()
+    }
+    if isinstance(given(chart, "spec"), alt.SchemaBase):
+        parts["spec"] = mapped(chart.spec, change)
+    return change(changed(chart, **parts))
 
 
 def with_tables(chart: Any) -> Any:
     """A copy whose frames stay frames until it is written, and so never meet Altair's global row limit."""
-    parts: dict[str, Any] = {name: list(map(with_tables, views)) for name, views in _views(chart).items()}
-    if isinstance(given(chart, "spec"), alt.SchemaBase):
-        parts["spec"] = with_tables(chart.spec)
-    if isinstance(given(chart, "data"), pd.DataFrame):
-        parts["data"] = _Table(chart.data)
-    return changed(chart, **parts)
+
+    def wrap(view: Any) -> Any:
+        if isinstance(given(view, "data"), pd.DataFrame):
+            view["data"] = _Table(view.data)
+        return view
+
+    return mapped(chart, wrap)
+
+
+def frame_of(view: Any) -> pd.DataFrame:
+    """A view's own data; an empty frame if it has none."""
+    data = given(view, "data")
+    return (
+        data["frame"]
+        if isinstance(data, _Table)
+        else data
+        if isinstance(data, pd.DataFrame)
+        else pd.DataFrame()
+    )
 
 
 def specification(chart: Any, context: dict) -> dict:

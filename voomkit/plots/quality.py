@@ -4,6 +4,7 @@
 """
 
 import re
+from itertools import cycle, islice
 from typing import Any
 
 import altair as alt
@@ -19,7 +20,8 @@ from voomkit.plots.labels import labelled, spanning
 from voomkit.plots.theme import BLUE, PALETTE, colours, described, overlay, rule, themed
 
 _MOST_NAMED = 30  # samples whose names fit on a chart
-_MOST_COLOURS = 20
+_MANY_COLOURS = [*PALETTE, "#882255", "#999933", "#332288", "#44AA99", "#8C510A", "#777777"]
+_MANY_COLOURS += ["#AA4499", "#117733", "#FFAABB", "#BBCC33", "#AAAAFF", "#EE3377"]
 SHAPES = [
     "circle",
     "triangle-up",
@@ -136,13 +138,16 @@ def coloured(
         return frame, alt.Color("group:Q", legend=legend)
     levels = frame["group"].cat.categories.tolist()
     own = np.roll(PALETTE, -first).tolist() if first else list(colours(levels).values())
-    scheme: Any = {"range": own} if len(levels) <= len(PALETTE) else {"scheme": "tableau20"}
+    if len(levels) > len(PALETTE):
+        own = list(islice(cycle(_MANY_COLOURS), len(levels)))
     if orient != "right":
         legend.columns = max(1, 36 // (4 + max(map(len, levels))))
         if len(str(column.name)) + sum(len(level) + 4 for level in levels) <= 26:  # all on one line
             legend.titleOrient, legend.titlePadding = "left", 10
-    scale = alt.Scale(domain=levels, **scheme)
-    return frame, alt.Color("group:N", scale=scale, legend=legend if len(levels) <= _MOST_COLOURS else None)
+    scale = alt.Scale(domain=levels, range=own)
+    return frame, alt.Color(
+        "group:N", scale=scale, legend=legend if len(levels) <= len(_MANY_COLOURS) else None
+    )
 
 
 def shaped(column: pd.Series, orient: Any = "right") -> tuple[Any, alt.Shape]:
@@ -196,8 +201,8 @@ def _sample_map(
     ]
     if len(frame) <= _MOST_NAMED if labels is None else labels:
         layers += labelled(
-            frame, frame["sample"], (channels["x"]["scale"], channels["y"]["scale"]), reach=40
-        )[0]
+            frame, frame["sample"], (channels["x"]["scale"], channels["y"]["scale"]), furthest=40
+        )
     text = (
         f"A map of {len(frame):,} samples, on which like samples lie together. Along {axis.lower()} {dims[0]}"
     )

@@ -8,39 +8,93 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from voomkit.errors import InputError, require_whole
+from voomkit.analysis.compare import STATUSES, Agreement
+from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.steps.fdr import probabilities
 from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.summaries import noise_trend
 from voomkit.method.steps.trend import Trend, Voom
-from voomkit.plots.general import histogram
+from voomkit.plots.general import colour, histogram
 from voomkit.plots.inputs import Genes, chosen_genes, require_table
 from voomkit.plots.labels import labelled, spanning
-from voomkit.plots.theme import GREY, METHODS, colours, described, overlay, rule
+from voomkit.plots.theme import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    METHODS,
+    ORANGE,
+    colours,
+    described,
+    diagonal,
+    overlay,
+    rule,
+)
 
 _TITLES = {
     "log_fc": "log2 fold change",
+    "shrunk_log_fc": "Shrunken log2 fold change",
     "evidence": "\N{MINUS SIGN}log10 p-value",
 }
-_MOST_LABELS = 100
+_NO_HIT = "not significant"
 
 
-def volcano(table: pd.DataFrame, fdr: float = 0.05, labels: Genes = 6, title: str = "") -> alt.LayerChart:
+def volcano(
+    table: pd.DataFrame,
+    fdr: float = 0.05,
+    labels: Genes = 6,
+    title: str = "",
+    *,
+    lfc: float = 0,
+    shrunk: bool = False,
+) -> alt.LayerChart:
     """Evidence against fold change, with the hits at `fdr` in colour.
 
-    labels: the symbols or ids of the genes to name, or a number of top hits.
+    labels: the symbols or ids of the genes to name, or a number of top hits. A warning lists any with no room.
+    lfc: draw lines at this log2 fold change either way, and colour only the hits beyond them.
+    shrunk: show `shrunk_log_fc`, which pulls the fold changes of noisy genes towards 0.
     """
-    return _gene_cloud(table, "log_fc", "evidence", fdr, labels, title)
+    return _hits(table, "shrunk_log_fc" if shrunk else "log_fc", "evidence", fdr, lfc, labels, title, _TITLES)
 
 
 def md(
-    table: pd.DataFrame, fdr: float = 0.05, labels: Genes = 0, title: str = "", unit: str = "log2 CPM"
+    table: pd.DataFrame,
+    fdr: float = 0.05,
+    labels: Genes = 0,
+    title: str = "",
+    unit: str = "log2 CPM",
+    *,
+    lfc: float = 0,
+    shrunk: bool = False,
 ) -> alt.LayerChart:
-    """Fold change against average expression, in `unit`. An F-test has no fold change, so it shows the evidence."""
+    """Fold change against average expression, in `unit`; otherwise as `volcano`. An F-test shows its evidence."""
     require_table(table)
-    y = "log_fc" if "log_fc" in table else "evidence"
-    return _gene_cloud(table, "ave_expr", y, fdr, labels, title, unit)
+    y = "evidence" if "log_fc" not in table else "shrunk_log_fc" if shrunk else "log_fc"
+    titles = _TITLES | {"ave_expr": f"Average expression ({unit})"}
+    return _hits(table, "ave_expr", y, fdr, lfc, labels, title, titles)
+
+
+def comparison(compared: Agreement, labels: Genes = 0, title: str = "") -> alt.LayerChart:
+    """One result's fold changes against another's, from `vk.compare`. On the dashed line they are equal.
+
+    labels: the genes to name, or a number of hits whose fold changes differ most.
+    """
+    if not isinstance(compared, Agreement):
+        raise InputError("Give the result of compare, as in comparison(vk.compare(a, b)).")
+    table, (a, b) = compared.table.dropna(subset=["log_fc_a", "log_fc_b"]), compared.names
+    if table.empty:
+        raise InputError("An F-test has no fold changes to draw; compare contrasts of two groups.")
+    table = table.iloc[
+        np.lexsort(((table["log_fc_a"] - table["log_fc_b"]).abs(), table["status"] != "neither"))
+    ]
+    words = dict(zip(STATUSES, ["hit in both", "opposite", f"only {a}", f"only {b}", _NO_HIT]))
+    colors = dict(zip(words.values(), [GREEN, BLACK, BLUE, ORANGE, GREY]))
+    axes = {"log_fc_a": f"log2 fold change: {a}", "log_fc_b": f"log2 fold change: {b}"}
+    low, high = table[list(axes)].min().max(), table[list(axes)].max().min()
+    calls, note = table["status"].map(words).to_numpy(), f"FDR < {compared.fdr:g}"
+    chart = _gene_cloud(table, axes, calls, colors, [diagonal(low, high)], labels, title, note)
+    return described(chart, " ".join(compared.sentences))
 
 
 def p_value_histogram(
@@ -92,62 +146,78 @@ def evidence(table: pd.DataFrame) -> pd.Series:
     return -np.log10(table["p_value"].clip(lower=np.finfo(float).tiny))
 
 
-def _gene_cloud(
-    table: pd.DataFrame, x: str, y: str, fdr: float, labels: Genes, title: str, unit: str = ""
+def _hits(
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    fdr: float,
+    lfc: float,
+    labels: Genes,
+    title: str,
+    titles: dict[str, str],
 ) -> alt.LayerChart:
-    titles = _TITLES | {"ave_expr": f"Average expression ({unit})"}
-    require_table(table, "p_value", "adj_p_value", x)
+    require_table(table, "p_value", "adj_p_value", *({x, y} - {"evidence"}))
     if not (isinstance(fdr, Real) and 0 <= fdr <= 1):
         raise InputError(f"The FDR must be between 0 and 1, not {fdr}; write 5% as 0.05.")
-    table = table.assign(evidence=evidence(table))
-    table = table.dropna(subset=[x, y]).sort_values("evidence", kind="stable")  # hits are drawn on top
-    calls = ["up", "down"] if "log_fc" in table else ["significant"]
-    direction = np.where(table["log_fc"] > 0, *calls) if "log_fc" in table else calls[0]
-    frame = table[[x, y]].round(3).set_axis(["x", "y"], axis=1)
-    frame["gene"] = gene_names(table)
-    frame["call"] = np.where(table["adj_p_value"] < fdr, direction, "not significant")
+    require_number("lfc", lfc, 0)
+    table = (
+        table.assign(evidence=evidence(table)).dropna(subset=[x, y]).sort_values("evidence", kind="stable")
+    )
+    is_hit, note, guides = table["adj_p_value"] < fdr, f"FDR < {fdr:g}", []
+    if "log_fc" in table:
+        axis, change = ("x", table[x]) if y == "evidence" else ("y", table[y])
+        calls, kinds = np.where(table["log_fc"] > 0, "up", "down"), ["up", "down"]
+        is_hit &= change.abs() >= lfc
+        guides = [rule(**{axis: at}) for at in ((-lfc, lfc) if lfc else (0,) if axis == "y" else ())]
+        note += f", |log2 fold change| \N{GREATER-THAN OR EQUAL TO} {lfc:g}" if lfc else ""
+    else:
+        calls, kinds = np.array("significant"), ["significant"]
+    rest = "other genes" if lfc else _NO_HIT
+    colors, axes = colours(kinds) | {rest: GREY}, {x: titles[x], y: titles[y]}
+    return _gene_cloud(table, axes, np.where(is_hit, calls, rest), colors, guides, labels, title, note)
 
-    calls.append("not significant")
-    by_call = alt.Scale(domain=calls, range=list(colours(calls).values()))
+
+def _gene_cloud(
+    table: pd.DataFrame,
+    axes: dict[str, str],
+    calls: np.ndarray,
+    colors: dict[str, str],
+    guides: list[alt.Chart],
+    labels: Genes,
+    title: str,
+    note: str,
+) -> alt.LayerChart:
+    """A point for each gene, with the last on top. `axes` has two columns and their titles.
+
+    The last of the `colors` is that of genes that are not hits, which a number of `labels` passes over.
+    """
+    frame = table[list(axes)].round(3).set_axis(["x", "y"], axis=1)
+    frame = frame.assign(gene=gene_names(table), call=calls)
+    numbered, (x, y) = frame.reset_index(drop=True), axes.values()
     if isinstance(labels, Integral):
-        require_whole("labels", int(labels), 0, _MOST_LABELS)
-        names = (
-            frame["gene"]
-            .reset_index(drop=True)[frame["call"].to_numpy() != "not significant"][::-1]
-            .head(labels)
-        )
+        require_whole("labels", int(labels), 0)
+        names = numbered["gene"][calls != list(colors)[-1]][::-1].head(labels)
     else:
         names = chosen_genes(table, labels)[0]
     scales = spanning(frame["x"]), spanning(frame["y"], headroom=min(0.01 * len(names), 0.4))
-    legend = alt.Legend(title=None, orient="bottom")
     points = alt.Chart(frame, title=title).mark_circle(size=16 if len(frame) > 2000 else 40, opacity=0.6)
+    by_call = colour("call", colors)
+    by_call["legend"].columns = 3
     points = points.encode(
-        x=alt.X("x:Q", title=titles[x], scale=scales[0]),
-        y=alt.Y("y:Q", title=titles[y], scale=scales[1]),
-        color=alt.Color("call:N", scale=by_call, legend=legend),
-        tooltip=["gene:N", *(alt.Tooltip(f"{axis}:Q", title=titles[c]) for axis, c in zip("xy", (x, y)))],
+        x=alt.X("x:Q", title=x, scale=scales[0]),
+        y=alt.Y("y:Q", title=y, scale=scales[1]),
+        color=by_call,
+        tooltip=["gene:N", alt.Tooltip("x:Q", title=x), alt.Tooltip("y:Q", title=y)],
     )
-    layers = [
-        points,
-        *([rule(y=0)] if y == "log_fc" else []),
-        *_named(frame.reset_index(drop=True), names, scales),
-    ]
+    layers = [points, *guides]
+    if len(names):
+        rings = alt.Chart(numbered.loc[names.index]).mark_point(
+            size=40, color=BLACK, strokeWidth=1, opacity=1
+        )
+        layers += [rings.encode(x="x:Q", y="y:Q"), *labelled(numbered, names, scales)]
     # The threshold is data, so that a slider can change it without building the chart again.
-    note = alt.Chart(pd.DataFrame({"note": [f"FDR < {fdr:g}"]}))
-    layers.append(note.mark_text(x="width", y=-8, align="right", fontSize=13).encode(text="note:N"))
+    corner = alt.Chart(pd.DataFrame({"note": [note]})).mark_text(x="width", y=-8, align="right", fontSize=13)
     best = ", ".join(frame["gene"][::-1].head(3))
-    text = (
-        f"{titles[y]} against {titles[x]} for each gene, with the hits in colour. The top genes are {best}."
-    )
-    return described(overlay(*layers), f"{text} Named: {', '.join(names)}." if len(names) else text)
-
-
-def _named(frame: pd.DataFrame, names: pd.Series, scales: tuple[Any, Any]) -> list[alt.Chart]:
-    if names.empty:
-        return []
-    layers, left_over = labelled(frame, names.head(_MOST_LABELS), scales)
-    if left_over or len(names) > _MOST_LABELS:
-        room = min(len(names), _MOST_LABELS) - left_over
-        raise InputError(f"There is room to name {room} of these {len(names):,} genes; give fewer labels.")
-    rings = alt.Chart(frame.loc[names.index]).mark_point(size=40, color="black", strokeWidth=1, opacity=1)
-    return [rings.encode(x="x:Q", y="y:Q"), *layers]
+    text = f"{y} against {x} for each gene, with the hits in colour. The top genes are {best}."
+    chart = overlay(*layers, corner.encode(text="note:N"))
+    return described(chart, f"{text} Named: {', '.join(names)}." if len(names) else text)
