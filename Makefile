@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PINS := $(shell $(PYTHON) -c "import sys; (sys.platform, sys.version_info[:2]) == ('linux', (3, 11)) and print('--constraint constraints.txt')")
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINS)
 
-.PHONY: report lab test lint wheel-check benchmark
+.PHONY: report lab test lint wheel-check conda-check benchmark
 
 report: $(VENV)/with-base
 	$(BIN)/voomkit report --dataset airway --out airway-report
@@ -23,6 +23,9 @@ lint: $(VENV)/with-lint
 
 wheel-check: $(VENV)/with-base
 	$(BIN)/python scripts/check_install.py
+
+conda-check:
+	$(PYTHON) scripts/check_install.py conda
 
 benchmark: $(VENV)/with-bench
 	$(BIN)/python benchmarks/speed.py

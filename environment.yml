@@ -38,7 +38,6 @@ dependencies:
   - anndata
   - hypothesis
   - nbval
-  - numpy<2.5  # 2.5 draws a few binomial numbers differently, and two lessons store results of such draws
   - openpyxl
   - pillow
   - pytest

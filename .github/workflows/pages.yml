@@ -1,4 +1,5 @@
-# Publishes the lessons as live pages. First choose Settings > Pages > Source > GitHub Actions.
+# Publishes the lessons as live pages. In a fork, first enable workflows on the Actions tab.
+# Then choose Settings > Pages > Source > GitHub Actions.
 name: Pages
 
 on:
@@ -17,18 +18,18 @@ jobs:
     env:
       VOOMKIT_CACHE: ${{ github.workspace }}/.voomkit-cache
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/cache@v4 # the datasets and the sliders' frames
+      - uses: actions/cache@v5 # the datasets and the sliders' frames
         with:
           path: .voomkit-cache
           key: voomkit-${{ github.sha }}
           restore-keys: voomkit-
       - run: pip install --constraint constraints.txt .
       - run: voomkit export site # add --student to leave out the solutions
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -43,4 +44,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -1,0 +1,11 @@
+# DESeq2's fold changes for fold_changes.py: Rscript fold_changes.R FOLDER FORMULA
+suppressPackageStartupMessages(library(DESeq2))
+arguments <- commandArgs(TRUE)
+setwd(arguments[1])
+samples <- read.csv("samples.csv", row.names = 1, stringsAsFactors = TRUE)
+counts <- as.matrix(read.csv("counts.csv", row.names = 1))
+colnames(counts) <- rownames(samples)
+fit <- DESeq(DESeqDataSetFromMatrix(counts, samples, as.formula(arguments[2])), quiet = TRUE)
+shrunk <- lfcShrink(fit, coef = "group_b_vs_a", type = "normal", quiet = TRUE)
+raw <- results(fit, name = "group_b_vs_a")
+write.csv(data.frame(DESeq2 = raw$log2FoldChange, DESeq2.shrunk = shrunk$log2FoldChange, row.names = rownames(raw)), "out.csv")
