@@ -1,5 +1,7 @@
 """Runs of one library and single cells are not replicates; quiet real replicates are."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,8 +66,27 @@ def test_real_replicates_pass_at_any_depth(dataset, name, column, reads):
 
 
 def test_technical_replicates_stop(dataset):
+    seqc = dataset("seqc")
     with pytest.raises(vk.InputError, match="counting noise"):
-        vk.Steps(dataset("seqc"), "~ rna", "rna[A] - rna[B]")
+        vk.Steps(vk.Counts(seqc.counts, seqc.samples), "~ rna", "rna[A] - rna[B]")
+    assert vk.Steps(seqc, "~ rna", "rna[A] - rna[B]").raw.separate_libraries
+
+
+@pytest.mark.parametrize("cv", [0, 0.025])
+def test_tight_replicates_are_told_from_lanes(cv):
+    rng = np.random.default_rng(0)
+    means = vk.datasets.pasilla().counts.iloc[::2, :1].to_numpy()
+    counts = pd.DataFrame(rng.poisson(means * rng.lognormal(0, cv, (len(means), 6))), columns=list("abcdef"))
+    data = vk.Counts(counts, pd.DataFrame({"group": list("AAABBB")}, counts.columns))
+    with nullcontext() if cv else pytest.raises(vk.InputError, match="counting noise"):
+        assert len(vk.analyze(data, "~ group", B_OVER_A).tables) == 1
+
+
+def test_two_genes_are_too_few_to_normalise():
+    pasilla = vk.datasets.pasilla()
+    two = vk.Counts(pasilla.counts[pasilla.counts.min(axis=1) > 100][:2], pasilla.samples)
+    with pytest.raises(vk.InputError, match="Only 2 gene.*control_genes"):
+        vk.analyze(two, "~ condition", TREATED)
 
 
 @pytest.mark.parametrize(

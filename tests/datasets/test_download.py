@@ -14,7 +14,7 @@ import pytest
 
 import voomkit as vk
 from voomkit.cli import main
-from voomkit.datasets import cache, classroom, download, parsers
+from voomkit.datasets import download, parsers
 from voomkit.datasets.download import DataUnavailable, Source, fetch
 
 # "nan" is a fly gene, and "NA" must survive too.
@@ -25,6 +25,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
         mode = self.server.first.pop(0) if self.server.first else self.server.mode
+        if mode == "silent":
+            self.server.finished.wait(10)
+            return
         if isinstance(mode, tuple):
             self.send_response(mode[0])
             self.send_header("Retry-After", mode[1])
@@ -64,8 +67,7 @@ def source(server, monkeypatch, tmp_path):
     monkeypatch.delenv("VOOMKIT_OFFLINE", raising=False)
     monkeypatch.setenv("VOOMKIT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    for module in (cache, classroom):
-        monkeypatch.setattr(module, "registry", lambda: {source.file: source})
+    monkeypatch.setattr(download, "registry", lambda: {source.file: source})
     monkeypatch.setitem(parsers.PARSERS, source.file, parsers._counts_table)
     return source
 
@@ -88,10 +90,20 @@ def files_in(folder):
     return sorted(path.name for path in folder.rglob("*") if path.is_file())
 
 
-def test_a_file_is_downloaded_once_with_a_progress_bar(source, server, capsys):
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_file_is_downloaded_once_with_a_bar_on_a_terminal(source, server, capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
     assert fetch(source).read_bytes() == fetch(source).read_bytes() == CONTENT
     assert server.requests == 1
-    assert "100%" in capsys.readouterr().err
+    shown = capsys.readouterr().err
+    assert "100%" in shown if is_terminal else shown == ""
+
+
+@pytest.mark.parametrize("mode", ["stall", "silent"])
+def test_a_stalled_download_gets_all_its_attempts(source, server, monkeypatch, mode):
+    server.first = [mode] * 4
+    monkeypatch.setattr(download, "TIMEOUT", (3, 0.3))
+    assert fetch(source).read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize(
@@ -153,7 +165,7 @@ def test_a_damaged_cache_is_replaced(source):
 
 def test_the_data_folder_comes_first_and_is_not_written_to(source, server, folder):
     (folder / source.file).write_bytes(CONTENT)
-    assert len(cache.tables(source.file)["counts"]) == 502
+    assert len(download.tables(source.file)["counts"]) == 502
     assert server.requests == 0
     assert files_in(folder) == [source.file]
 
@@ -177,31 +189,31 @@ def test_offline_makes_no_request_and_points_out_a_mistyped_folder(source, serve
 
 
 def test_the_parsed_form_is_reused_and_equals_the_first_load(source, monkeypatch):
-    first = cache.tables(source.file)["counts"]
+    first = download.tables(source.file)["counts"]
     monkeypatch.delitem(parsers.PARSERS, source.file)
-    pd.testing.assert_frame_equal(cache.tables(source.file)["counts"], first)
+    pd.testing.assert_frame_equal(download.tables(source.file)["counts"], first)
     assert first.loc[["nan", "NA"]].to_numpy().tolist() == [[1, 2], [3, 4]]
 
 
 def test_a_truncated_parsed_form_is_rebuilt(source, tmp_path):
-    first = cache.tables(source.file)["counts"]
+    first = download.tables(source.file)["counts"]
     (entry,) = (tmp_path / "cache" / "parsed").iterdir()
     entry.write_bytes(entry.read_bytes()[:100])
-    pd.testing.assert_frame_equal(cache.tables(source.file)["counts"], first)
+    pd.testing.assert_frame_equal(download.tables(source.file)["counts"], first)
     assert entry.stat().st_size > 100
 
 
 def test_an_unwritable_cache_matters_only_for_downloads(source, folder, tmp_path):
     (tmp_path / "cache").write_bytes(b"a file in the way")
     with pytest.raises(DataUnavailable, match="VOOMKIT_CACHE"):
-        cache.tables(source.file)
+        download.tables(source.file)
     (folder / source.file).write_bytes(CONTENT)
-    assert len(cache.tables(source.file)["counts"]) == 502
+    assert len(download.tables(source.file)["counts"]) == 502
 
 
 def test_simultaneous_first_loads_agree(source, tmp_path):
     with ThreadPoolExecutor(4) as pool:
-        loaded = list(pool.map(cache.tables, [source.file] * 4))
+        loaded = list(pool.map(download.tables, [source.file] * 4))
     assert [tables["counts"].to_numpy().sum() for tables in loaded] == [10 + 11 * 500] * 4
     assert len(files_in(tmp_path)) == 2
 

@@ -3,10 +3,12 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from offline import switch_off_downloads
 
 import voomkit as vk
+from voomkit.datasets.annotation import aliases
 from voomkit.datasets.download import registry
 from voomkit.datasets.parsers import PARSERS
 from voomkit.resources import DATA
@@ -96,3 +98,15 @@ def test_nothing_is_substituted_for_missing_data(monkeypatch, tmp_path):
     for name in {source.dataset for source in registry().values()} - {"mouse"}:
         with pytest.raises(vk.datasets.DataUnavailable, match=f"The {name} dataset needs"):
             getattr(vk.datasets, name.replace("-", "_"))()
+
+
+def test_aliases_lead_to_the_genes_of_the_data(airway):
+    found = aliases(airway.genes)
+    assert found[["IL8", "MT-CO1", "HER2"]].tolist() == [
+        "ENSG00000169429",
+        "ENSG00000198804",
+        "ENSG00000141736",
+    ]
+    assert found.index.is_unique and not found.index.isin(airway.genes["symbol"]).any()
+    assert aliases(pd.DataFrame(index=["IL8", "TP53"]))["CXCL8"] == "IL8"
+    assert aliases(vk.datasets.pasilla().genes).empty

@@ -55,11 +55,26 @@ def test_an_empty_lane_is_no_empty_sample(counts, same):
     same(vk.Counts(counts.add_suffix("_L001").assign(a_L002=0)), counts)
 
 
-def test_replicates_that_are_only_named_like_lanes_stay_apart():
+def test_replicates_that_are_only_named_like_lanes_stop():
     counts = vk.datasets.airway().counts.iloc[:3000]
-    data = vk.Counts(counts.set_axis([f"{dex}_L00{i}" for i in range(1, 5) for dex in "ut"], axis=1))
-    assert data.counts.shape == counts.shape
-    assert "were not summed" in data.notes[0]
+    counts = counts.set_axis([f"{dex}_L00{i}" for i in range(1, 5) for dex in "ut"], axis=1)
+    with pytest.raises(vk.InputError, match="named like lanes.*separate_libraries=True"):
+        vk.Counts(counts)
+    assert vk.Counts(counts, separate_libraries=True).counts.shape == counts.shape
+
+
+def test_exclude_takes_a_sample_a_run_or_a_sum(counts, sheet, load, same):
+    data = load(counts.assign(b=0, c="broken"), sheet, exclude=["b", "c"])
+    same(data, counts[list("adef")])
+    assert [note.kind for note in data.notes if "b, c" in note] == ["excluded"]
+    same(vk.Counts(counts).exclude(["b", "c"]), counts[list("adef")])
+    lanes = in_lanes(counts, "{}_L00{}")
+    rows = by_lane(sheet, lanes, mouse=[*counts] * 2)
+    for samples, options in [(None, {}), (sheet, {}), (rows, {"sum_by": "mouse"})]:
+        data = load(lanes, samples, exclude=["b", "a_L002"], **options)
+        same(data, counts.drop(columns="b").assign(a=lanes["a_L001"]))
+    with pytest.raises(vk.InputError, match="sample to exclude 'A'.*did you mean 'a'"):
+        load(counts, sheet, exclude=["A"])
 
 
 def test_runs_of_one_sra_experiment(counts, sheet, load, same):
@@ -111,13 +126,14 @@ def test_pseudobulk(cells, tmp_path, monkeypatch):
     keys = [cells.obs["donor"], cells.obs["stim"]]
     expected = cells.to_df("counts").groupby(keys, observed=True).sum()
     expected.index = expected.index.map("_".join)
+    n_cells = ((keys[0] == "q") & (keys[1] == "yes")).sum()
     cells.write_h5ad(tmp_path / "cells.h5ad")
     monkeypatch.setattr(reader, "_VALUES_AT_ONCE", 200_000)
     bare = anndata.AnnData(cells.layers["counts"].tocsc(), cells.obs[[]])
     for source, sheet in [(cells, None), (tmp_path / "cells.h5ad", None), (bare, cells.obs[::-1])]:
         data = vk.read_counts(source, sheet, sum_by=["donor", "stim"])
         np.testing.assert_array_equal(data.counts[expected.index].T, expected)
-        assert data.samples.loc["q_yes"].to_dict() == {"donor": "q", "stim": "yes"}
+        assert data.samples.loc["q_yes"].to_dict() == {"donor": "q", "stim": "yes", "n_cells": n_cells}
         assert any("Summed 24,999 cells into 6 samples" in note for note in data.notes)
 
 
@@ -127,3 +143,21 @@ def test_normalised_cells_are_not_summed(cells):
     del cells.layers["counts"]
     with pytest.raises(vk.InputError, match="not raw counts"):
         vk.read_counts(cells, sum_by="donor")
+
+
+def test_sums_of_few_cells_are_left_out_and_listed(cells):
+    cells = cells[:600].copy()
+    cells.obs["donor"] = ["rare"] * 9 + ["p", "q", "NA"] * 197
+    cells.strings_to_categoricals()
+    sheet = pd.DataFrame({"sample": ["q", "rare", "p"], "age": [3, 1, 2]})
+    table = cells.to_df("counts").T
+    for read in (
+        lambda **options: vk.read_counts(cells, sum_by="donor", **options),
+        lambda **options: vk.read_counts(cells, sheet, sum_by="donor", **options),
+        lambda **options: vk.Counts(table, cells.obs.astype(str), sum_by="donor", **options),
+    ):
+        data = read()
+        assert data.samples["n_cells"].to_dict() == {"p": 197, "q": 197}
+        assert data.counts["p"].tolist() == table.iloc[:, 9::3].sum(axis=1).tolist()
+        assert [note.kind for note in data.notes if "rare (9)" in note] == ["excluded"]
+        assert read(min_cells=9, exclude=["q", "cell9"]).samples["n_cells"].to_dict() == {"rare": 9, "p": 196}

@@ -84,8 +84,42 @@ def test_row_numbers_are_not_taken_for_sample_names(counts, load):
     counts = counts.set_axis(list("123456"), axis=1)
     sheet = pd.DataFrame({"no": list("123456"), "sample": list("654321"), "group": list("xxxyyy")})
     assert load(counts, sheet).samples.loc["1", "group"] == "y"
-    with pytest.raises(vk.InputError, match="'no', 'mouse' each name the samples, but disagree"):
+    with pytest.raises(vk.InputError, match="'no', 'mouse' could each name the samples, but they disagree"):
         load(counts, sheet.rename(columns={"sample": "mouse"}))
+
+
+@pytest.mark.parametrize("title", ["SampleID", "sample", "mouse"])
+def test_numbers_that_match_by_accident_never_pair_samples(title, counts, load):
+    counts = counts.set_axis(list("123456"), axis=1)
+    sheet = pd.DataFrame({title: [f"Sample{i}" for i in range(1, 7)], "group": list("xxxyyy")})
+    assert list(load(counts, sheet.assign(day=[0, 1] * 3)[::-1]).samples["group"]) == list("xxxyyy")
+    for names in (sheet[title], list("uvwxyz")):
+        with pytest.raises(vk.InputError, match=f"'{title}', 'prep_order' could each name the samples"):
+            load(counts, sheet.assign(**{title: names}, prep_order=[4, 6, 5, 2, 1, 3]))
+
+
+def test_a_group_is_not_taken_for_the_names(counts, sheet, load):
+    names = [f"10{i}_{group}" for i, group in enumerate(sheet["group"])]
+    counts.columns = [f"g{name.replace('_', '-')}" for name in names]  # as Seurat writes them
+    assert list(load(counts, sheet.assign(sample=names)[::-1]).samples.index) == names
+    with pytest.raises(vk.InputError, match="No column of the sample sheet names.*'a'.*'g100-ctrl'"):
+        load(counts, sheet)
+
+
+@pytest.mark.parametrize("word", ["NA", "N/A", "#N/A", "nan"])
+def test_a_missing_word_is_no_level(word, counts, sheet, load):
+    data = load(counts, sheet.assign(group=["x", "x", "y", "y", word, word]))
+    with pytest.raises(vk.InputError, match="no value for sample 'e', 'f'"):
+        vk.analyze(data, "~ group", "group")
+
+
+def test_notes_quote_nothing_of_the_sheet_but_sample_names(counts, write):
+    rows = ["Patients of Dr Secret", "", "patient,sample,group", "Secret1,a,x", "Secret2,b,y", "#Secret3,c,y"]
+    data = vk.read_counts(
+        counts, write("\n".join([*rows, "Secret4,,x", "Ask Ann Secret first"]), "samples.csv")
+    )
+    assert list(data.samples.index) == ["a", "b"] and len(data.notes) >= 4
+    assert "Secret" not in " ".join(data.notes)
 
 
 def test_a_sheet_is_never_matched_by_position(counts, sheet, load):
@@ -108,13 +142,12 @@ def test_text_survives_and_numbers_are_numbers(counts, sheet, load):
         "batch": list("112233"),
     }
     data = load(counts, sheet.assign(**columns))
-    assert list(data.samples["level"].fillna("?")) == ["NA", "None", "CD4+ T/B", "a-b", "null", "?"]
+    assert list(data.samples["level"].fillna("?")) == ["?", "None", "CD4+ T/B", "a-b", "null", "?"]
     assert list(data.samples["code"]) == columns["code"]
     assert list(data.samples["drug"]) == columns["drug"]
     np.testing.assert_array_equal(data.samples["age"], [31, np.nan, 2.5, np.nan, 4, 5])
     assert list(data.samples["cells"]) == [1200, 800, 12000, 5, 6, 7]
     assert data.samples["batch"].dtype == np.int64
-    assert "In column 'level', 'NA', 'null' is a level; only a blank is missing." in data.notes
 
 
 def test_labels_that_are_equal_as_numbers_stay_apart(counts, sheet, load):
@@ -142,6 +175,9 @@ SAVED = {
     "details right above": "Project,liver,2024\n" + CLEAN,
     "padded": CLEAN.replace(",", " , ").replace("\n", ",,\n") + ",,,,\n",
     "R": '"group" "age"\n"a" "contrôle" 1.5\n"b" "contrôle" 2\n"c" "B cell" 3\n"d" "B cell" 4\n',
+    "each line in quotes": "".join(
+        f'"{line}"\n' for line in CLEAN.replace("B cell", '""B cell""').splitlines()
+    ),
     "units": CLEAN.replace("age\n", "age\n,,years\n"),
     "total": CLEAN + "Total,,10.5\n",
     "commented out": CLEAN + "# e,B cell,5\n",

@@ -107,7 +107,7 @@ def test_star_says_which_column_it_chose(share, column, counts, write):
 
 def test_star_libraries_of_two_kinds(counts, write, same):
     files = [write(star(counts["a"], 0), "a.tab"), write(star(counts["b"], 0.5), "b.tab")]
-    with pytest.raises(vk.InputError, match="a.tab is reverse .* b.tab is unstranded"):
+    with pytest.raises(vk.InputError, match="a is reverse .* b is unstranded"):
         vk.read_counts(files)
     same(vk.read_counts(files, strand="unstranded"), counts[["a", "b"]] + 1)
 
@@ -180,6 +180,77 @@ def test_samples_left_out_do_not_affect_gene_lengths():
     by_sheet = vk.read_counts(REFERENCE / "salmon", pd.DataFrame({"sample": ["a", "c"]}), **options)
     by_list = vk.read_counts([REFERENCE / "salmon" / name for name in "ac"], **options)
     pd.testing.assert_frame_equal(by_sheet.counts, by_list.counts, check_names=False)
+    on_request = vk.read_counts(REFERENCE / "salmon", exclude=["b"], **options)
+    pd.testing.assert_frame_equal(on_request.counts, by_list.counts, check_names=False)
+
+
+def test_a_file_that_the_sheet_names_is_never_skipped(counts, write, same, tmp_path):
+    counts.columns = ["source.1", "source.2", "target.1", "target.2", "other.1", "other.2"]
+    for sample, column in counts.items():
+        write(tsv(column, header=False), f"{sample}.txt")
+    write("not counts", "design.txt")
+    sheet = pd.DataFrame({"sample": counts.columns})
+    data = vk.read_counts(tmp_path, sheet)
+    same(data, counts[sorted(counts)])
+    assert "Skipped 'design.txt'," in data.notes[0]
+    assert len(vk.input_files(tmp_path, sheet)) == 6
+
+
+def test_the_counts_of_two_tools_are_not_chosen_between(counts, write, tmp_path):
+    write(rsem(counts["a"]), "a.genes.results")
+    write(star(counts["a"], 0), "a_ReadsPerGene.out.tab")
+    with pytest.raises(vk.InputError, match="counts from RSEM and STAR"):
+        vk.read_counts(tmp_path)
+
+
+def test_files_that_name_their_genes_need_no_table(write, tmp_path):
+    genes = pd.read_csv(REFERENCE / "tx2gene.tsv", sep="\t", index_col=0)["gene"]
+    expected = pd.read_csv(REFERENCE / "tximport_salmon.tsv", sep="\t")
+    names = {"Name": "transcript_id", "EffectiveLength": "effective_length", "NumReads": "expected_count"}
+    for sample in "abc":
+        (path,) = (REFERENCE / "salmon" / sample).glob("quant.sf*")
+        table = pd.read_csv(path, sep="\t")
+        write(tsv(table, index=False), f"salmon/{sample}/quant.sf")
+        write(tsv(table[:20], index=False), f"salmon/{sample}/quant.genes.sf")
+        table.insert(1, "gene_id", [genes.get(name) for name in table["Name"]])
+        write(tsv(table.rename(columns=names), index=False), f"rsem/{sample}.isoforms.results")
+    for data in (vk.read_counts(tmp_path / "rsem"), vk.read_counts(tmp_path / "salmon", tx2gene=genes)):
+        pd.testing.assert_frame_equal(data.counts, expected, rtol=1e-12, check_names=False)
+    assert len(vk.read_counts(tmp_path / "salmon").counts) == 20
+
+
+FEATURES = {
+    "ensembl.gtf.gz": [
+        ("gene", 'gene_id "g1"; gene_name "Abc"; gene_biotype "lncRNA";'),
+        ("transcript", 'gene_id "g1"; transcript_id "t1"; gene_name "Abc";'),
+        ("exon", 'gene_id "g1"; transcript_id "t1"; exon_number 1;'),
+    ],
+    "exons.gtf": [("exon", 'transcript_id "t1"; gene_id "g1"; gene_name "Abc"; gene_type "lncRNA"')] * 2,
+    "ensembl.gff3": [
+        ("gene", "ID=gene:g1;Name=Abc;biotype=lncRNA;gene_id=g1"),
+        ("lnc_RNA", "ID=transcript:t1;Parent=gene:g1;Name=Abc-201;biotype=other;transcript_id=t1"),
+        ("exon", "Parent=transcript:t1;Name=e1"),
+    ],
+    "no_gene_id.gff": [
+        ("mRNA", "ID=t1;Parent=gene-g1;Name=t1"),
+        ("gene", "ID=gene-g1;Name=%41bc;gene_biotype=lncRNA"),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", FEATURES)
+def test_gtf_and_gff3(name, counts, write):
+    lines = ["##version", *(f"2L\tsrc\t{kind}\t1\t90\t.\t+\t.\t{rest}" for kind, rest in FEATURES[name])]
+    text = "\r\n".join(lines).encode()
+    path = write(gzip.compress(text) if name.endswith(".gz") else text, name)
+    genes = vk.read_counts(counts, annotation=path).genes
+    assert genes.loc["g1"].to_dict() == {"symbol": "Abc", "biotype": "lncRNA", "chromosome": "2L"}
+    assert genes.drop("g1").isna().all(axis=None)
+    quant = write("Name\tLength\tEffectiveLength\tTPM\tNumReads\nt1\t90\t50\t1e6\t7\n", "a/quant.sf")
+    data = vk.read_counts(quant, tx2gene=path)
+    assert (
+        data.counts.to_dict() == {"a": {"g1": pytest.approx(7)}} and data.genes.loc["g1", "symbol"] == "Abc"
+    )
 
 
 def test_forms_of_the_transcript_table(write, same):
@@ -197,7 +268,7 @@ def test_forms_of_the_transcript_table(write, same):
         pd.testing.assert_frame_equal(data.counts, expected, check_names=False)
     assert data.genes.loc["G03", "symbol"] == "g03"
     for tx2gene, message in [
-        (None, "give it as tx2gene"),
+        (None, "tx2gene="),
         (known[:10], "lacks 30 transcript"),
         ({"NM_1": "x"}, "none of the counted ids"),
     ]:

@@ -120,14 +120,14 @@ NOT_COUNTS = {
 def test_other_units_are_refused_unless_the_user_insists(kind, pasilla, load):
     transform, message = NOT_COUNTS[kind]
     values = transform(pasilla)
-    with pytest.raises(vk.InputError, match=f"{message}.*read_log_expression.*--values.*assume_counts=True"):
+    with pytest.raises(vk.InputError, match=f"{message}.*values=.*read_log_expression.*assume_counts=True"):
         load(values)
     assert load(values, assume_counts=True).counts.shape == values.shape
 
 
 def test_the_refusal_names_the_kind_of_values(pasilla):
     for values, kind in [(per_million(pasilla), "tpm"), (np.log2(pasilla + 1), "log2")]:
-        with pytest.raises(vk.InputError, match=f'values="{kind}".*--values {kind}'):
+        with pytest.raises(vk.InputError, match=f'values="{kind}"'):
             vk.Counts(values)
 
 
@@ -192,13 +192,7 @@ COUNTS = {
     "constant": lambda rng: np.full((200, 4), 5),
     "a million reads": lambda rng: rng.poisson(1e6 * shares(rng), (6, 3000)).T,
     "subsampled to a million": lambda rng: rng.multinomial(10**6, shares(rng), 6).T,
-    "estimated": lambda rng: rng.poisson(1e6 * shares(rng), (6, 3000)).T * rng.uniform(0.8, 1.2, (3000, 6)),
     "with a constant added": lambda rng: rng.poisson(1e6 * shares(rng), (6, 3000)).T + 0.5,
-    "length-scaled": lambda rng: (
-        rng.poisson(1e6 * shares(rng), (6, 3000)).T
-        * rng.lognormal(0, 0.15, (3000, 6))
-        * rng.uniform(0.9, 1.1, 6)
-    ),
     "UMIs": lambda rng: rng.poisson(5e3 * shares(rng), (40, 3000)).T,
     "seen in every sample": lambda rng: (c := rng.poisson(3e4 * shares(rng), (4, 3000)).T)[c.min(axis=1) > 0],
     "both mates counted": lambda rng: 2 * rng.poisson(1e5 * shares(rng), (6, 3000)).T,
@@ -211,6 +205,36 @@ def test_counts_are_not_refused(kind):
     for seed in range(10):
         values = pd.DataFrame(COUNTS[kind](np.random.default_rng(seed)))
         np.testing.assert_array_equal(vk.Counts(values).counts, values)
+
+
+@pytest.mark.parametrize("name", ["airway", "pasilla"])
+def test_length_scaled_counts_pass(name):
+    counts = getattr(vk.datasets, name)().counts
+    scaled = counts * np.random.default_rng(0).lognormal(0, 0.1, counts.shape)
+    np.testing.assert_array_equal(vk.Counts(scaled).counts, scaled)
+
+
+@pytest.mark.parametrize("times", [1, 1000])  # the top genes of an atlas are as large as counts
+@pytest.mark.parametrize("depth", [1500, 4000])
+def test_sums_of_log_normalised_cells_are_refused(depth, times, pasilla, write):
+    rng = np.random.default_rng(0)
+    share = (pasilla.iloc[:, 0] / pasilla.iloc[:, 0].sum()).to_numpy()
+    cells = rng.poisson(rng.lognormal(np.log(depth), 0.4, (4, 40, 1)) * share)
+    sums = np.log1p(cells / cells.sum(axis=2, keepdims=True) * 1e4).sum(axis=1).T
+    table = pd.DataFrame(np.where(sums > 50, sums * times, sums), pasilla.index, list("abcd"))
+    with pytest.raises(vk.InputError, match="sums of log-normalised cells.*assume_counts"):
+        vk.Counts(table)
+    assert vk.read_counts(write(table.to_csv(), "salmon.merged.gene_counts_length_scaled.csv")).notes == ()
+
+
+@pytest.mark.parametrize("least", [1, 5, 10])
+def test_rounded_fpkm_of_well_expressed_genes_is_refused(least, pasilla):
+    fpkm = per_kilobase(per_million(pasilla)).round()
+    with pytest.raises(vk.InputError, match="FPKM"):
+        vk.Counts(fpkm[fpkm.min(axis=1) >= least])
+    # Pure counting noise at the same level, cut off in the same way, is the hardest table to let through.
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(fpkm.iloc[:, 0], (12, len(fpkm))).T)
+    assert vk.Counts(counts[counts.min(axis=1) >= least]).notes == ()
 
 
 def test_log_values_give_limma_trend():
@@ -271,7 +295,7 @@ def test_logs_are_never_summed(counts):
 
 @pytest.mark.parametrize(
     ("unit", "remedy"),
-    [(np.log2, "--values log2"), (lambda x: x / 7, "--values tpm"), (lambda x: x, "write 0")],
+    [(np.log2, 'values="log2"'), (lambda x: x / 7, 'values="tpm"'), (lambda x: x, "write 0")],
 )
 def test_only_a_gap_in_counts_is_to_be_filled_with_zero(counts, load, unit, remedy):
     table = unit(counts + 1.0)
@@ -282,5 +306,5 @@ def test_only_a_gap_in_counts_is_to_be_filled_with_zero(counts, load, unit, reme
 
 def test_logs_are_not_logged_again():
     logs = np.log2(vk.datasets.pasilla().counts + 1)
-    with pytest.raises(vk.InputError, match="logs already.*--values log2"):
+    with pytest.raises(vk.InputError, match='logs already.*values="log2"'):
         vk.read_log_expression(logs, take_log=True)

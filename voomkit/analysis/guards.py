@@ -1,35 +1,48 @@
-"""Columns that are not replicates: runs of one library, and single cells. Either makes most hits false."""
+"""Checks that stop an analysis whose hits would be mostly false, whatever the model."""
 
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing
-from voomkit.inputs.counts import Counts
+from voomkit.errors import InputError, listing, option
+from voomkit.inputs.counts import Counts, Expression
+from voomkit.inputs.runs import FEWEST_CELLS, N_CELLS, sign_of_cells
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
 from voomkit.method.design.variables import Grouping, subject_codes
 
-# Coefficients of variation beyond counting noise.
-TECHNICAL_CV = 0.025  # lanes and flow cells differ by less
-QUIETEST_CV = 0.05  # cultures of one cell line, and inbred animals, seldom differ by less
-FEWEST_CELLS = 30
-MOST_READS_OF_A_CELL = 20_000
-MOST_READS_WITH_A_BARCODE = 100_000
+FEWEST_GENES = 20
 DROPOUT_SHARE = 0.15
+
+# Coefficients of variation beyond counting noise.
+LANE_CV = 0.01  # lanes differ by less, and the tightest biological replicates by more
+TECHNICAL_CV = 0.025  # libraries made from one RNA can differ by this much
+USUAL_CV = 0.05  # biological replicates seldom differ by less
 _CVS = np.geomspace(0.005, 1.28, 25)
-_SURE = 10  # log likelihood
+_SURE = 10  # a difference in log likelihood that rules a value out
 _TAIL_DF = 10
 _GENES = 500
 _MOST_CELLS = 200
 _MOST_SAMPLES = 500  # that are compared with all the others
 
 
+def require_enough_genes(data: Expression) -> None:
+    """Normalisation assumes that most genes do not change. Among a few, one that does shifts all the others."""
+    if (n_genes := len(data.genes)) < FEWEST_GENES:
+        raise InputError(
+            f"Only {n_genes} gene(s) are left to analyse, and normalising takes at least {FEWEST_GENES}: a change "
+            "in one gene would appear as the opposite change in the others. Give the counts of all genes, or "
+            f"name genes that do not change, as in {option('control_genes', 'ACTB,GAPDH')}."
+        )
+
+
 def require_separate_libraries(
     data: Counts, design: Design, contrasts: Collection[Contrast], block: Grouping | None = None
 ) -> None:
-    """Stop at single cells, and at columns of a group, not in one block, that differ only by counting noise."""
+    """Stop at columns that are not replicates: single cells, or runs of one library that no block joins."""
+    if data.separate_libraries:
+        return
     named = {label for contrast in contrasts for label in contrast.labels}
     tested = np.hstack(
         [np.ones((len(design.matrix), 1)), *(v.values for v in design.variables if v.label in named)]
@@ -42,28 +55,26 @@ def require_separate_libraries(
         raise InputError(
             f"The {len(groups):,} columns ({listing(data.counts.columns, 3)}) look like single cells: {sign}. Cells "
             "of one subject are not replicates, and would make most hits false. Add up each subject's cells of one "
-            "type and condition with sum_by (pseudobulk). If each column is a subject, pass separate_libraries=True."
+            f"type and condition (pseudobulk), as in {option('sum_by', ['donor', 'condition'])}. If each column "
+            f"is a subject, pass {option('separate_libraries')}."
         )
     names = data.counts.columns
     if pairs := [f"{names[i]} and {names[j]}" for i, j in _alike_pairs(top[:_GENES], groups, blocks)]:
         raise InputError(
-            f"These columns differ by no more than counting noise, like lanes or runs of one library: "
-            f"{listing(pairs, 6)}. Taken for replicates, they would make many hits false. Add them up with sum_by, "
-            "by a sample column that names each library, or drop one if it is a copy. If they really are separate, "
-            "as technical replicates or simulated counts can be, pass separate_libraries=True."
+            "These columns differ by little more than counting noise, like lanes or runs of one library: "
+            f"{listing(pairs, 6)}. Taken for replicates, they would make many hits false. Add them up by a sheet "
+            f"column that names each library, as in {option('sum_by', 'library')}, or drop one if it is a copy. "
+            f"If they are separate samples, or simulated, pass {option('separate_libraries')}."
         )
 
 
 def _sign_of_cells(data: Counts, top: np.ndarray, groups: np.ndarray) -> str | None:
-    if len(groups) < FEWEST_CELLS:
+    if len(groups) < FEWEST_CELLS or N_CELLS in data.samples:
         return None
     spread = slice(None, None, -(-len(groups) // _MOST_CELLS))
-    some, top, sizes = data.counts.to_numpy()[:, spread], top[:, spread], data.lib_size.to_numpy()[spread]
-    seen = np.count_nonzero(some, axis=1)
-    reads, zeros = np.median(sizes), 1 - seen[seen > 0].mean() / len(sizes)
-    has_barcodes = data.counts.columns.astype(str).str.contains("[ACGT]{12}").all()
-    if zeros > 0.25 and reads < (MOST_READS_WITH_A_BARCODE if has_barcodes else MOST_READS_OF_A_CELL):
-        return f"the typical one has {reads:,.0f} counts, and {zeros:.0%} of the values are 0"
+    top, sizes = top[:, spread], data.lib_size.to_numpy()[spread]
+    if sign := sign_of_cells(data.counts.to_numpy()[:, spread], sizes, data.samples.index):
+        return sign
     shares = pd.DataFrame(top.T / sizes[:, None]).groupby(groups[spread]).transform("mean").to_numpy().T
     expected = shares * sizes >= 20
     if (dropouts := (top[expected] == 0).sum() / max(expected.sum(), _GENES)) > DROPOUT_SHARE:
@@ -72,29 +83,30 @@ def _sign_of_cells(data: Counts, top: np.ndarray, groups: np.ndarray) -> str | N
 
 
 def _alike_pairs(counts: np.ndarray, groups: np.ndarray, blocks: np.ndarray) -> list[tuple[int, int]]:
-    """Each sample with its nearest rival, if the two are surely more alike than replicates are."""
+    """Each sample and the nearest other one of its group, if the two are more alike than replicates are."""
     totals = counts.sum(axis=0)
     own = np.flatnonzero(totals)[:: -(-len(totals) // _MOST_SAMPLES)]
-    rivals = (groups[own, None] == groups) & (blocks[own, None] != blocks) & (totals > 0)
-    own, rivals = own[rivals.any(axis=1)], rivals[rivals.any(axis=1)]
+    others = (groups[own, None] == groups) & (blocks[own, None] != blocks) & (totals > 0)
+    own, others = own[others.any(axis=1)], others[others.any(axis=1)]
     if not len(own):
         return []
     # On the scale of square roots, counting noise is the same for every gene, and can be taken off.
     roots, noise = np.sqrt(counts / totals.clip(min=1)), len(counts) / (4 * totals.clip(min=1))
-    distances = np.where(rivals, -2 * roots[:, own].T @ roots - noise, np.inf)
+    distances = np.where(others, -2 * roots[:, own].T @ roots - noise, np.inf)
     nearest = distances.argmin(axis=1)
-    lowest, highest = _cv_range(counts[:, own], counts[:, nearest])
-    # Where reads are too few to rule out the quietest replicates, this study's own set the bar.
-    middle = distances.argsort(axis=1)[np.arange(len(own)), rivals.sum(axis=1) // 2]
+    lowest, likeliest, highest = _cv_range(counts[:, own], counts[:, nearest])
+    is_only_noise = (likeliest < LANE_CV) & (highest < USUAL_CV)
+    # A pair is also refused if it is far closer than this study's other replicates are.
+    middle = distances.argsort(axis=1)[np.arange(len(own)), others.sum(axis=1) // 2]
     usual = np.median(_cv_range(counts[:, own], counts[:, middle])[0])
-    alike = (lowest < TECHNICAL_CV) & (highest < np.clip(usual / 2, QUIETEST_CV, 2 * QUIETEST_CV))
+    alike = is_only_noise | ((lowest < TECHNICAL_CV) & (highest < min(usual / 2, 2 * USUAL_CV)))
     return sorted({(min(i, j), max(i, j)) for i, j in zip(own[alike], nearest[alike])})
 
 
-def _cv_range(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each pair of columns, the lowest and highest plausible coefficient of variation beyond counting.
+def _cv_range(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each pair of columns, the lowest, likeliest and highest coefficient of variation beyond counting.
 
-    Given their sum n, a gene's counts are binomial with share p, times 1 + 2 n p (1 - p) cv^2 in variance.
+    Given their sum n, a gene's counts are binomial, with the variance multiplied by 1 + 2 n p (1 - p) cv^2.
     """
     n, p = a + b, a.sum(axis=0) / (a + b).sum(axis=0)
     binomial = (n * p * (1 - p)).astype(np.float32)
@@ -106,4 +118,8 @@ def _cv_range(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         terms = np.log(variance) + (_TAIL_DF + 1) * np.log1p(squares / ((_TAIL_DF - 2) * variance))
         likelihoods.append(-terms.sum(axis=0, dtype=float) / 2)
     plausible = np.array(likelihoods) > np.max(likelihoods, axis=0) - _SURE
-    return _CVS[plausible.argmax(axis=0)], _CVS[::-1][plausible[::-1].argmax(axis=0)]
+    return (
+        _CVS[plausible.argmax(axis=0)],
+        _CVS[np.argmax(likelihoods, axis=0)],
+        _CVS[::-1][plausible[::-1].argmax(axis=0)],
+    )

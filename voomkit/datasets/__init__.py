@@ -1,20 +1,7 @@
 """Real datasets: some bundled, the rest downloaded on first use."""
 
-from voomkit.datasets.bundled import airway, human_symbols, pasilla, pasilla_files
-from voomkit.datasets.classroom import download_to
-from voomkit.datasets.download import DataUnavailable
-from voomkit.datasets.published import (
-    bottomly,
-    drosophila,
-    encode,
-    ercc,
-    mammary,
-    muscle,
-    nigerian,
-    quantifiers,
-    seqc,
-    smchd1,
-)
+from voomkit.datasets.annotation import human_symbols
+from voomkit.datasets.download import DataUnavailable, download_to
 from voomkit.datasets.sets import (
     fly_go,
     human_go,
@@ -23,6 +10,21 @@ from voomkit.datasets.sets import (
     mouse_go,
     mouse_reactome,
     sex_gene_sets,
+)
+from voomkit.datasets.studies import (
+    airway,
+    bottomly,
+    drosophila,
+    encode,
+    ercc,
+    mammary,
+    muscle,
+    nigerian,
+    pasilla,
+    pasilla_files,
+    quantifiers,
+    seqc,
+    smchd1,
 )
 
 __all__ = [

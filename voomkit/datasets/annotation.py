@@ -8,15 +8,12 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from voomkit.datasets.cache import tables
-from voomkit.datasets.download import DataUnavailable, fetch, registry
+from voomkit.datasets.download import MOUSE_FILES, DataUnavailable, fetch, registry, tables
 from voomkit.inputs.counts import Expression, require_counts
-from voomkit.inputs.gene_ids import unversioned
+from voomkit.inputs.gene_ids import gene_names, unversioned
 from voomkit.resources import DATA
 
 Data = TypeVar("Data", bound=Expression)
-
-MOUSE_FILES = ("grcm38.rda", "lymphomaRNAseq.rda")
 
 _ID = re.compile(r"(?P<entrez>[0-9]{1,10})|(?P<ensembl>ENS[A-Z]+[0-9]{11}.*)")
 _ENSEMBL_SPECIES = {"ENSG0": "human", "ENSMUSG0": "mouse"}
@@ -59,6 +56,28 @@ def annotation(species: str) -> pd.DataFrame:
     return _human() if species == "human" else _mouse(*(fetch(registry()[file]) for file in MOUSE_FILES))
 
 
+def human_symbols() -> pd.Series:
+    """Human gene symbols, indexed by Ensembl id."""
+    genes = annotation("human").dropna(subset="ensembl")
+    return pd.Series(
+        genes["symbol"].tolist(), pd.Index(genes["ensembl"].tolist(), name="gene_id"), name="symbol"
+    )
+
+
+def aliases(genes: pd.DataFrame) -> pd.Series:
+    """Other names of well-known human genes, such as IL8 for CXCL8, as name -> gene id. Empty for other species."""
+    symbols = gene_names(genes)
+    known = pd.read_csv(DATA / "human" / "aliases.tsv.gz", sep="\t", keep_default_na=False)
+    known = known.assign(name=(known["symbol"] + " " + known["aliases"]).str.split()).explode("name")
+    is_here = known["name"].isin(symbols)
+    # The data may use an older or newer symbol than the bundled one, which comes first.
+    used = known[is_here].drop_duplicates("symbol").set_index("symbol")["name"]
+    ids = pd.Series(symbols.index, symbols.to_numpy())[~symbols.duplicated().to_numpy()]
+    found = known["symbol"].map(used).map(ids).set_axis(known["name"])[~is_here.to_numpy()].dropna()
+    is_human = len(used) > min(len(genes), 1000) / 20  # other species share a few symbols, such as C3
+    return found.astype(genes.index.dtype).rename("gene_id")[: None if is_human else 0]
+
+
 def symbols_of(ids: list[str], species: str) -> np.ndarray:
     kind = commonest_kind(ids)
     known = annotation(species).dropna(subset=kind).drop_duplicates(kind)
@@ -83,11 +102,11 @@ def species_of(ids: list[str]) -> str | None:
         }
         return next((name for name, share in shares.items() if share > 0.5), None)
     numbers = numbers_in(ids)
-    if len(numbers) > 2 and len(numbers) > 0.95 * (np.ptp(numbers) + 1):  # a running number
+    if len(numbers) > 2 and len(numbers) > 0.95 * (np.ptp(numbers) + 1):  # row numbers
         return None
     if _are_entrez(numbers, "human"):
         return "human"
-    could_be_mouse = np.mean(numbers >= _LOWEST_MOUSE_ENTREZ) > 0.99  # or else spare the download
+    could_be_mouse = np.mean(numbers >= _LOWEST_MOUSE_ENTREZ) > 0.99  # if not, spare the download
     return "mouse" if could_be_mouse and _are_entrez(numbers, "mouse") else None
 
 
@@ -101,9 +120,8 @@ def _are_entrez(numbers: np.ndarray, species: str) -> bool:
     known = annotation(species)["entrez"].dropna().to_numpy(np.int64)
     shares = np.isin(numbers + np.arange(-2, 3)[:, None], known).mean(axis=1)
     beyond_chance = shares[2] - np.delete(shares, 2).mean()
-    return bool(
-        shares[2] > 0.95 or beyond_chance > max(0.1, 2.5 / np.sqrt(len(numbers)))
-    )  # 5 standard errors
+    five_standard_errors = 2.5 / np.sqrt(len(numbers))
+    return bool(shares[2] > 0.95 or beyond_chance > max(0.1, five_standard_errors))
 
 
 @cache

@@ -1,25 +1,33 @@
-"""Find a registered file: in the folder named by VOOMKIT_DATA, in the cache, or at its pinned URL."""
+"""Registered files, from the folder named by VOOMKIT_DATA, the cache or their pinned URL, and their tables."""
 
 import csv
+import hashlib
+import json
 import os
 import random
+import shutil
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+import pandas as pd
 from platformdirs import user_cache_path
 
-from voomkit.errors import InputError
+from voomkit.datasets import parsers
+from voomkit.datasets.parsers import Tables
+from voomkit.errors import InputError, require_choice
 from voomkit.resources import DATA
 from voomkit.staging import checksum
 
 if TYPE_CHECKING:
     from requests import Response
+
+MOUSE_FILES = ("grcm38.rda", "lymphomaRNAseq.rda")  # the mouse annotation
 
 TIMEOUT = (3.05, 20.0)  # seconds to connect, and of silence during a download
 ATTEMPTS = 5
@@ -71,6 +79,60 @@ def fetch(source: Source) -> Path:
     return cached
 
 
+def download_to(folder: str | Path, datasets: Iterable[str] | None = None) -> list[Path]:
+    """Put checked copies of the files of some datasets, by default all, in `folder`. Return their paths."""
+    sources = list(registry().values())
+    if datasets is not None:
+        chosen = [datasets] if isinstance(datasets, str) else list(datasets)
+        for name in chosen:
+            require_choice("dataset to download", name, dict.fromkeys(s.dataset for s in sources))
+        shared = MOUSE_FILES if {"mouse", "mammary"} & set(chosen) else ()
+        sources = [source for source in sources if source.dataset in chosen or source.file in shared]
+    folder = Path(folder).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for source in sources:
+            if not source.is_at(folder / source.file):
+                with replacing(folder / source.file) as partial:
+                    shutil.copyfile(fetch(source), partial)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder} ({error.strerror}); choose another folder.") from None
+    return [folder / source.file for source in sources]
+
+
+def tables(file: str) -> Tables:
+    """The tables in a registered file. They are cached, because reading R's formats takes seconds.
+
+    The cache is JSON, which no upgrade of pandas can break. An entry is named after the file's checksum and the
+    parsers' code, so it is never stale.
+    """
+    source = registry()[file]
+    path = fetch(source)
+    code = Path(parsers.__file__).read_bytes() + Path(__file__).read_bytes()
+    key = hashlib.sha256(source.sha256.encode() + code).hexdigest()[:16]
+    entry = cache_folder() / "parsed" / f"{file}.{key}.json"
+    with suppress(OSError, ValueError):
+        return _from_json(entry.read_text(encoding="utf-8"))
+    text = _to_json(parsers.PARSERS[file](path))
+    with suppress(OSError), replacing(entry) as partial:  # a read-only cache costs time and nothing else
+        partial.write_text(text, encoding="utf-8")
+    return _from_json(text)  # so that the first load equals every later one
+
+
+def _to_json(parsed: Tables) -> str:
+    def plain(table: pd.DataFrame) -> dict:
+        columns = {
+            str(name): column.to_numpy(object, na_value=None).tolist() for name, column in table.items()
+        }
+        return {"index": table.index.tolist(), "data": columns}
+
+    return json.dumps({name: plain(table) for name, table in parsed.items()}, separators=(",", ":"))
+
+
+def _from_json(text: str) -> Tables:
+    return {name: pd.DataFrame(**table) for name, table in json.loads(text).items()}
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a path to write to, which takes the place of `path` in one step if nothing goes wrong."""
@@ -85,31 +147,23 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def _download(source: Source, target: Path) -> None:
     """Try again if the server is busy or a transfer breaks off. With no connection at all, fail at once."""
-    import pooch
     import requests
+    from urllib3.exceptions import MaxRetryError
 
     waited = 0.0
     for attempt in range(1, ATTEMPTS + 1):
         try:
-            with replacing(target) as partial:
-                pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT)(source.url, partial, None)
-                if not source.is_at(partial):
-                    raise _unavailable(
-                        source, "what arrived has the wrong checksum, as a wifi login page would"
-                    )
+            _transfer(source, target)
             return
         except requests.HTTPError as error:
-            reason, asked = (
-                f"the server answered HTTP {error.response.status_code}",
-                _retry_after(error.response),
-            )
+            reason = f"the server answered HTTP {error.response.status_code}"
+            asked = _retry_after(error.response)
             if error.response.status_code not in _TRY_AGAIN:
                 break
-        except requests.exceptions.ChunkedEncodingError:
-            reason, asked = "the connection broke off", 0
-        except requests.RequestException:
-            reason = "the connection failed or broke off"
-            break
+        except requests.RequestException as error:
+            reason, asked = "the connection failed, stalled or broke off", 0
+            if isinstance(error.__context__, MaxRetryError):  # the server was never reached
+                break
         except OSError as error:
             reason = f"the cache {target.parent} cannot be written: {error.strerror}; VOOMKIT_CACHE moves it"
             break
@@ -122,6 +176,24 @@ def _download(source: Source, target: Path) -> None:
         print(f"Fetching {source.file} again in {pause:.0f} s: {reason}.", file=sys.stderr)
         time.sleep(pause)
     raise _unavailable(source, reason)
+
+
+def _transfer(source: Source, target: Path) -> None:
+    import requests
+    from tqdm import tqdm
+
+    with replacing(target) as partial, requests.get(source.url, stream=True, timeout=TIMEOUT) as response:
+        response.raise_for_status()
+        size = int(response.headers.get("Content-Length", 0))
+        # With disable=None there is a progress bar only on a terminal.
+        with (
+            partial.open("wb") as file,
+            tqdm.wrapattr(file, "write", size, desc=source.file, disable=None) as shown,
+        ):
+            for chunk in response.iter_content(2**16):
+                shown.write(chunk)
+        if not source.is_at(partial):
+            raise _unavailable(source, "what arrived has the wrong checksum, as a wifi login page would")
 
 
 def _retry_after(response: "Response") -> float:

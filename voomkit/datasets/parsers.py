@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Callable
-from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from voomkit.resources import DATA
+from voomkit.inputs.reading.gene_sets import go_processes
 
 Tables = dict[str, pd.DataFrame]
 
@@ -62,19 +61,9 @@ def _go_processes(path: Path) -> Tables:
 
 def _direct_go_processes(path: Path) -> Tables:
     """Pass each term's genes up to all its ancestors, and keep the terms of 10 to 500 genes."""
-    terms = pd.read_csv(DATA / "go_bp_2022-07-01.tsv.gz", sep="\t", index_col=0, keep_default_na=False)
-    parents = terms["parents"].str.split().to_dict()
-    genes: dict[str, set[str]] = {term: set() for term in parents}
-    for term, direct in _go_processes(path)["terms"].to_numpy():
-        genes[term] = set(direct.split("|"))
-    for term in reversed(list(TopologicalSorter(parents).static_order())):
-        for parent in parents[term]:
-            genes[parent] |= genes[term]
-    kept = {
-        name: "|".join(sorted(genes[term], key=int))
-        for term, name in terms["name"].to_dict().items()
-        if name and 10 <= len(genes[term]) <= 500
-    }
+    direct = {term: genes.split("|") for term, genes in _go_processes(path)["terms"].to_numpy()}
+    sets = go_processes(direct)
+    kept = {name: "|".join(sorted(genes, key=int)) for name, genes in sets.items() if 10 <= len(genes) <= 500}
     return {"terms": pd.Series(kept).to_frame("genes")}
 
 

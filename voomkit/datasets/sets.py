@@ -4,8 +4,8 @@ import gzip
 from collections.abc import Iterable
 from itertools import chain
 
-from voomkit.datasets.bundled import human_symbols
-from voomkit.datasets.cache import tables
+from voomkit.datasets.annotation import human_symbols
+from voomkit.datasets.download import tables
 from voomkit.resources import DATA
 
 HUMAN_HALLMARK = "h.all.v7.0.symbols.gmt"

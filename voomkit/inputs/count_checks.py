@@ -1,25 +1,24 @@
-"""Are these numbers counts? First what no count table can hold, then guesses that the user can overrule."""
+"""Whether a table holds counts. Impossible values are always refused; the user can overrule the other checks."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing
-from voomkit.inputs import Note, lattice
+from voomkit.errors import InputError, listing, option
+from voomkit.inputs import Note, noise
 from voomkit.inputs.columns import NORMALISED
-from voomkit.inputs.noise import excess_over_counting, is_steadier_than_counts
 from voomkit.inputs.runs import Sums
 
 MAX_COUNT = 1e15
 LARGEST_LOG = 30  # log2 of a billion
 
 _GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT\dG\d{5}")
-_ENOUGH_VALUES = 200  # with fewer, that none is whole says little
-_OVERRULE = "If they really are counts, pass assume_counts=True (--assume-counts)."
+_ENOUGH_VALUES = 200  # in a smaller table, all values may be fractional by chance
+_LARGEST_SUM_OF_LOGS = 100_000  # a cell adds at most about 6, so this takes over 15,000 cells
 _PER_MILLION = "These look like TPM, CPM or FPKM, not counts"
 _UNCORRECTED = (
-    "Tests on batch-corrected values find too much; give the raw counts, with the batch in the design."
+    "Tests on batch-corrected values give false hits; give the raw counts, with the batch in the design."
 )
 
 
@@ -34,7 +33,7 @@ def require_possible(counts: pd.DataFrame) -> None:
 
 
 def refuse_gaps_in_other_units(gap: str, values: np.ndarray) -> None:
-    """A 0 fills a gap in counts, but would invent a value in logs or TPM."""
+    """A blank among counts can be filled with 0, but among logs or TPM that would invent a value."""
     known = np.where(np.isfinite(values), values, 0)
     if _is_fractional(known):
         kind, unit = ("log values", "log2") if known.max() < LARGEST_LOG else ("TPM, CPM or FPKM", "tpm")
@@ -52,22 +51,23 @@ def judged_as_counts(
     if sheet is None:
         _refuse_transposed(counts)
     some = _some_rows(values)
-    if sums is not None and lattice.is_often_whole(some):  # runs may be very thin, or very alike
+    if sums is not None and noise.is_often_whole(some):  # judge the sums, as single runs may have few reads
         _refuse_other_units(sums.of(counts))
         return counts
     _refuse_other_units(counts)
     floor = values.min() if (values == values.min()).mean() > 0.01 else 0  # a constant added before logs
-    if lattice.is_often_whole(some - floor):
+    if noise.is_often_whole(some - floor):
         _refuse_rounded(counts)
-    elif (recovered := lattice.rescaled_counts(values - floor)) is not None:
+    elif (recovered := noise.rescaled_counts(values - floor)) is not None:
         note = (
             "The values were counts rescaled sample by sample, as DESeq2's normalised counts are. Each sample "
             "was divided by its step between values, which gives the raw counts back."
         )
         notes.append(Note(note, "rescaled"))
         return pd.DataFrame(recovered, counts.index, counts.columns)
-    else:
-        _require_estimates(some - floor, _could_be_fpkm(values), notes)
+    elif np.count_nonzero(some - floor) >= _ENOUGH_VALUES:
+        _require_estimates(values, noise.size_of_one_read(some - floor))
+        notes.append("The values are estimated counts with decimals, such as tximport's.")
     if sheet is not None:
         _refuse_corrected(some, sheet)
     return counts
@@ -77,23 +77,27 @@ def require_reads(counts: pd.DataFrame) -> None:
     if len(empty := counts.columns[counts.to_numpy().max(axis=0) == 0]):
         raise InputError(
             f"Empty sample: every count is 0 in {listing(empty)}. Check how it was counted, "
-            "or leave it out of the sample sheet."
+            f"or leave it out with {option('exclude', list(map(str, empty)))}."
         )
 
 
 def _not_counts(finding: str, values: str = "tpm") -> InputError:
-    return InputError(f"{finding}. {_trend_route(values)} {_OVERRULE}")
+    return InputError(f"{finding}. {_trend_route(values)} {_overrule()}")
+
+
+def _overrule() -> str:
+    return f"If they really are counts, pass {option('assume_counts')}."
 
 
 def _trend_route(values: str) -> str:
     return (
-        "voom needs raw counts. If you have nothing else, use limma-trend: read the table with "
-        f'read_log_expression and pass values="{values}" to analyze (--values {values}).'
+        f"voom needs raw counts. If you have nothing else, use limma-trend with {option('values', values)} "
+        "(in Python, read the table with read_log_expression)."
     )
 
 
 def _some_rows(values: np.ndarray) -> np.ndarray:
-    """Rows enough to judge by, from all over the table. One that is the same in every sample says nothing."""
+    """A sample of rows from all over the table, without those that are the same in every column."""
     some = values[:: max(1, min(values.size // 200_000, len(values) // 2000))]
     return some[np.ptp(some, axis=1) > 0] if some.shape[1] > 1 else some
 
@@ -117,7 +121,7 @@ def _refuse_transposed(counts: pd.DataFrame) -> None:
         raise InputError(
             f"The table looks transposed: it has {n_rows:,} rows and {n_columns:,} columns "
             f"({listing(counts.columns, 3)}). Make each gene a row and each sample a column. "
-            "If it is the right way round, give a sample sheet or pass assume_counts=True (--assume-counts)."
+            f"If it is the right way round, give a sample sheet or pass {option('assume_counts')}."
         )
 
 
@@ -125,7 +129,7 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
     values = counts.to_numpy()
     totals = values.sum(axis=0)
     is_fractional = _is_fractional(values)
-    is_steady = _could_be_fpkm(values) and is_steadier_than_counts(values)
+    is_steady = _could_be_fpkm(values) and noise.is_steadier_than_counts(values)
     if 0 < values.max() < LARGEST_LOG and (
         is_steady or (is_fractional and len(values) >= 10) or _is_flat(values)
     ):
@@ -135,13 +139,11 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
     if _sum_to_a_million(totals, len(values), is_fractional):
         raise _not_counts(f"{_PER_MILLION}: every sample sums to a million")
     if is_steady:
-        raise _not_counts(
-            f"{_PER_MILLION}: small values vary far less between samples than counted reads can"
-        )
+        raise _not_counts(f"{_PER_MILLION}: they vary less between samples than counted reads can")
 
 
 def _could_be_fpkm(values: np.ndarray) -> bool:
-    return bool(np.median(values.sum(axis=0)) < 5e6)  # a million, divided by a length in kilobases
+    return bool(np.median(values.sum(axis=0)) < 5e6)  # FPKM sum to a million over a typical length in kb
 
 
 def _is_fractional(values: np.ndarray) -> bool:
@@ -160,7 +162,7 @@ def _is_flat(values: np.ndarray) -> bool:
 
 
 def _sum_to_a_million(totals: np.ndarray, n_genes: int, is_fractional: bool) -> bool:
-    if is_fractional:  # perhaps with faint genes dropped
+    if is_fractional:  # perhaps with low genes filtered out
         return bool((abs(totals - 1e6) < 100).all() or (len(totals) > 2 and (abs(totals - 98e4) < 2e4).all()))
     # Rounding moves a total by up to half a unit a gene, but alike in every sample. Counted totals near a
     # million differ by 1,000 or more, unless they were subsampled to be exactly equal.
@@ -173,27 +175,33 @@ def _refuse_rounded(counts: pd.DataFrame) -> None:
     if totals.max() > 1.5 * totals.min():  # then the depths were not made equal
         return
     for name, column in zip(counts.columns, values.T):
-        if skipped := lattice.skipped_number(column):
+        if skipped := noise.skipped_number(column):
             raise _not_counts(
                 f"These look like normalised counts that were rounded: many genes of sample {str(name)!r} "
                 f"have {skipped - 1} or {skipped + 1}, but none has {skipped}"
             )
 
 
-def _require_estimates(values: np.ndarray, could_be_fpkm: bool, notes: list[str]) -> None:
-    """tximport's scaled counts are hardly ever whole, but they keep their zeros, and one read is still about 1."""
-    one_read = lattice.size_of_one_read(values)
-    if not (0.55 if could_be_fpkm else 0.3) < one_read < 2.5 and np.count_nonzero(values) >= _ENOUGH_VALUES:
-        evidence = "" if np.isnan(one_read) else f", and a single read would be about {one_read:.2g}"
+def _require_estimates(values: np.ndarray, one_read: float) -> None:
+    """Accept fractional values only if they can be nothing but estimated reads, such as tximport's.
+
+    In those, the smallest values are near 1. That is also true of sums of log-normalised cells, but such sums
+    are never very large, and their 20 highest genes are nearly equal.
+    """
+    if not (0.55 if _could_be_fpkm(values) else 0.3) < one_read < 2.5:
+        smallest = "" if np.isnan(one_read) else f", and the smallest are near {one_read:.2g} rather than 1"
         raise InputError(
-            f"These are not raw counts: hardly any is a whole number{evidence}. They may be FPKM, TPM, CPM "
-            f"or batch-corrected values. {_UNCORRECTED} {_trend_route('tpm')} If they are tximport's "
-            "length-scaled counts, pass assume_counts=True (--assume-counts)."
+            f"These are not raw counts: most are fractions{smallest}. They may be FPKM, TPM, CPM or "
+            f"batch-corrected values. {_UNCORRECTED} {_trend_route('tpm')} If they are tximport's "
+            f"length-scaled counts, pass {option('assume_counts')}."
         )
-    notes.append(
-        "Hardly any value is a whole number. They were taken as estimated counts, such as tximport's; "
-        "check that they were not normalised or batch-corrected."
-    )
+    highest = np.sort(values.mean(axis=1))[-20:]
+    if np.median(values.max(axis=0)) < _LARGEST_SUM_OF_LOGS or highest.mean() < 1.25 * highest[0]:
+        raise InputError(
+            "These may not be counts: most are fractions. If they are sums of log-normalised cells, fold changes "
+            "would be wrong, so add up the cells' raw counts instead. If they are estimated counts, such as "
+            f"tximport's, pass {option('assume_counts')}."
+        )
 
 
 def _refuse_corrected(values: np.ndarray, sheet: pd.DataFrame) -> None:
@@ -203,8 +211,8 @@ def _refuse_corrected(values: np.ndarray, sheet: pd.DataFrame) -> None:
         if np.count_nonzero(sizes > 1) < 2:
             continue
         first, second = (np.flatnonzero(codes == level) for level in np.argsort(-sizes)[:2])
-        if 1e-20 < excess_over_counting(values, first, second) < 0.25:  # at 0, the samples are copies
+        if 1e-20 < noise.excess_over_counting(values, first, second) < 0.25:  # at 0, the samples are copies
             raise InputError(
                 f"These look batch-corrected: the levels of {name!r} differ far less than counted reads can. "
-                f"{_UNCORRECTED} {_OVERRULE}"
+                f"{_UNCORRECTED} {_overrule()}"
             )

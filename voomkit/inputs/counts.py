@@ -1,7 +1,7 @@
 """Counts, or values on a log scale, with what is known about their samples and genes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, require_choice, suggestion
+from voomkit.errors import InputError, listing, option, require_choice, suggestion
 from voomkit.inputs import Kind, Note
 from voomkit.inputs.count_checks import LARGEST_LOG, judged_as_counts, require_possible, require_reads
-from voomkit.inputs.runs import Columns, Sums, certain_runs, sums_by
+from voomkit.inputs.runs import Columns, Sums, certain_runs, enough_cells, not_excluded, sums_by
 from voomkit.inputs.table import LARGEST_LOG_VALUE, tidy
+from voomkit.options import LIBRARIES, Reading
 
-LIBRARIES = ("full-length", "three-prime")
 _LIBRARY_NOTES = {
     "full-length": "Counts were corrected for changes in each gene's length between samples (length-scaled TPM), "
     "as suits full-length libraries.",
@@ -62,6 +62,12 @@ class Expression(ABC):
             fields[name] = tuple(map(Note, value)) if name == "notes" else _aligned(name, value, old)
         return self._with(**fields)
 
+    def exclude(self, samples: Sequence[str]) -> Self:
+        """Leave some samples out, with a note. With files, prefer the reader's `exclude`, which acts sooner."""
+        notes: list[str] = [*self.notes]
+        kept = self.samples.index[not_excluded(self.samples, samples, notes)]
+        return self.subset(samples=kept).replace(notes=notes)
+
     def noting(self, text: str, kind: Kind = "read") -> Self:
         """A copy with one more note."""
         return self._with(notes=(*self.notes, Note(text, kind)))
@@ -76,11 +82,10 @@ class Expression(ABC):
 class Counts(Expression):
     """Counts (genes by samples), aligned by label with a sample sheet and gene annotation. R: `DGEList`.
 
-    The tables are checked as by `read_counts`, whose options these are. `notes` says, in sentences, what was
-    set aside or decided.
+    The tables are checked as by `read_counts`, which has the same keywords.
 
-    For the files of salmon, kallisto and RSEM, `by_library` holds the counts that suit each kind of library.
-    `counts` are the full-length ones unless `library` says otherwise. They are given as `length_scaled`.
+    Counts from salmon, kallisto and RSEM come in two forms, which `by_library` holds: as estimated, for 3' tag
+    libraries, and `length_scaled`, for full-length ones. `counts` are the latter unless `library` says otherwise.
     """
 
     counts: pd.DataFrame
@@ -100,7 +105,9 @@ class Counts(Expression):
         samples: pd.DataFrame | None = None,
         genes: pd.DataFrame | None = None,
         *,
+        exclude: Sequence[str] = (),
         sum_by: Columns | None = None,
+        min_cells: int = Reading.min_cells,
         separate_libraries: bool = False,
         assume_counts: bool = False,
         sum_duplicates: bool = False,
@@ -108,18 +115,20 @@ class Counts(Expression):
         notes: tuple[str, ...] = (),
         length_scaled: pd.DataFrame | None = None,
     ) -> None:
-        data = tidy(counts, samples, genes, sum_duplicates=sum_duplicates, decimal=decimal)
+        options: dict[str, Any] = {"exclude": exclude, "sum_by": sum_by, "sum_duplicates": sum_duplicates}
+        data = tidy(counts, samples, genes, decimal=decimal, **options)
         found = [*notes, *data.notes]
         values = data.values
-        sums = None if sum_by is None else sums_by(data.samples, sum_by)
-        if sums is None and not separate_libraries:
-            sums = certain_runs(values, data.samples, found)
         require_possible(values)
+        if sum_by:
+            sums: Sums | None = sums_by(data.samples, sum_by, values.to_numpy())
+        else:
+            sums = None if separate_libraries else certain_runs(values, data.samples)
         if not assume_counts:
             values = judged_as_counts(values, None if samples is None else data.samples, sums, found)
         by_library = {}
         if length_scaled is not None:
-            scaled = tidy(length_scaled, samples, sum_duplicates=sum_duplicates).values
+            scaled = tidy(length_scaled, samples, **options).values
             by_library = dict(zip(LIBRARIES, (scaled, values)))
             if not scaled.equals(values):
                 found.append(Note(_LIBRARY_NOTES["full-length"], "library"))
@@ -135,7 +144,7 @@ class Counts(Expression):
             by_library=by_library,
         )
         if sums is not None:
-            vars(self).update(vars(self._summed(sums)))
+            vars(self).update(vars(self._summed(sums, min_cells)))
         require_reads(self.counts)
 
     @property
@@ -143,27 +152,33 @@ class Counts(Expression):
         """Library size times normalisation factor."""
         return (self.lib_size * self.norm_factors).rename("effective_lib_size")
 
-    def sum_by(self, column: Columns) -> Self:
+    def sum_by(self, column: Columns, min_cells: int = Reading.min_cells) -> Self:
         """Add up the samples that share a value of a sheet column: the lanes of a library, or a donor's cells.
 
-        column: a column of `samples`, or a list of them for one sum a combination. The sums are named by its
+        column: a column of `samples`, or a list for one sum of each combination. The sums are named by its
             values. Columns of the sheet that differ within a sum are dropped, and so is any normalisation.
+        min_cells: sums of fewer single cells are left out. The sample column `n_cells` counts the cells.
 
         >>> vk.datasets.airway().sum_by("dex").lib_size.to_dict()
         {'untrt': 89561179.0, 'trt': 85955244.0}
         """
-        return self._summed(sums_by(self.samples, column))
+        return self._summed(sums_by(self.samples, column, self.counts.to_numpy()), min_cells)
 
-    def _summed(self, sums: Sums) -> Self:
-        names = sums.samples.index
-        return self._with(
+    def _summed(self, sums: Sums, min_cells: int) -> Self:
+        names, is_used = sums.samples.index, sums.codes >= 0
+        notes: list[str] = [*self.notes, sums.note]
+        summed = self._with(
             counts=sums.of(self.counts),
             by_library={name: sums.of(counts) for name, counts in self.by_library.items()},
             samples=sums.samples,
-            lib_size=pd.Series(np.bincount(sums.codes, self.lib_size), names, name="lib_size"),
+            lib_size=pd.Series(
+                np.bincount(sums.codes[is_used], self.lib_size[is_used]), names, name="lib_size"
+            ),
             norm_factors=pd.Series(1.0, names, name="norm_factors"),
-            notes=(*self.notes, sums.note),
         )
+        if sums.of_cells:
+            summed = summed.subset(samples=enough_cells(sums.samples, min_cells, notes))
+        return summed.replace(notes=notes)
 
     def with_library(self, library: str) -> Self:
         """The counts for "full-length" libraries, corrected for gene length, or for "three-prime" ones."""
@@ -228,14 +243,14 @@ class LogExpression(Expression):
             if highest > LARGEST_LOG_VALUE:
                 raise InputError(
                     f"The largest value is {highest:,.0f}, so these are not logs. Read raw counts with "
-                    'read_counts; for TPM, CPM or FPKM pass values="tpm" (--values tpm).'
+                    f"read_counts; for TPM, CPM or FPKM pass {option('values', 'tpm')}."
                 )
             return self
         is_negative = np.nanmin(self.values) < 0
         if is_negative or (highest < LARGEST_LOG and len(self.values) >= _ENOUGH_GENES):
             sign = "Some values are negative" if is_negative else f"The largest value is only {highest:.3g}"
             raise InputError(
-                f'{sign}, so they are logs already; pass values="log2" (--values log2), without take_log.'
+                f"{sign}, so they are logs already and need no take_log; pass {option('values', 'log2')}."
             )
         logged = self._with(values=np.log2(self.values + 1), took_log=True)
         return logged.noting("Took log2(x + 1) of every value.")
@@ -293,9 +308,8 @@ def positions(labels: pd.Index, chosen: Any, what: str) -> Positions:
                 f"The mask has {len(values):,} values for {len(labels):,} {what}s; give one each."
             )
         return np.flatnonzero(values)
-    found = labels.astype(str).get_indexer(
-        pd.Index(values).astype(str)
-    )  # an Entrez id may be given as a number
+    # Compared as text, since an Entrez id may be given as a number.
+    found = labels.astype(str).get_indexer(pd.Index(values).astype(str))
     if len(unknown := values[found < 0]):
         hint = suggestion(unknown[0], labels.delete(found[found >= 0]))
         raise InputError(f"Unknown {what} {listing(unknown)}{hint}; check the names.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, option
 from voomkit.inputs.columns import NORMALISED
 
 _EXTENSION = r"bam|sam|cram|txt|tsv|csv|tab|out|sf|counts?|results|htseq|xlsx?|fastq|fq|gz|bz2|xz|zip"
@@ -50,7 +50,7 @@ def match(listed: Sequence[str], counted: Sequence[str]) -> dict[int, int]:
 
 
 def count_matches(listed: Sequence[str], counted: Sequence[str], *, in_part: bool = False) -> int:
-    """How many distinct names the two share in the most generous spelling or, `in_part`, one inside the other."""
+    """How many distinct names the two lists share, in any spelling. `in_part` looks for one inside the other."""
     keys = (_parts if in_part else _spellings)(listed, counted)
     return max(len(set(ours) & set(theirs) - {""}) for ours, theirs in keys)
 
@@ -65,7 +65,8 @@ def _pairs(listed: Sequence[str], counted: Sequence[str], keys: Callable[..., _K
                 raise InputError(
                     f"Sample {listing(listed[i] for i in rows)} of the sheet cannot be paired for certain "
                     f"with {listing(counted[i] for i in columns)} of the counts; spell the names alike. If "
-                    "those are runs of one sample, give each a row of the sheet and add them up with sum_by."
+                    "those are runs of one sample, give each a row of the sheet and add them up by a column that "
+                    f"names the sample, as in {option('sum_by', 'library')}."
                 )
             if columns:
                 pairs[rows[0]] = columns[0]
@@ -82,6 +83,7 @@ def _spellings(listed: Sequence[str], counted: Sequence[str]) -> _Keys:
     ours, forms = _folded(names), _forms(tuple(counted))
     for form in forms:
         yield ours, form
+    yield _dashed(ours), _dashed(forms[0])
     yield _folded(short_names(listed)), _folded(short_names(counted))
     yield _folded([_stem(name) for name in listed]), forms[0]
     for mangle in (_as_r_name, _dotted):
@@ -102,6 +104,7 @@ def _parts(listed: Sequence[str], counted: Sequence[str]) -> _Keys:
     ours, theirs = _folded(listed, " "), _folded(counted, " ")
     for names in (ours, [_dotted(name) for name in ours]):
         yield names, _found_inside(theirs, set(names))
+    yield _dashed(ours), _found_inside(_dashed(theirs), set(_dashed(ours)))
     yield _found_inside(ours, set(theirs)), theirs
 
 
@@ -119,16 +122,16 @@ def _found_inside(texts: list[str], names: set[str]) -> list[str]:
     paired = set(frames[best].values())
     inside: dict[int, str] = {}
     for frame, found in frames.items():
-        if _like_counts(frame) == _like_counts(best):  # a name that is in a spare text too is in doubt
+        if _like_counts(frame) == _like_counts(best):  # so that a name found twice is refused
             inside |= {position: name for position, name in found.items() if name in paired}
     if any(frames[frame].keys() == frames[best].keys() and frames[frame] != frames[best] for frame in usual):
-        return [""] * len(texts)  # as 1 and 2 are in both s1_2 and s2_1
+        return [""] * len(texts)  # ambiguous, as 1 and 2 are both in s1_2 and in s2_1
     inside |= frames[best]
     return [inside.get(position, "") for position in range(len(texts))]
 
 
 def _by_frame(texts: list[str], names: set[str]) -> dict[str, dict[int, str]]:
-    """The names found in the texts, by the words around them."""
+    """The names found in the texts, grouped by their frame: the text with * for the name and 0 for numbers."""
     lengths = {len(name) for name in names} - {0}
     frames: dict[str, dict[int, str]] = defaultdict(dict)
     for position, text in enumerate(texts):
@@ -167,6 +170,11 @@ def _stem(name: str) -> str:
     return _bare(re.split(r"[/\\]", name)[-1])
 
 
+def _dashed(names: list[str]) -> list[str]:
+    """Seurat turns the underscores of a name into dashes."""
+    return [name.replace("_", "-") for name in names]
+
+
 def _dotted(name: str) -> str:
     return re.sub(r"[^\w.]", ".", name)
 
@@ -177,6 +185,6 @@ def _as_r_name(name: str) -> str:
 
 
 def _without_r_serials(names: Sequence[str]) -> list[str]:
-    """R calls CD4+ and CD4- `CD4.` and `CD4..1`. Making them equal again exposes the doubt."""
+    """R calls CD4+ and CD4- `CD4.` and `CD4..1`. Without the .1, they are refused as ambiguous."""
     known = set(names)
     return [name[:-2] if name.endswith(".1") and name[:-2] in known else name for name in names]

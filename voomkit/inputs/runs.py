@@ -3,36 +3,41 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, require_choice
+from voomkit.errors import InputError, listing, option, require_choice, require_number
 from voomkit.inputs import Note
 from voomkit.inputs.columns import squeezed
 from voomkit.inputs.names import without_lane
 from voomkit.inputs.noise import excess_over_counting
 from voomkit.inputs.numerals import as_text
 
-RUN_OF = "run_of"  # the column that names each lane's sample, where the sheet had a row a sample
+RUN_OF = "run_of"  # each lane's sample, where the table has lanes and the sheet lists samples
+N_CELLS = "n_cells"
+FEWEST_CELLS = 30  # with fewer columns than this, a table is not taken for single cells
 
 Columns = str | Sequence[str]
 
 _EXPERIMENT = re.compile(r"[SED]RX\d+")
+_MOST_RUNS = 50  # of one library
 _BETWEEN_LANES = 0.05  # the coefficient of variation that lanes and flow cells can add to counting noise
 
 
 @dataclass(frozen=True)
 class Sums:
-    """`codes` gives each column's row in `samples`, the sheet of the sums."""
+    """`samples` is the sheet of the sums. `codes` gives each column's row in it, or -1 to leave it out."""
 
     codes: np.ndarray
     samples: pd.DataFrame
     note: Note
+    of_cells: bool
 
     def add(self, values: Any, part: slice = slice(None)) -> np.ndarray:
-        """Genes by sums, from a matrix, dense or sparse, that has a row for each of `codes[part]`."""
+        """The sums, with genes as rows. `values` may be sparse, and has a row for each of `codes[part]`."""
         from scipy.sparse import csr_array, issparse
 
         codes = self.codes[part]
@@ -50,8 +55,76 @@ def as_list(columns: Columns) -> list[str]:
     return list(dict.fromkeys(columns)) if is_several else [str(columns)]
 
 
-def sums_by(sheet: pd.DataFrame, columns: Columns, *, are_cells: bool = False) -> Sums:
-    """One sum for each combination of the columns' values. Cells that have no value are left out."""
+def not_excluded(
+    sheet: pd.DataFrame,
+    exclude: Sequence[str],
+    notes: list[str],
+    sum_by: Columns | None = None,
+    headers: Sequence[Any] | None = None,
+) -> np.ndarray:
+    """The rows of the samples to keep. `exclude` may name a sample, its column's header, or its sum."""
+    exclude = as_text(pd.Series(exclude, dtype=object))
+    if not exclude:
+        return np.arange(len(sheet))
+    names = as_text(sheet.index)
+    sums = _keys(sheet, sum_by) if sum_by else _libraries(sheet)[0]
+    is_kept = np.full(len(sheet), True)
+    for name in exclude:
+        labels = next((each for each in (names, sums, list(map(str, headers or ()))) if name in each), None)
+        if labels is None:
+            require_choice("sample to exclude", name, dict.fromkeys(filter(None, [*sums, *names])))
+        is_kept &= np.array(labels) != name
+    if not is_kept.any():
+        raise InputError("Every sample is excluded; keep those that you want to compare.")
+    notes.append(Note(f"Left out on request: {', '.join(exclude)}.", "excluded"))
+    return np.flatnonzero(is_kept)
+
+
+def enough_cells(sheet: pd.DataFrame, min_cells: int, notes: list[str]) -> np.ndarray:
+    """Which sums of cells to keep. A sum of very few cells is mostly zeros, and distorts the normalisation."""
+    require_number("min_cells", min_cells, 0)
+    sizes = sheet[N_CELLS]
+    if sizes.max() < min_cells:
+        raise InputError(
+            f"No sum has {min_cells:g} cells; the largest has {sizes.max()}. Sum by fewer columns, or pass "
+            f"{option('min_cells', 1)}."
+        )
+    if few := [f"{name} ({n})" for name, n in sizes[sizes < min_cells].items()]:
+        note = f"Left out {len(few):,} sum(s) of fewer than {min_cells:g} cells: {', '.join(few)}."
+        notes.append(Note(note, "excluded"))
+    return (sizes >= min_cells).to_numpy()
+
+
+def sign_of_cells(values: np.ndarray, totals: np.ndarray, names: pd.Index) -> str | None:
+    """Why these columns look like single cells, if they have as few reads and as many zeros as cells do."""
+    seen = np.count_nonzero(values, axis=1)
+    if len(names) < FEWEST_CELLS or not seen.any():
+        return None
+    reads, zeros = np.median(totals), 1 - seen[seen > 0].mean() / values.shape[1]
+    has_barcodes = names.astype(str).str.contains("[ACGT]{12}").all()
+    if zeros > 0.25 and reads < (100_000 if has_barcodes else 20_000):
+        return f"the typical one has {reads:,.0f} counts, and {zeros:.0%} of the values are 0"
+    return None
+
+
+def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray) -> Sums:
+    """One sum for each combination of the columns' values. Cells that have no value are left out.
+
+    `values` are some or all of the table's columns. They show whether those are cells or runs.
+    """
+    keys = _keys(sheet, columns)
+    has_large_sums = pd.Series(keys).value_counts().median() > _MOST_RUNS
+    are_cells = has_large_sums or bool(sign_of_cells(values, values.sum(axis=0), sheet.index))
+    blank = sheet.index[[key is None for key in keys]]
+    by = listing(as_list(columns))
+    if len(blank) > (len(sheet) - 1 if are_cells else 0):
+        raise InputError(f"Sample {listing(blank)} has no value of {by} to sum by; fill it in.")
+    without = f", without the {len(blank):,} that have no value there" if len(blank) else ""
+    return _sums(sheet, keys, "cells" if are_cells else "columns", f"by {by}{without}")
+
+
+def _keys(sheet: pd.DataFrame, columns: Columns) -> list[str | None]:
+    """The name of each row's sum: its values in the columns, joined by underscores."""
     columns = as_list(columns)
     if sheet.index.name in columns and sheet.index.name not in sheet:
         sheet = sheet.assign(**{str(sheet.index.name): sheet.get(RUN_OF, sheet.index)})
@@ -63,48 +136,51 @@ def sums_by(sheet: pd.DataFrame, columns: Columns, *, are_cells: bool = False) -
         require_choice("column to sum by", column, sheet.columns)
     keys = list(zip(*(as_text(sheet[column]) for column in columns)))
     names = {key: "_".join(key) if all(key) else None for key in dict.fromkeys(keys)}
-    blank = sheet.index[[names[key] is None for key in keys]]
-    if len(blank) > (len(sheet) - 1 if are_cells else 0):
-        raise InputError(f"Sample {listing(blank)} has no value of {listing(columns)} to sum by; fill it in.")
     given = pd.Index([name for name in names.values() if name])
     if given.has_duplicates:
         raise InputError(
             f"Different values of {listing(columns)} join into the name {listing(given[given.duplicated()])}; "
             "rename one of them."
         )
-    reason = f"by {listing(columns)}"
-    if len(blank):
-        reason += f", without the {len(blank):,} that have no value there"
-    return _sums(sheet, [names[key] for key in keys], "cells" if are_cells else "columns", reason)
+    return [names[key] for key in keys]
 
 
-def certain_runs(counts: pd.DataFrame, sheet: pd.DataFrame, notes: list[str]) -> Sums | None:
-    """The sums of each library's runs, where the sheet or the names leave no doubt."""
+def _libraries(sheet: pd.DataFrame) -> tuple[list[str], str | None]:
+    """Each column's library, and the sheet column that says so. That is None if only the names do."""
     names = as_text(sheet.index)
-    has_fastq = "fastq1" in map(
-        squeezed, [sheet.index.name, *sheet.columns]
-    )  # nf-core's sheet has a row for each run
+    is_nf_core = "fastq1" in map(squeezed, [sheet.index.name, *sheet.columns])  # it has a row for each run
     for column, cells in sheet.items():
         keys = as_text(cells)
-        is_library = column == RUN_OF or (has_fastq and squeezed(column) == "sample")
+        is_library = column == RUN_OF or (is_nf_core and squeezed(column) == "sample")
         if is_library or all(map(_EXPERIMENT.fullmatch, filter(None, keys))):
             keys = [key or name for key, name in zip(keys, names)]
-            if 1 < len(set(keys)) < len(keys):
-                by = "name" if column == RUN_OF else repr(column)
-                return _sums(sheet, keys, "runs", f"by {by}, as runs of one library are not replicates")
-    keys = list(map(without_lane, names))
-    if not 1 < len(set(keys)) < len(keys):
+            if column == RUN_OF or 1 < len(set(keys)) < len(keys):
+                return keys, str(column)
+    return list(map(without_lane, names)), None
+
+
+def certain_runs(counts: pd.DataFrame, sheet: pd.DataFrame) -> Sums | None:
+    """The sums of each library's runs, where the sheet or the names leave no doubt."""
+    keys, column = _libraries(sheet)
+    if N_CELLS in sheet or (column is None and not 1 < len(set(keys)) < len(keys)):
         return None
-    lanes = [group for group in pd.Series(keys).groupby(keys).indices.values() if len(group) > 1]
+    if column in (None, RUN_OF):
+        _require_alike(counts, keys)
+        return _sums(sheet, keys, "lanes", "by name, as lanes of one library are not replicates")
+    return _sums(sheet, keys, "runs", f"by {column!r}, as runs of one library are not replicates")
+
+
+def _require_alike(counts: pd.DataFrame, libraries: list[str]) -> None:
     values = counts.to_numpy()
-    excess = [excess_over_counting(values, group[:1], group[1:2], _BETWEEN_LANES) for group in lanes[:20]]
-    if sum(each > 2 for each in excess) > len(excess) / 2:
-        notes.append(
-            f"{listing(names[i] for i in lanes[0])} are named like lanes, but differ too much to be one "
-            "library, so they were not summed. If they are one sample, use sum_by."
-        )
-        return None
-    return _sums(sheet, keys, "lanes", "by name, as lanes of one library are not replicates")
+    for lanes in pd.Series(libraries).groupby(libraries).indices.values():
+        for pair in pairwise(lanes):
+            if excess_over_counting(values, *np.array(pair)[:, None], _BETWEEN_LANES) > 2:
+                raise InputError(
+                    f"The columns {listing(counts.columns[list(pair)])} are named like lanes of one library, but "
+                    f"their counts differ too much for that. If they are separate samples, pass "
+                    f"{option('separate_libraries')}. To add them up anyway, name each one's sample in a sheet "
+                    f"column and sum by it, as in {option('sum_by', 'sample')}."
+                )
 
 
 def _sums(sheet: pd.DataFrame, keys: Sequence[str | None], what: str, reason: str) -> Sums:
@@ -115,8 +191,12 @@ def _sums(sheet: pd.DataFrame, keys: Sequence[str | None], what: str, reason: st
     samples = used.iloc[first, ~varies].set_axis(
         pd.Index(names, name=None if "sample" in sheet else "sample")
     )
+    if N_CELLS in used and pd.api.types.is_integer_dtype(used[N_CELLS]):  # these are sums of cells already
+        samples = samples.assign(**{N_CELLS: used[N_CELLS].groupby(groups).sum().to_numpy()})
+    elif what == "cells":
+        samples = samples.assign(**{N_CELLS: sizes})
     each = f"{sizes.min():,}" if sizes.min() == sizes.max() else f"{sizes.min():,} to {sizes.max():,}"
     note = f"Summed {len(used):,} {what} into {len(names):,} samples ({each} each) {reason}."
-    if varies.any():
-        note += f" Dropped the sheet's {listing(sheet.columns[varies])}, which differed within a sum."
-    return Sums(codes, samples.drop(columns=RUN_OF, errors="ignore"), Note(note, "summed"))
+    if dropped := [name for name in sheet.columns if name not in samples]:
+        note += f" Dropped the sheet's {listing(dropped)}, which differed within a sum."
+    return Sums(codes, samples.drop(columns=RUN_OF, errors="ignore"), Note(note, "summed"), what == "cells")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ _ABOUT_A_RUN = re.compile(
     r".*(fastq|(?<!pro)file|lane|flowcell|md5|datastore|bytes).*|(sra|seq)?run(id|accession|alias)?|(fq|r|read)[12]|bam"
     r"|m?bases|spots|avg(spot)?len(gth)?|(read|base)count|(create|release|load)date|version|instrument|experiment"
 )
+MISSING_WORDS = MISSING - {"-", "null"}  # those two are usual levels, of a treatment and a genotype
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1")
 
 
@@ -35,7 +37,7 @@ def match_sheet(
     lanes = [name for name, library in zip(counted, libraries) if name != library]
     if len(set(libraries)) == len(set(counted)) or _names_any(sheet, lanes):
         return _matched(sheet, table, notes, decimal)
-    # The sheet has a row a sample, and the table a column a lane.
+    # The sheet has a row for each sample, but the table has a column for each lane.
     codes, names = pd.factorize(np.array(libraries, dtype=object))
     merged = table.iloc[:, np.unique(codes, return_index=True)[1]].set_axis(names, axis=1)
     sheet, chosen = _matched(sheet, merged, notes, decimal)
@@ -44,6 +46,18 @@ def match_sheet(
     sheet = sheet.assign(**{RUN_OF: sheet.index})
     lanes = short_names([counted[i] for i in columns])
     return sheet.set_axis(pd.Index(lanes, name=sheet.index.name)), columns
+
+
+def chosen_samples(
+    names: pd.Index, sheet: pd.DataFrame | None, notes: list[str], decimal: str | None = None
+) -> tuple[pd.DataFrame, list[int]]:
+    """As `match_sheet`, for files or cells that are not yet in a table."""
+    if sheet is None:
+        return pd.DataFrame(index=short_names(as_text(names))), list(range(len(names)))
+    sheet, chosen = match_sheet(sheet, pd.DataFrame(columns=names, dtype=float), notes, decimal)
+    if len(omitted := names.delete(chosen)):
+        notes.append(f"Left out {len(omitted):,} not in the sample sheet: {listing(omitted, 40)}.")
+    return sheet, chosen
 
 
 def _names_any(sheet: pd.DataFrame, lanes: list[str]) -> bool:
@@ -66,7 +80,8 @@ def _matched(
     pairs = match(listed, counted)
     unpaired = [name for row, name in enumerate(listed) if row not in pairs]
     spare = _could_be_samples(table, set(pairs.values()))
-    is_whole_series = "geo_accession" in (sheet.index.name, *sheet.columns) and not spare  # hard to edit
+    # A GEO series matrix may describe more samples than one table holds, and is hard to edit.
+    is_whole_series = "geo_accession" in (sheet.index.name, *sheet.columns) and not spare
     if (absent := [name for name in unpaired if not is_summary_row(name)]) and not is_whole_series:
         remedy = "; remove its row."
         if spare:
@@ -135,7 +150,7 @@ def _one_row_a_sample(sheet: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 
 def with_types(frame: pd.DataFrame, notes: list[str], decimal: str | None) -> pd.DataFrame:
-    """Trim text, make blanks missing, and turn columns of plain numbers into numbers."""
+    """Trim text, make blanks and NA missing, and turn columns of plain numbers into numbers."""
     frame = frame.copy()
     for position, dtype in enumerate(frame.dtypes):
         if pd.api.types.is_string_dtype(dtype):
@@ -154,9 +169,9 @@ def _typed(values: pd.Series, notes: list[str], decimal: str | None) -> np.ndarr
             numbers = to_numbers(texts, mark)
             is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53
             return numbers.astype(np.int64) if is_whole else numbers
-    elif spelt := sorted(MISSING.intersection(texts) - {"", "-"}):
-        notes.append(f"In column {values.name!r}, {listing(spelt)} is a level; only a blank is missing.")
-    return np.array([text or np.nan for text in texts], dtype=object)
+    # NA is a level only if there is just one other, which would have nothing to be compared with.
+    missing = {""} if len(set(texts) - MISSING_WORDS) == 1 and len(set(texts) - {""}) == 2 else MISSING_WORDS
+    return np.array([np.nan if text in missing else text for text in texts], dtype=object)
 
 
 def _are_outline_numbers(texts: list[str]) -> bool:
@@ -177,15 +192,15 @@ def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str
         candidates = {-1: sheet.index} | candidates
     if not len(sheet) or not candidates:
         raise SheetError("The sample sheet lists no sample; give it a header and one row for each sample.")
-    position = _best_candidate(candidates, table)
+    position = _name_column(candidates, table)
     if position >= 0:
         others = [i for i in range(sheet.shape[1]) if i != position]
         sheet = sheet.iloc[:, others].set_axis(candidates[position])
     if position > 0:
         notes.append(f"Sample names were taken from the sheet's column {sheet.index.name!r}.")
     is_named = np.array(as_text(sheet.index)) != ""
-    if nameless := [" ".join(as_text(row)).strip() for _, row in sheet[~is_named].iterrows()]:
-        notes.append(f"Left out {len(nameless):,} sheet row(s) with no sample name: {listing(nameless, 4)}.")
+    if not is_named.all():
+        notes.append(f"Left out {(~is_named).sum():,} sheet row(s) with no sample name.")
     return sheet[is_named]
 
 
@@ -194,37 +209,69 @@ def _not_commented_out(first_cells: list[str], counted: list[str], notes: list[s
     if len(remarks) == len(first_cells):  # then # is part of the values
         remarks = []
     if remarks:
-        notes.append(f"Left out the sample sheet's row {listing(remarks)}.")
+        notes.append(f"Left out {len(remarks):,} sheet row(s) that start with #.")
     return np.isin(first_cells, remarks, invert=True)
 
 
-def _best_candidate(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
+def _name_column(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
+    """The column that names most of the counted samples. If another would pair them differently, stop."""
     counted = as_text(table.columns)
     texts = {position: as_text(values) for position, values in candidates.items()}
     if -1 in texts and set(texts[-1]) <= set(counted):
         return -1
-    scores = {position: count_matches(names, counted) for position, names in texts.items()}
-    named = [i for i in texts if i == -1 or SAMPLE_ID.fullmatch(str(candidates[i].name))]
-    if not any(scores.values()):
-        worded = [i for i in texts if i in named or not "".join(texts[i]).isdigit()]
-        scores |= {i: count_matches(texts[i], counted, in_part=True) for i in worded}
-        scores = {i: n if n > len(set(texts[i])) / 2 or i in named else 0 for i, n in scores.items()}
+    titles = {i: str(values.name) for i, values in candidates.items()}
+    named = [i for i in texts if i == -1 or SAMPLE_ID.fullmatch(titles[i])]
+    # Row numbers, days and the order of preparation match samples called 1, 2, 3 by accident.
+    serial = [i for i in texts if _are_small_numbers(texts[i]) and "sample" not in titles[i].lower()]
+    scores = {i: count_matches(texts[i], counted) for i in named if i not in serial}
+    scores = {i: n for i, n in scores.items() if n == len(set(texts[i]) - {""}) > 0}
+    if not scores:  # no column is both called the samples' names and complete
+        scores = {i: _score(texts[i], counted, i in named) for i in texts}
     if not any(scores.values()):
         _refuse_transposed_sheet(candidates, counted)
         _refuse_unmatched(texts[(named or list(texts))[0]], table)
-    # Row numbers or replicate numbers can match samples called 1, 2, 3 by accident.
-    trusted = [i for i in texts if scores[i] and (i in named or not "".join(texts[i]).isdigit())]
-    most = max(scores[i] for i in trusted or texts)
-    best = [i for i in trusted or texts if scores[i] == most]
-    best = [i for i in best if i in named] or best
-    if len(best) > 1 and most == len(texts[best[0]]):
-        pairings = [match(texts[i], counted) for i in best]
-        if any(pairs != pairings[0] for pairs in pairings):
-            raise SheetError(
-                f"The sheet's columns {listing(candidates[i].name for i in best)} each name the samples, "
-                "but disagree; remove one, or call only the right one 'sample'."
-            )
-    return best[0]
+    best = max(
+        scores, key=lambda i: (scores[i], i not in serial, count_matches(texts[i], counted), i in named)
+    )
+    rivals = [
+        i for i in scores if scores[i] == scores[best] and _pair_differently(texts[best], texts[i], counted)
+    ]
+    if best in serial and best not in named:  # numbers are the names only if no other column could be
+        rivals += [i for i in texts if i in named or _are_distinct_words(texts[i])]
+    if rivals:
+        raise SheetError(
+            f"The sheet's columns {listing(titles[i] for i in sorted([best, rivals[0]]))} could each name the "
+            f"samples, but they disagree. The counts have {listing(counted)}. Call only the right column "
+            "'sample', and spell its names as the counts do."
+        )
+    return best
+
+
+def _score(names: list[str], counted: list[str], is_named: bool) -> int:
+    """How many counted samples a column names. Words that repeat, such as groups, must match whole."""
+    is_distinct = len(set(names)) > len(names) / 2
+    if _are_small_numbers(names) and not (is_named or is_distinct):
+        return 0
+    whole = count_matches(names, counted)
+    if whole == len(names) or not (is_named or (is_distinct and not "".join(names).isdigit())):
+        return whole
+    in_part = count_matches(names, counted, in_part=True)
+    return max(whole, in_part if is_named or in_part > len(names) / 2 else 0)
+
+
+def _are_distinct_words(texts: list[str]) -> bool:
+    return len(set(texts)) == len(texts) and not all(map(is_number, texts))
+
+
+def _are_small_numbers(texts: list[str]) -> bool:
+    return all(text.isdecimal() and float(text) <= 2 * len(texts) + 100 for text in texts if text)
+
+
+def _pair_differently(first: list[str], second: list[str], counted: list[str]) -> bool:
+    with suppress(InputError):  # a column with repeated values gives no pairing
+        pairs = match(first, counted)
+        return any(pairs.get(row, column) != column for row, column in match(second, counted).items())
+    return False
 
 
 def _refuse_transposed_sheet(candidates: dict[int, pd.Index], counted: list[str]) -> None:

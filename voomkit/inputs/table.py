@@ -1,18 +1,19 @@
 """A table of genes by samples, split into numbers and annotation and aligned with its sample sheet."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, require_choice
+from voomkit.errors import InputError, listing, option, require_choice
 from voomkit.inputs import columns
-from voomkit.inputs.annotation import gene_annotation, joined, look_up, with_symbols_from_ids
 from voomkit.inputs.count_checks import refuse_gaps_in_other_units
-from voomkit.inputs.gene_ids import DATE, ON_DATES
+from voomkit.inputs.gene_ids import DATE, ON_DATES, gene_annotation, joined, look_up, with_symbols_from_ids
 from voomkit.inputs.names import short_names
 from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
-from voomkit.inputs.repeats import one_row_a_gene
+from voomkit.inputs.runs import Columns, not_excluded
 from voomkit.inputs.sheet import match_sheet
 
 MAX_GENES = 2_000_000
@@ -20,13 +21,14 @@ MAX_SAMPLES = 20_000
 MAX_VALUES = 100_000_000
 LARGEST_LOG_VALUE = 100
 
+_MIRNA = re.compile(r"([a-z]{3,4}-)?(miR|let)-?\d")
 _LOG_OF_ZERO = {"-Inf", "-inf"}
 _NO_VALUE = MISSING | _LOG_OF_ZERO
 
 
 @dataclass(frozen=True)
 class Tidy:
-    """Numbers, genes by samples, with a row of `samples` a column and a row of `genes` a row."""
+    """`values` is genes by samples. `samples` describes its columns and `genes` its rows, in the same order."""
 
     values: pd.DataFrame
     samples: pd.DataFrame
@@ -39,11 +41,16 @@ def tidy(
     sheet: pd.DataFrame | None,
     known_genes: pd.DataFrame | None = None,
     *,
+    exclude: Sequence[str] = (),
+    sum_by: Columns | None = None,
     sum_duplicates: bool = False,
     decimal: str | None = None,
     is_expression: bool = False,
 ) -> Tidy:
-    """With `is_expression`, the values may be logs, and some may be missing."""
+    """Nothing is summed by `sum_by` here; it only lets `exclude` name a sum.
+
+    With `is_expression`, the values may be logs, and some may be missing.
+    """
     if not isinstance(table, pd.DataFrame) or not all(
         isinstance(other, pd.DataFrame | None) for other in (sheet, known_genes)
     ):
@@ -53,7 +60,7 @@ def tidy(
         )
     if table.attrs.get("batch_corrected"):
         raise InputError(
-            "These values come from remove_batch_effect, which is for pictures: a test on them finds too much. "
+            "These values come from remove_batch_effect, which is for pictures: a test on them gives false hits. "
             "Give the uncorrected values, with the batch in the design."
         )
     if decimal is not None:
@@ -64,13 +71,15 @@ def tidy(
     notes: list[str] = []
     table = _gene_rows(columns.with_gene_index(table), notes)
     samples, chosen, annotation = _sample_columns(table, sheet, notes, decimal)
+    kept = not_excluded(samples, exclude, notes, sum_by, [table.columns[i] for i in chosen])
+    samples, chosen = samples.iloc[kept], [chosen[i] for i in kept]
     values = table if len(chosen) == table.shape[1] else table.iloc[:, chosen]
     values = _as_numbers(values.set_axis(samples.index, axis=1), notes, decimal, is_expression)
     genes = gene_annotation(table.iloc[:, annotation])
     if table.index.has_duplicates:
         if is_expression and sum_duplicates and np.nanmax(values) <= LARGEST_LOG_VALUE:
             raise InputError("These may be logs, which cannot be summed; give each row an id of its own.")
-        values, genes = one_row_a_gene(values, genes, sum_duplicates, notes)
+        values, genes = _one_row_a_gene(values, genes, sum_duplicates, notes)
     if known_genes is not None:
         genes = joined(genes, look_up(known_genes, genes.index, "gene annotation"))
     genes = with_symbols_from_ids(genes, notes)
@@ -84,7 +93,7 @@ def require_size(n_genes: int, n_samples: int) -> None:
             f"The table has {n_genes:,} rows and {n_samples:,} columns; the limits are {MAX_GENES:,} genes, "
             f"{MAX_SAMPLES:,} samples and {MAX_VALUES:,} values. "
             + ("If it is transposed, make each gene a row. " if is_wide else "")
-            + "Keep only the samples that you compare, and sum single cells by sample with sum_by (--sum-by)."
+            + f"Keep only the samples that you compare. Sum AnnData's cells, as in {option('sum_by', 'donor')}."
         )
 
 
@@ -198,8 +207,72 @@ def _decimal_mark(texts: list[str], notes: list[str]) -> str:
         example = next(text for text in texts if is_number(text) and ("." in text or "," in text))
         raise InputError(
             f"The value {example!r} could have decimals or a thousands separator; save the table without "
-            "thousands separators, or give the decimal mark as decimal='.' or decimal=',' (--decimal)."
+            f"thousands separators, or pass {option('decimal', '.')} or {option('decimal', ',')}."
         )
     if mark == ",":
         notes.append("Numbers were read with a comma as decimal mark, and any dot as thousands separator.")
     return mark
+
+
+def _one_row_a_gene(
+    values: pd.DataFrame, genes: pd.DataFrame, may_sum: bool, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if dates := list(filter(DATE.fullmatch, _repeated(values))):
+        raise InputError(f"The gene id {listing(dates)} appears more than once and is a date. {ON_DATES}")
+    described = set(map(columns.squeezed, genes.columns))
+    are_exons = {"start", "end", "length"} <= described
+    if not are_exons and (is_copy := _copies(values, "precursor" in described)).any():
+        notes.append(
+            f"Kept one row for each of {listing(values.index[is_copy].unique())}, whose rows hold the same "
+            "reads, as when a miRNA is listed under each of its precursors."
+        )
+        values, genes = values[~is_copy], genes[~is_copy]
+    if not (repeated := _repeated(values)):
+        return values, genes
+    if not may_sum:
+        raise InputError(
+            f"The gene id {listing(repeated)} appears more than once{_remedy(repeated, are_exons)}"
+        )
+    if (values.to_numpy() < 0).any():
+        raise InputError(
+            f"The repeated gene id {listing(repeated)} cannot be summed: some values are negative."
+        )
+    notes.append(f"Summed the rows of {len(repeated):,} repeated gene id(s): {listing(repeated)}.")
+    if are_exons:  # one exon's place and length are not the gene's
+        genes = genes.loc[
+            :, [columns.squeezed(name) not in ("start", "end", "length") for name in genes.columns]
+        ]
+    return values.groupby(level=0, sort=False).sum(min_count=1), genes[~genes.index.duplicated()]
+
+
+def _repeated(values: pd.DataFrame) -> list[str]:
+    return as_text(values.index[values.index.duplicated()].unique())
+
+
+def _copies(values: pd.DataFrame, has_precursors: bool) -> np.ndarray:
+    """Which rows hold the same reads as the largest row of their id, and so must not be added to it."""
+    numbers = np.nan_to_num(values.to_numpy())
+    totals = numbers.sum(axis=1)
+    largest = pd.Series(totals).groupby(values.index.to_numpy()).transform("idxmax").to_numpy()
+    others = np.flatnonzero(largest != np.arange(len(values)))
+    is_same = np.full(len(others), True)
+    if not (has_precursors or all(map(_MIRNA.match, _repeated(values)))):
+        size = totals[largest[others]]
+        is_same = abs(numbers[others] - numbers[largest[others]]).sum(axis=1) <= 0.02 * size
+        telling = is_same[size >= 50]
+        is_same &= len(telling) > 1 and telling.mean() > 0.8  # one pair of rows may agree by chance
+    return np.isin(np.arange(len(values)), others[is_same])
+
+
+def _remedy(repeated: list[str], are_exons: bool) -> str:
+    if are_exons:
+        return (
+            ", at different positions, so the rows are exons, as featureCounts -f writes them. Count again "
+            f"without -f. Adding them up with {option('sum_duplicates')} miscounts reads that span two exons."
+        )
+    is_numeric = all(map(is_number, repeated[:20]))
+    return (
+        f"; put unique ids in the first column or, for counts, add such rows up with {option('sum_duplicates')}. "
+        + ("Check that the column of ids is not missing. " if is_numeric else "")
+        + "If the file has been through Excel, check that no symbol became a date."
+    )

@@ -1,17 +1,20 @@
 """AnnData, which has samples as rows. The anndata package is needed only to open an .h5ad file."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, option
 from voomkit.inputs import columns
-from voomkit.inputs.lattice import is_often_whole
-from voomkit.inputs.runs import Columns, as_list, sums_by
-from voomkit.inputs.sheet import match_sheet
+from voomkit.inputs.noise import is_often_whole
+from voomkit.inputs.numerals import as_text
+from voomkit.inputs.runs import N_CELLS, Columns, as_list, enough_cells, not_excluded, sums_by
+from voomkit.inputs.sheet import MISSING_WORDS, chosen_samples
 from voomkit.inputs.table import require_size
 
 _COUNTS_LAYER = re.compile(r"(raw|umi)?counts?(raw)?|raw|umis?")
@@ -62,8 +65,16 @@ def counts_in(data: Any, notes: list[str], assume_counts: bool) -> tuple[Any, pd
 
 
 def looks_counted(matrix: Any) -> bool:
-    some = _dense(matrix[: max(2, 1_000_000 // max(matrix.shape[1], 1))])
+    some = _first_rows(matrix)
     return not (some < 0).any() and is_often_whole(some)
+
+
+def obs_of(data: Any) -> pd.DataFrame:
+    """The sample sheet. Saving AnnData makes a category of any text, even of NA, which means missing."""
+    sheet = data.obs.copy()
+    for name, cells in sheet.select_dtypes("category").items():
+        sheet[name] = cells.cat.set_categories([c for c in cells.cat.categories if c not in MISSING_WORDS])
+    return sheet
 
 
 def as_table(matrix: Any, genes: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
@@ -78,7 +89,13 @@ def as_table(matrix: Any, genes: pd.DataFrame, samples: pd.Index) -> pd.DataFram
 
 
 def pseudobulk(
-    data: Any, sheet: pd.DataFrame | None, sum_by: Columns, notes: list[str], assume_counts: bool
+    data: Any,
+    sheet: pd.DataFrame | None,
+    sum_by: Columns,
+    exclude: Sequence[str],
+    min_cells: int,
+    assume_counts: bool,
+    notes: list[str],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The cells summed by sample, a part at a time, and the sheet. Only the sums are ever dense.
 
@@ -88,22 +105,34 @@ def pseudobulk(
     if not (assume_counts or looks_counted(matrix)):
         raise InputError(
             "The cells' values are not raw counts, in X, .raw or any layer, and only counts can be summed. Put "
-            "them in a layer called 'counts' or, if these really are counts, pass assume_counts=True "
-            "(--assume-counts)."
+            f"them in a layer called 'counts' or, if these really are counts, pass {option('assume_counts')}."
         )
-    cells = data.obs
+    cells = obs_of(data)
     if sheet is not None and not set(as_list(sum_by)) <= set(cells):
-        cells, chosen = match_sheet(sheet, pd.DataFrame(columns=data.obs_names, dtype=float), notes, None)
-        cells, sheet = cells.set_axis(chosen).reindex(range(data.n_obs)), None
-    sums = sums_by(cells, sum_by, are_cells=True)
+        cells, chosen = chosen_samples(data.obs_names, sheet, notes)
+        cells, sheet = cells.set_axis(chosen).reindex(range(data.n_obs)).set_axis(data.obs_names), None
+    exclude = as_text(pd.Series(exclude, dtype=object))
+    rows = not_excluded(cells, runs := [name for name in exclude if name in cells.index], notes)
+    sums = sums_by(cells.iloc[rows], sum_by, _first_rows(matrix).T)
+    codes = pd.Series(sums.codes, rows).reindex(range(data.n_obs), fill_value=-1)
+    sums = replace(sums, codes=codes.to_numpy())
     require_size(len(genes), len(sums.samples))
-    step = max(
-        1, (_VALUES_AT_ONCE // 10 if isinstance(matrix, np.ndarray) else _VALUES_AT_ONCE) // len(genes)
-    )
+    at_once = _VALUES_AT_ONCE // 10 if isinstance(matrix, np.ndarray) else _VALUES_AT_ONCE
+    step = max(1, at_once // len(genes))
     parts = [slice(start, start + step) for start in range(0, data.n_obs, step)]
-    values = sum(sums.add(matrix[part], part) for part in parts)
+    values = np.transpose(sum(sums.add(matrix[part], part) for part in parts))
     notes.append(sums.note)
-    return as_table(np.transpose(values), genes, sums.samples.index), sums.samples if sheet is None else sheet
+    samples, chosen = chosen_samples(sums.samples.index, sums.samples if sheet is None else sheet, notes)
+    if sums.of_cells:
+        samples = samples.assign(**{N_CELLS: sums.samples[N_CELLS].to_numpy()[chosen]})
+    rows = not_excluded(samples, [name for name in exclude if name not in runs], notes)
+    if sums.of_cells:
+        rows = rows[enough_cells(samples.iloc[rows], min_cells, notes)]
+    return as_table(values[chosen][rows], genes, samples.index[rows]), samples.iloc[rows]
+
+
+def _first_rows(matrix: Any) -> np.ndarray:
+    return _dense(matrix[: max(2, 1_000_000 // max(matrix.shape[1], 1))])
 
 
 def _dense(matrix: Any) -> np.ndarray:

@@ -1,22 +1,45 @@
-"""Tables that are looked up by id: gene annotation, and the gene of each transcript."""
+"""Gene annotation, and the gene of each transcript, from a table or from a GTF or GFF3 file."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pandas as pd
 
 from voomkit.errors import InputError
 from voomkit.inputs import columns
-from voomkit.inputs.annotation import gene_annotation, joined, look_up
-from voomkit.inputs.gene_ids import unversioned
+from voomkit.inputs.gene_ids import gene_annotation, joined, look_up, unversioned
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading.delimited import about, open_delimited
 from voomkit.inputs.reading.sources import as_path, is_path
-from voomkit.inputs.reading.text import require_file, split_worksheet
+from voomkit.inputs.reading.text import read_lines, require_file, split_worksheet
+
+# The attributes that Ensembl, GENCODE, NCBI and TAIR use for each column, the best first.
+_ATTRIBUTES = {
+    "gene_id": ["gene_id"],
+    "symbol": ["gene_name", "symbol", "gene", "Name"],
+    "biotype": ["gene_biotype", "gene_type", "biotype"],
+    "description": ["description", "product", "Note"],
+    "transcript_id": ["transcript_id"],
+    "locus_tag": ["locus_tag"],
+}
+_SHOWN = ["gene_id", "symbol", "biotype", "chromosome", "description"]
+_GTF_ATTRIBUTE = re.compile(r'(\w+) +"([^"]*)"')
+_GFF_ATTRIBUTE = re.compile(r"(\w+)=([^;\n]*)")
+_TRANSCRIPT = re.compile(r'transcript_id +"[^"]+"')
+_ENTREZ = re.compile(r"GeneID:(\d+)")
+_ID_PREFIX = re.compile(r"^(gene|transcript|rna)[:-]")
+_PARTS = {"exon", "five_prime_UTR", "three_prime_UTR", "start_codon", "stop_codon", "biological_region"}
 
 
 def read_known(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
     """The row of `source` for each id."""
+    if is_path(source) and {".gtf", ".gff", ".gff3"} & set(map(str.lower, as_path(source).suffixes)):
+        require_file(path := as_path(source))
+        with about(path):
+            return look_up(_features(path), ids, what).filter(_SHOWN)
     return look_up(_as_table(source, ids, what), ids, what)
 
 
@@ -37,8 +60,6 @@ def _as_table(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
     path = as_path(source)
     require_file(split_worksheet(path)[0])
     with about(path):
-        if {".gtf", ".gff", ".gff3"} & set(path.suffixes):
-            raise InputError(f"The {what} must be a table with a column of ids, not a GTF or GFF file.")
         file = open_delimited(path)
         header = None
         has_names = any(map(columns.names_annotation, file.header))
@@ -47,3 +68,47 @@ def _as_table(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
             header = ["id", "name"] if is_pair else ["id", "gene_id", "symbol"]
             header += [f"column_{i + 1}" for i in range(len(header), len(file.header))]
         return file.read(header, lambda *_: True)
+
+
+def _features(path: Path) -> pd.DataFrame:
+    """A row for each gene and transcript, with every kind of id that it has, and what is known of its gene."""
+    table = pd.DataFrame(_records(path), dtype=object)
+    if table.empty:
+        raise InputError(
+            "No line has the nine tab-separated columns of GTF or GFF3, with a gene id in the last."
+        )
+    known = table.columns.intersection(_SHOWN).drop("gene_id")
+    table[known] = table.groupby("gene_id")[known].transform("first")
+    return table.dropna(axis=1, how="all")
+
+
+def _records(path: Path) -> Iterator[dict[str, str | None]]:
+    seen = set()
+    gene_of: dict[str, str] = {}  # by GFF3's ID, which a feature's children give as their Parent
+    for line in read_lines(path):
+        if transcript := _TRANSCRIPT.search(line):  # a GTF repeats it all for each exon
+            if transcript[0] in seen:
+                continue
+            seen.add(transcript[0])
+        cells = line.split("\t")
+        if len(cells) < 9 or line.startswith("#"):
+            continue
+        is_gtf = 'gene_id "' in cells[8]
+        if not is_gtf and cells[2] in _PARTS:
+            continue
+        found = dict((_GTF_ATTRIBUTE if is_gtf else _GFF_ATTRIBUTE).findall(cells[8]))
+        own, parent = found.get("ID", ""), found.get("Parent", "").partition(",")[0]
+        if parent:  # these describe the transcript, not its gene
+            found = {key: value for key, value in found.items() if key not in ("Name", "biotype")}
+        record = {
+            column: next((unquote(found[key]) for key in keys if found.get(key)), None)
+            for column, keys in _ATTRIBUTES.items()
+        }
+        gene = gene_of.get(parent) or record["gene_id"] or _ID_PREFIX.sub("", parent or own)
+        if gene and (is_gtf or (own and own not in gene_of)):
+            gene_of[own or gene] = gene
+            if parent and not record["transcript_id"]:
+                record["transcript_id"] = _ID_PREFIX.sub("", own)
+            entrez = _ENTREZ.search(cells[8])
+            ids = {"gene_id": gene, "id": own or None, "entrez": entrez[1] if entrez else None}
+            yield record | ids | {"chromosome": cells[0]}

@@ -1,17 +1,21 @@
-"""One table from several files."""
+"""One table from several files: counts side by side, STAR's right column, or estimates summed by gene."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, option
 from voomkit.inputs import columns
 from voomkit.inputs.numerals import as_text
+from voomkit.inputs.reading.annotation import read_known
 from voomkit.inputs.reading.delimited import about
-from voomkit.inputs.reading.layouts import STRANDS, CountFile, Layout
-from voomkit.inputs.sheet import match_sheet
+from voomkit.inputs.reading.layouts import ESTIMATES, STRANDS, CountFile, Layout
 from voomkit.inputs.table import tidy
 
 _STRANDED = 0.8  # the share of reads on one strand above which a library counts as stranded
+_MOST_UNMAPPED = 0.25  # the share of reads whose transcripts may lack a gene
 
 
 def aligned(file: CountFile, first: CountFile) -> CountFile:
@@ -22,7 +26,7 @@ def aligned(file: CountFile, first: CountFile) -> CountFile:
             "give files of one kind."
         )
     if file.table.index.equals(first.table.index):
-        return CountFile(file.label, file.layout, file.table.set_axis(first.table.index))
+        return replace(file, table=file.table.set_axis(first.table.index))
     ours, theirs = pd.Index(as_text(first.table.index)), pd.Index(as_text(file.table.index))
     for has, lacks, ids in (
         (first, file, ours.difference(theirs)),
@@ -38,19 +42,7 @@ def aligned(file: CountFile, first: CountFile) -> CountFile:
             f"The id {listing(repeated)} is repeated, and {first.label} and {file.label} differ in their "
             "rows, so they cannot be lined up; count every sample with the same annotation."
         )
-    table = file.table.set_axis(theirs).reindex(ours).set_axis(first.table.index)
-    return CountFile(file.label, file.layout, table)
-
-
-def listed_in(sheet: pd.DataFrame | None, files: list[CountFile], notes: list[str]) -> list[CountFile]:
-    """The files of the sheet's samples. The others must not sway the strand or the genes' mean lengths."""
-    if sheet is None:
-        return files
-    names = [file.label for file in files]
-    chosen = match_sheet(sheet, pd.DataFrame(columns=names), [], None)[1]
-    if omitted := [name for position, name in enumerate(names) if position not in chosen]:
-        notes.append(f"Left out {len(omitted):,} file(s) not in the sample sheet: {listing(omitted, 40)}.")
-    return [files[position] for position in chosen]
+    return replace(file, table=file.table.set_axis(theirs).reindex(ours).set_axis(first.table.index))
 
 
 def side_by_side(files: list[CountFile]) -> pd.DataFrame:
@@ -102,7 +94,7 @@ def _strand(files: list[CountFile], notes: list[str]) -> str:
     if len(kinds) > 1:
         found = ", ".join(f"{label} is {kind} ({shares[label]:.0%} forward)" for kind, label in kinds.items())
         raise InputError(
-            f"The libraries differ in strandedness: {found}. Pass strand='unstranded' (--strand), which "
+            f"The libraries differ in strandedness: {found}. Pass {option('strand', 'unstranded')}, which "
             "suits them all, and put the library type in the design."
         )
     strand = next(iter(kinds), "unstranded")
@@ -111,3 +103,80 @@ def _strand(files: list[CountFile], notes: list[str]) -> str:
         f"{np.mean(list(shares.values()) or [0]):.0%} of the reads in columns 3 and 4."
     )
     return strand
+
+
+def gene_counts(files: list[CountFile], tx2gene: Any, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each gene's estimated reads, with any symbol; and the same reads corrected for its length in each sample.
+
+    Soneson, Love and Robinson 2015. R: tximport's `lengthScaledTPM`.
+    """
+    count, abundance, length = (_matrix(files, name) for name in ESTIMATES)
+    if files[0].layout is Layout.GENES:
+        is_constant = (
+            length.to_numpy() == length.to_numpy()[:, :1]
+        ).all()  # then there is nothing to correct
+        return count, count if is_constant else _length_scaled(count, abundance, length)
+    if tx2gene is None and "gene_id" in files[0].table:  # RSEM names each transcript's gene
+        tx2gene = files[0].table["gene_id"]
+    if tx2gene is None:
+        raise InputError(
+            "These files hold transcripts, so each transcript's gene is needed. Give the GTF file, or a table of "
+            f"transcript ids and gene ids, as in {option('tx2gene', 'genes.gtf')}."
+        )
+    known = read_known(tx2gene, count.index, "transcript-to-gene table")
+    genes = _gene_ids(known)
+    is_known = genes != ""
+    if not is_known.all():
+        lost = count[~is_known].to_numpy().sum() / max(count.to_numpy().sum(), 1)
+        which = f"{(~is_known).sum():,} transcript(s) with {lost:.1%} of the reads"
+        examples = listing(count.index[~is_known], 3)
+        if lost > _MOST_UNMAPPED:
+            raise InputError(
+                f"The transcript-to-gene table lacks {which} ({examples}); "
+                "make it from the annotation that the reads were quantified with."
+            )
+        notes.append(f"Left out {which} that have no gene in the transcript-to-gene table: {examples}.")
+    codes, ids = pd.factorize(genes, sort=True)
+    count, tpm, weighted = (
+        each.groupby(codes).sum().set_axis(pd.Index(ids, name="gene_id")).drop("", errors="ignore")
+        for each in (count, abundance, abundance * length.to_numpy())
+    )
+    length = weighted / tpm
+    # Where a gene is silent, its length is the geometric mean over the other samples.
+    length = length.mask(tpm == 0, np.exp(np.log(length.where(length > 0)).mean(axis=1)), axis=0).fillna(0)
+    notes.append(f"Summed {is_known.sum():,} transcripts into {len(count):,} genes.")
+    symbols = columns.with_symbol_column(known.iloc[:, 1:]).filter(["symbol"]).groupby(codes).first()
+    symbols = symbols.set_axis(ids).reindex(count.index)
+    return pd.concat([symbols, count], axis=1), _length_scaled(count, tpm, length)
+
+
+def _length_scaled(count: pd.DataFrame, tpm: pd.DataFrame, length: pd.DataFrame) -> pd.DataFrame:
+    """Each gene's TPM times its length averaged over samples, scaled to each library's number of reads.
+
+    One length serves all samples, so a switch to a longer isoform does not look like more expression.
+    """
+    scaled = tpm * length.to_numpy().mean(axis=1, keepdims=True)
+    return scaled * (count.sum() / scaled.sum()).fillna(0)
+
+
+def _matrix(files: list[CountFile], name: str) -> pd.DataFrame:
+    table = pd.concat([file.table[name].rename(file.label) for file in files], axis=1)
+    is_clean = all(dtype.kind == "f" for dtype in table.dtypes) and np.isfinite(table.to_numpy()).all()
+    if is_clean and table.index.is_unique and not columns.is_summary_row(str(table.index[-1])):
+        return table
+    with about(f"The estimated {name}s"):
+        return tidy(table, pd.DataFrame(index=table.columns)).values.set_axis(table.columns, axis=1)
+
+
+def _gene_ids(known: pd.DataFrame) -> np.ndarray:
+    if known.columns.empty:
+        raise InputError("The transcript-to-gene table has one column; add a column of gene ids.")
+    keys = [columns.squeezed(name) for name in known.columns]
+    named = [
+        i
+        for i, key in enumerate(keys)
+        if "gene" in key and (columns.names_gene_ids(key) or not columns.names_annotation(key))
+    ]
+    named.sort(key=lambda i: bool(columns.SYMBOL.fullmatch(keys[i])))
+    unnamed = [i for i, key in enumerate(keys) if key and not key.startswith(("tx", "transcript"))]
+    return np.array(as_text(known.iloc[:, (named or unnamed or [0])[0]]), dtype=object)

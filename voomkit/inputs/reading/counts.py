@@ -1,27 +1,31 @@
 """`read_counts`, and its counterpart for tables that are already on a log scale."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, require_choice
+from voomkit.errors import InputError, listing, option, require_choice
 from voomkit.inputs import Note
 from voomkit.inputs.columns import NORMALISED, are_annotation
-from voomkit.inputs.counts import LIBRARIES, Counts, LogExpression
+from voomkit.inputs.counts import Counts, LogExpression
 from voomkit.inputs.numerals import as_text
-from voomkit.inputs.reading import anndata, combine, transcripts
+from voomkit.inputs.reading import anndata, combine
 from voomkit.inputs.reading.annotation import annotated
 from voomkit.inputs.reading.delimited import about
 from voomkit.inputs.reading.layouts import STRANDS, CountFile, Layout, read_count_file
-from voomkit.inputs.reading.sheets import read_sheet
-from voomkit.inputs.reading.sources import as_path, count_files, is_path, labels
-from voomkit.inputs.runs import RUN_OF, Columns
-from voomkit.inputs.sheet import SheetError
+from voomkit.inputs.reading.sources import as_path, as_sheet, cells_of, count_files, is_path, labels
+from voomkit.inputs.runs import RUN_OF, Columns, not_excluded
+from voomkit.inputs.sheet import SheetError, chosen_samples
 from voomkit.inputs.table import Tidy, require_size, tidy
+from voomkit.options import LIBRARIES, Reading
+
+_SCALED_BY_TXIMPORT = re.compile(r"gene_counts(_length)?_scaled")  # nf-core's names for these tables
 
 
 def read_counts(
@@ -31,7 +35,9 @@ def read_counts(
     tx2gene: Any = None,
     annotation: Any = None,
     library: str | None = None,
+    exclude: Sequence[str] = (),
     sum_by: Columns | None = None,
+    min_cells: int = Reading.min_cells,
     separate_libraries: bool = False,
     sum_duplicates: bool = False,
     assume_counts: bool = False,
@@ -43,16 +49,11 @@ def read_counts(
     counts: a file, a folder, a list of files, a DataFrame or AnnData. Files may be a matrix (CSV, TSV, xlsx)
         or the output of featureCounts, HTSeq, STAR, RSEM, salmon or kallisto, compressed or not.
     samples: a file or DataFrame with one row for each sample. Samples that it omits are left out.
-    tx2gene: for salmon and kallisto, a file, DataFrame or mapping that gives each transcript's gene.
-    annotation: a file or DataFrame of gene ids with symbols or other columns to show in results.
     library: "full-length" corrects the estimates of salmon, kallisto and RSEM for gene length; "three-prime"
-        does not. Without it they are corrected, and `analyze` stops if that decides the hits.
-    sum_by: a sample column, or a list, by which to add up runs of a library or the cells of AnnData.
-    separate_libraries: do not sum the columns that names such as `_L001`, or the sheet, show to be runs.
-    sum_duplicates: add up rows that share a gene id.
-    assume_counts: accept values that look like TPM, CPM or logs, or a table that looks transposed.
-    strand: STAR's column, "unstranded", "forward" or "reverse". By default the counts decide.
-    decimal: "." or ",", for a table in which 1,234 could be read both ways.
+        does not. Without it they are corrected, and `analyze` stops if the choice changes the hits.
+    separate_libraries: the columns are separate samples, even if they look like lanes or cells.
+
+    `help(voomkit.options.Reading)` describes the other keywords.
 
     >>> vk.read_counts(*vk.datasets.pasilla_files()).counts.shape
     (14599, 7)
@@ -61,30 +62,39 @@ def read_counts(
         if value is not None:
             require_choice(name, value, choices)
     notes: list[str] = []
-    sheet = _sheet(samples, notes)
-    source = _opened(counts, sheet, [samples, tx2gene, annotation], notes)
+    sheet = as_sheet(samples, notes)
+    source = _opened(counts, sheet, [samples, tx2gene, annotation], notes, tx2gene is not None)
     layout = source[0].layout if isinstance(source, list) else Layout.MATRIX
     _refuse_unused(layout, tx2gene, strand)
     length_scaled = None
     with _naming(counts, samples):
-        if anndata.is_anndata(source) and sum_by is not None:
-            table, sheet = anndata.pseudobulk(source, sheet, sum_by, notes, assume_counts)
-            sum_by, separate_libraries = None, True
+        if anndata.is_anndata(source) and sum_by:
+            table, sheet = anndata.pseudobulk(source, sheet, sum_by, exclude, min_cells, assume_counts, notes)
+            sum_by, exclude = None, ()
         elif anndata.is_anndata(source):
             table = anndata.as_table(*anndata.counts_in(source, notes, assume_counts), source.obs_names)
-            sheet = source.obs if sheet is None else sheet
-        elif layout is Layout.STAR:
-            table = combine.star_counts(combine.listed_in(sheet, source, notes), strand, notes)
-        elif layout in (Layout.TRANSCRIPTS, Layout.GENES):
-            files = combine.listed_in(sheet, source, notes)
-            table, length_scaled = transcripts.gene_counts(files, tx2gene, notes)
-            assume_counts = True  # the tool says so
+            sheet = anndata.obs_of(source) if sheet is None else sheet
+        elif layout in (Layout.STAR, Layout.TRANSCRIPTS, Layout.GENES):
+            # Samples that are left out must not affect the choice of strand, or the genes' mean lengths.
+            names = pd.Index([file.label for file in source])
+            sheet, chosen = chosen_samples(names, sheet, notes, decimal)
+            kept = not_excluded(sheet, exclude, notes, sum_by, list(names[chosen]))
+            files = [replace(source[chosen[i]], label=sheet.index[i]) for i in kept]
+            sheet, exclude = sheet.iloc[kept], ()
+            if layout is Layout.STAR:
+                table = combine.star_counts(files, strand, notes)
+            else:
+                table, length_scaled = combine.gene_counts(files, tx2gene, notes)
+                assume_counts = True
         else:
             table = combine.side_by_side(source) if isinstance(source, list) else source
+            assume_counts |= is_path(counts) and bool(_SCALED_BY_TXIMPORT.search(Path(counts).name))
         data = Counts(
             table,
             sheet,
+            exclude=exclude,
             sum_by=sum_by,
+            min_cells=min_cells,
             separate_libraries=separate_libraries,
             assume_counts=assume_counts,
             sum_duplicates=sum_duplicates,
@@ -105,6 +115,7 @@ def read_log_expression(
     samples: Any = None,
     *,
     annotation: Any = None,
+    exclude: Sequence[str] = (),
     take_log: bool = False,
     sum_duplicates: bool = False,
     decimal: str | None = None,
@@ -120,20 +131,23 @@ def read_log_expression(
     [[0.0, 2.0], [10.0, nan]]
     """
     notes: list[str] = []
-    sheet = _sheet(samples, notes)
+    sheet = as_sheet(samples, notes)
     source = _opened(table, sheet, [samples, annotation], notes)
     with _naming(table, samples):
         if anndata.is_anndata(source):
             frame = anndata.as_table(source.X, source.var, source.obs_names)
-            sheet = source.obs if sheet is None else sheet
+            sheet = anndata.obs_of(source) if sheet is None else sheet
         elif isinstance(source, list) and source[0].layout is not Layout.MATRIX:
             raise InputError(
-                f"This is {source[0].layout.value}, which voom can use; read it as counts (without --values)."
+                f"This is {source[0].layout.value}, which voom can use; "
+                f"read it as counts, with read_counts or {option('values', 'counts')}."
             )
         else:
             frame = combine.side_by_side(source) if isinstance(source, list) else source
         frame = _without_counts(frame, notes)
-        found = tidy(frame, sheet, sum_duplicates=sum_duplicates, decimal=decimal, is_expression=True)
+        found = tidy(
+            frame, sheet, exclude=exclude, sum_duplicates=sum_duplicates, decimal=decimal, is_expression=True
+        )
         _require_samples(found)
         notes += found.notes
         genes = found.genes if annotation is None else annotated(found.genes, annotation, notes)
@@ -148,7 +162,9 @@ def _require_samples(found: Tidy) -> None:
             "sum each sample's reads before they are normalised."
         )
     if len(empty := found.values.columns[found.values.isna().all()]):
-        raise InputError(f"Empty sample: {listing(empty)} has no value; leave it out of the sample sheet.")
+        raise InputError(
+            f"Empty sample: {listing(empty)} has no value; leave it out with {option('exclude', as_text(empty))}."
+        )
 
 
 def _without_counts(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -172,31 +188,20 @@ def _naming(table: Any, samples: Any) -> Iterator[None]:
         raise InputError(f"{source}: {error}" if is_path(source) else str(error)) from None
 
 
-def _opened(source: Any, sheet: pd.DataFrame | None, others: list[Any], notes: list[str]) -> Any:
+def _opened(
+    source: Any, sheet: pd.DataFrame | None, others: list[Any], notes: list[str], by_transcript: bool = False
+) -> Any:
     """A DataFrame, AnnData, or a list of the files read. `others` are inputs that may lie among the files."""
     if isinstance(source, pd.DataFrame) or anndata.is_anndata(source):
         return source
-    paths = count_files(source, [as_path(each) for each in others if is_path(each)])
+    listed = cells_of(sheet)
+    paths = count_files(source, map(as_path, filter(is_path, others)), listed, notes, by_transcript)
     if [path.suffix for path in paths] == [".h5ad"]:
         return anndata.read_h5ad(paths[0])
-    return list(_read_files(paths, sheet, notes))
+    return list(_read_files(paths, listed, notes))
 
 
-def _sheet(samples: Any, notes: list[str]) -> pd.DataFrame | None:
-    if is_path(samples):
-        return read_sheet(as_path(samples), notes)
-    if not isinstance(samples, pd.DataFrame | None):
-        raise InputError("The sample sheet must be a file or a DataFrame, with one row for each sample.")
-    return samples
-
-
-def _read_files(paths: list[Path], sheet: pd.DataFrame | None, notes: list[str]) -> Iterator[CountFile]:
-    known_names = []
-    if sheet is not None:
-        cells = [sheet.index.to_flat_index(), *(column for _, column in sheet.items())]
-        known_names = [
-            text for column in cells[isinstance(sheet.index, pd.RangeIndex) :] for text in as_text(column)
-        ]
+def _read_files(paths: list[Path], known_names: list[str], notes: list[str]) -> Iterator[CountFile]:
     first = None
     for path, label in zip(paths, labels(paths)):
         with about(path):

@@ -1,20 +1,33 @@
 """Delimited text as a table: finding the header under any title, and reading the rows below it."""
 
+import csv
 import io
 import re
 import warnings
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 
 import pandas as pd
 
-from voomkit.errors import InputError, listing
-from voomkit.inputs.reading.head import REMARK, first_rows, n_filled, sniff, table_start
+from voomkit.errors import InputError
+from voomkit.inputs.columns import names_gene_ids
+from voomkit.inputs.numerals import is_number
 from voomkit.inputs.reading.text import read_text
+from voomkit.inputs.sheet import SAMPLE_ID
 from voomkit.inputs.table import require_size
+
+REMARK = re.compile(r"\s*\"?([#!]|```)")  # GEO starts its remarks with !
+
+_DELIMITERS = "\t;, |"
+_MARKS = ("\t", r"(?<!\d),|,(?!\d)", ";", ",", r"\|", " ")  # a comma between digits may be a decimal mark
+_HEAD = 40  # lines that are enough to show a table's layout
+_QUOTED_LINE = re.compile(r'^"((?:[^"\n]|"")*)"[,;\t]*$', re.MULTILINE)
 
 
 @contextmanager
@@ -110,18 +123,27 @@ def open_delimited(path: Path) -> Delimited:
 
 
 def as_delimited(text: str) -> Delimited:
+    text = _unquoted(text)
     delimiter = sniff(text)
     if delimiter * 100 + "\n" in text[:1_000_000]:  # Excel pads rows out to the last formatted column
         text = "\n".join(line.rstrip(delimiter) for line in text.split("\n"))
-    rows = first_rows(text, delimiter)
-    first = table_start([row for _, row in rows])
+    rows = _first_rows(text, delimiter)
+    first = _table_start([row for _, row in rows])
     start, first_row = rows[first]
     first_row[0] = first_row[0].lstrip("# ")
-    next_rows = [row for _, row in rows[first + 1 :] if n_filled(row) > 1 and not REMARK.match(row[0])]
+    next_rows = [row for _, row in rows[first + 1 :] if _n_filled(row) > 1 and not REMARK.match(row[0])]
     title = [" ".join(row).strip() for _, row in rows[:first] if any(row) and not REMARK.match(row[0])]
     content = text[start:].encode("utf-8")
     require_size(max(content.count(b"\n") - 1, 0), len(first_row) - 1)
     return Delimited(content, delimiter, text.count("\n", 0, start) + 1, first_row, next_rows, title)
+
+
+def _unquoted(text: str) -> str:
+    """A spreadsheet that opened a table as a single column saves each whole line in quotes. Take those off."""
+    head = [line for _, line in islice(_lines(text), _HEAD) if _kind(line) == "cells"]
+    if sum(bool(_QUOTED_LINE.match(line)) for line in head) <= len(head) / 2:
+        return text
+    return _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
 
 
 def without_footer(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -133,12 +155,12 @@ def without_footer(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 
 def skipped_text(name: str, lines: list[str]) -> list[str]:
-    starts = listing((line[:60] for line in lines), 3)
-    return [f"Skipped text around the table in {name}: {starts}."] if lines else []
+    """A note that does not quote the text, which may be private: notes are shown in the report."""
+    return [f"Skipped {len(lines):,} line(s) of text around the table in {name}."] if lines else []
 
 
 def _needs_spelling(values: pd.Series) -> bool:
-    """1.234 may be 1234 with a thousands separator, and a long column may turn to text part of the way down."""
+    """Whether to read a column again as text: it mixes types, or its 1.234 could mean a thousand and more."""
     if values.dtype.kind != "f":
         return pd.api.types.infer_dtype(values).startswith("mixed")
     numbers = values.to_numpy()
@@ -157,3 +179,82 @@ def _without_remarks(table: pd.DataFrame) -> pd.DataFrame:
     suspects = suspects[suspects.iloc[:, 1:].isna().all(axis=1)].iloc[:, 0].fillna("").astype(str)
     remarks = suspects.index[[not text.strip() or bool(REMARK.match(text)) for text in suspects]]
     return table.drop(remarks) if len(remarks) else table
+
+
+def sniff(text: str) -> str:
+    """The delimiter, judged without quoted text, and from typical lines, so that no title or footer misleads."""
+    text = "\n".join(line for _, line in islice(_lines(text), _HEAD) if _kind(line) == "cells")
+    lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", text).split("\n")
+    usual = max(multimode(map(_shape, lines)), key=len)
+    sample = [line for line in lines if _shape(line) == usual]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    try:
+        return sniffer.sniff("\n".join(sample), _DELIMITERS).delimiter
+    except csv.Error as error:
+        raise InputError(
+            "No columns were found. A table needs at least two, such as a sample and its group, "
+            "separated by tabs, commas or semicolons."
+        ) from error
+
+
+def _shape(line: str) -> str:
+    found = next(filter(None, (re.search(mark, line) for mark in _MARKS)), None)
+    return found[0] * line.count(found[0]) if found else ""
+
+
+def _first_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    """The cells of the first rows, with the place in the text where each row starts."""
+    head = list(islice(_lines(text), _HEAD))
+    # featureCounts lists every exon in one cell, which can pass the csv module's limit.
+    lines = (
+        re.sub(rf'([^{delimiter}"]{{1000}})[^{delimiter}"]+', r"\1", line) if len(line) > 100_000 else line
+        for _, line in head
+    )
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    rows, line_number = [], 0
+    try:
+        for row in reader:
+            rows.append((head[line_number][0], [cell.strip() for cell in row] or [""]))
+            line_number = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"This is not a table ({error}); save it as CSV or TSV.") from error
+    return rows
+
+
+def _n_filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _table_start(rows: list[list[str]]) -> int:
+    """Where the table starts: a title fills fewer cells than the rows of a table do."""
+    widths = [_n_filled(row) for row in rows if _n_filled(row) > 1] or [2]
+    usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
+    for position, row in enumerate(rows[:10]):
+        if _n_filled(row) >= max(2, usual) and _is_plainly_header(row):
+            return position
+    for position, row in enumerate(rows):
+        below = rows[min(position + 1, len(rows) - 1)]
+        if REMARK.match(row[0]) and (row is below or len(row) != len(below)):
+            continue  # a header may start with #, but then it is as wide as the table
+        has_corner = bool(below[0] and not row[0]) or (all(row) and len(row) + 1 == len(below) > 2)
+        is_sparse_data = bool(row[0]) and len(row) == len(below) and row[-1].isdigit() and below[-1].isdigit()
+        if is_sparse_data or _n_filled(row) + has_corner >= max(2, usual - (usual > 3)):
+            return position
+    raise InputError("No header was found; give the table a first row that names its columns.")
+
+
+def _is_plainly_header(row: list[str]) -> bool:
+    is_id = names_gene_ids(row[0]) or SAMPLE_ID.fullmatch(row[0])
+    return bool(is_id) and not any(map(is_number, row))
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines, with where each starts. Of a run of blank lines or of remarks, only the last is given."""
+    lines = ((found.start(), found[0].removesuffix("\n")) for found in re.finditer(r".+\n?|\n", text))
+    for kind, run in groupby(lines, lambda line: _kind(line[1])):
+        yield from deque(run, maxlen=1) if kind != "cells" else run  # noqa: B031 (only one branch runs)
+
+
+def _kind(line: str) -> str:
+    return "remark" if REMARK.match(line) else "cells" if line.strip(_DELIMITERS) else "blank"

@@ -72,7 +72,7 @@ def read_count_file(
         return CountFile(label, Layout.STAR, table[kept].rename(columns=names))
     for names_used in _QUANTIFIERS:
         if set(names_used) <= set(table.columns):
-            return _estimates(table[list(names_used)], path, label)
+            return _estimates(table.filter([*names_used, "gene_id"]), path, label)
     if {"read_count", "precursor", "total"} <= set(table.columns):  # miRDeep2: read_count is over all samples
         samples = [name for name in table.columns if f"{name}(norm)" in table.columns]
         table = table[["precursor", *(samples if len(samples) > 1 else ["read_count"])]]
@@ -87,7 +87,7 @@ def _untouched_estimates(text: str) -> pd.DataFrame | None:
     """A quantifier's file just as it was written needs no search for its layout, which saves most of the time."""
     header = text[: text.find("\n")].split("\t")
     names = next((names for names in _QUANTIFIERS if set(names) <= set(header[1:])), None)
-    if names is None or not header[0] or '"' in text or text.count("\n") < 2:
+    if names is None or not header[0] or "gene_id" in header[1:] or '"' in text or text.count("\n") < 2:
         return None
     used = [0, *map(header.index, names)]
     try:
@@ -101,9 +101,8 @@ def _untouched_estimates(text: str) -> pd.DataFrame | None:
 
 def _estimates(table: pd.DataFrame, path: Path, label: str) -> CountFile:
     is_genes = table.index.name == "gene_id" or ".genes." in path.name
-    return CountFile(
-        label, Layout.GENES if is_genes else Layout.TRANSCRIPTS, table.set_axis(ESTIMATES, axis=1)
-    )
+    table = table.rename(columns=dict(zip(table.columns, ESTIMATES)))
+    return CountFile(label, Layout.GENES if is_genes else Layout.TRANSCRIPTS, table)
 
 
 def _has_header(file: Delimited, known_names: list[str]) -> bool:

@@ -2,32 +2,36 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from voomkit.errors import InputError, listing
-from voomkit.inputs.numerals import natural_order
+from voomkit.inputs.names import count_matches
+from voomkit.inputs.numerals import as_text, natural_order
+from voomkit.inputs.reading.sheets import read_sheet
 from voomkit.inputs.reading.text import require_file, split_worksheet
 from voomkit.staging import MANIFEST, is_output
 
 _PACKED = r"(\.(gz|bz2|xz|zip))?"
-# Tools write other tables beside these, so where one kind is found nothing else is read.
-_TOOL_OUTPUT = [
-    r"quant\.sf",
-    r"quant\.genes\.sf",
-    r"abundance\.tsv",
-    r".*\.genes\.results",
-    r".*ReadsPerGene\.out\.tab",
-    r".*star_gene_counts\.tsv",
-]
+# Tools write other tables beside these, so where they are found nothing else is read. Each tool's file of
+# genes comes first, and then its file of transcripts.
+_TOOL_OUTPUT = {
+    "salmon": ["quant.genes.sf", "quant.sf"],
+    "kallisto": ["abundance.tsv"],
+    "RSEM": ["*.genes.results", "*.isoforms.results"],
+    "STAR": ["*ReadsPerGene.out.tab", "*star_gene_counts.tsv"],
+}
 _TABLE = re.compile(rf".*\.(txt|tsv|csv|tab|out|counts?|htseq|sf|results|xlsx?){_PACKED}", re.IGNORECASE)
-# What `folder/*` takes in beside the counts, and then what is passed over unless it is named outright.
 _NEVER_COUNTS = re.compile(
     rf".*\.(summary|jcounts|log|ba[mi]|html|pdf|png|json|ya?ml|ipynb|r|py|sh|md|gtf|gmt){_PACKED}"
     r"|(readme|licen[cs]e|md5(sums?)?|filelist|manifest)(\..*)?|(.*[._])?Log(\.\w+)?\.out|[.~].*",
     re.IGNORECASE,
 )
+# In a folder or a pattern these are skipped, with a note, unless the sample sheet names them.
 _SELDOM_COUNTS = re.compile(
     r"(source|targets?|design|metadata|coldata|tx2gene|annotations?|samples|sample[ _-]?(sheet|info|table)"
     r"|gdc_sample_sheet|SraRunTable|.*series_matrix)\..*",
@@ -52,17 +56,36 @@ def input_files(
     counts: Any, samples: Any = None, *, tx2gene: Any = None, annotation: Any = None
 ) -> list[Path]:
     """Every file that `read_counts` reads when given the same arguments."""
-    others = [as_path(source) for source in (samples, tx2gene, annotation) if is_path(source)]
-    is_on_disk = is_path(counts) or isinstance(counts, list | tuple)
-    paths = [*(count_files(counts, others) if is_on_disk else []), *others]
+    paths = [as_path(source) for source in (samples, tx2gene, annotation) if is_path(source)]
+    if is_path(counts) or isinstance(counts, list | tuple):
+        listed = cells_of(as_sheet(samples, []))
+        paths = [*count_files(counts, paths, listed, [], by_transcript=tx2gene is not None), *paths]
     files = list(dict.fromkeys(split_worksheet(path)[0] for path in paths))
     for file in files:
         require_file(file)
     return files
 
 
-def count_files(counts: Any, others: Iterable[Path]) -> list[Path]:
-    """The files of counts. `others`, such as the sample sheet, may lie in the same folder."""
+def as_sheet(samples: Any, notes: list[str]) -> pd.DataFrame | None:
+    if is_path(samples):
+        return read_sheet(as_path(samples), notes)
+    if not isinstance(samples, pd.DataFrame | None):
+        raise InputError("The sample sheet must be a file or a DataFrame, with one row for each sample.")
+    return samples
+
+
+def cells_of(sheet: pd.DataFrame | None) -> list[str]:
+    """Every value in the sheet, before it is known which column names the samples."""
+    if sheet is None:
+        return []
+    index = [] if isinstance(sheet.index, pd.RangeIndex) else as_text(sheet.index.to_flat_index())
+    return index + [text for _, column in sheet.items() for text in as_text(column)]
+
+
+def count_files(
+    counts: Any, others: Iterable[Path], listed: list[str], notes: list[str], by_transcript: bool = False
+) -> list[Path]:
+    """The files of counts. `others`, such as the sample sheet, may lie among them; `listed` is its values."""
     sources = [counts] if is_path(counts) or not isinstance(counts, Iterable) else list(counts)
     if not sources or isinstance(counts, Mapping) or not all(map(is_path, sources)):
         raise InputError(
@@ -70,11 +93,20 @@ def count_files(counts: Any, others: Iterable[Path]) -> list[Path]:
             f"this is {'an empty list' if not sources else f'of type {type(counts).__name__}'}."
         )
     excluded = {path.resolve() for path in others}
+    skipped: list[Path] = []
+
+    def is_wanted(path: Path) -> bool:
+        if path.name.startswith(".") or _is_beside_counts(path, excluded):
+            return False
+        if _SELDOM_COUNTS.fullmatch(path.name) and not count_matches(listed, [path.name]):
+            skipped.append(path)
+        return path not in skipped
+
     paths = []
     for path in map(as_path, sources):
         if "*" in str(path) and not path.exists():  # Windows shells and notebooks leave patterns as typed
             found = sorted(Path(path.anchor).glob(str(path.relative_to(path.anchor))), key=natural_order)
-            if not (found := [each for each in found if not _is_passed_over(each, excluded)]):
+            if not (found := list(filter(is_wanted, found))):
                 raise InputError(f"No file of counts matches {path}; check the path.")
             paths += found
         elif len(sources) == 1 or not (path.exists() and _is_beside_counts(path, excluded)):
@@ -82,10 +114,12 @@ def count_files(counts: Any, others: Iterable[Path]) -> list[Path]:
     files = []
     for path in paths or map(as_path, sources):
         if path.is_dir():
-            files += _in_folder(path, excluded)
+            files += _in_folder(path, is_wanted, by_transcript)
         else:
             require_file(split_worksheet(path)[0])
             files.append(path)
+    if skipped:
+        notes.append(f"Skipped {listing(path.name for path in skipped)}, as such files seldom hold counts.")
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("The same file of counts is given twice; list each file once.")
     return files
@@ -105,29 +139,29 @@ def _is_beside_counts(path: Path, excluded: set[Path]) -> bool:
     return bool(is_other) or path.resolve() in excluded or is_output(path) or (path / MANIFEST).exists()
 
 
-def _is_passed_over(path: Path, excluded: set[Path]) -> bool:
-    is_hidden = path.name.startswith(".")
-    return is_hidden or bool(_SELDOM_COUNTS.fullmatch(path.name)) or _is_beside_counts(path, excluded)
+def _in_folder(folder: Path, is_wanted: Callable[[Path], bool], by_transcript: bool) -> list[Path]:
+    """A counting tool's files at any depth up to three, or else the tables that are least deep."""
 
+    def is_table(path: Path) -> bool:
+        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        return bool(_TABLE.fullmatch(path.name)) and path.is_file() and not is_hidden and is_wanted(path)
 
-def _in_folder(folder: Path, excluded: set[Path]) -> list[Path]:
     levels = [
-        sorted(
-            (
-                path
-                for path in folder.glob(pattern)
-                if _TABLE.fullmatch(path.name)
-                and path.is_file()
-                and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-                and not _is_passed_over(path, excluded)
-            ),
-            key=natural_order,
-        )
-        for pattern in ("*", "*/*", "*/*/*")
+        sorted(filter(is_table, folder.glob(depth)), key=natural_order) for depth in ("*", "*/*", "*/*/*")
     ]
-    for name in _TOOL_OUTPUT:
-        if found := [path for level in levels for path in level if re.fullmatch(name + _PACKED, path.name)]:
-            return found
+    names = {path: re.sub(f"{_PACKED}$", "", path.name) for level in levels for path in level}
+    by_tool = {}
+    for tool, patterns in _TOOL_OUTPUT.items():
+        kinds = [[path for path in names if fnmatchcase(names[path], pattern)] for pattern in patterns]
+        if found := max(kinds[::-1] if by_transcript else kinds, key=len):
+            by_tool[tool] = found
+    if len(by_tool) > 1:
+        raise InputError(
+            f"The folder {folder} holds counts from {' and '.join(by_tool)}, such as "
+            f"{listing(found[0].name for found in by_tool.values())}; give the files of one tool, or a pattern."
+        )
+    if by_tool:
+        return by_tool.popitem()[1]
     if any(levels):
         return next(filter(None, levels))
     contents = listing(sorted(path.name for path in folder.glob("*"))) or "nothing"

@@ -8,7 +8,7 @@ import lzma
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -57,6 +57,17 @@ def read_text(path: Path) -> str:
             "If it is compressed, end its name in .gz, .bz2, .xz or .zip."
         )
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a file that may be too large to hold in memory."""
+    try:
+        with _OPENERS.get(path.suffix.lower(), open)(
+            path, "rt", encoding="utf-8-sig", errors="replace"
+        ) as file:
+            yield from file
+    except _DAMAGED as error:
+        raise InputError(f"The file cannot be read ({error}); check it, or copy it again.") from error
 
 
 def _unpacked(path: Path) -> bytes:

@@ -1,14 +1,45 @@
-"""The papers' datasets, downloaded on first use. data/README.md has the credits."""
+"""Published studies. Airway and pasilla are bundled, and the rest are downloaded. data/README.md has the credits."""
+
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from voomkit.datasets.annotation import symbols_of
-from voomkit.datasets.cache import tables
+from voomkit.datasets.annotation import human_symbols, symbols_of
+from voomkit.datasets.download import tables
 from voomkit.datasets.quantifications import Quantifications
 from voomkit.inputs.counts import Counts
+from voomkit.resources import DATA
 
 _HTSEQ_SUMMARY = ["no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique"]
+
+
+def airway() -> Counts:
+    """Four human airway smooth muscle cell lines, with and without dexamethasone (Himes et al. 2014).
+
+    63,677 genes by 8 samples. Sample columns: `cell`, `dex` (`trt`, `untrt`). Gene column: `symbol`.
+    """
+    return Counts(
+        pd.read_csv(DATA / "airway" / "counts.tsv.gz", sep="\t", index_col=0),
+        pd.read_csv(DATA / "airway" / "samples.csv", index_col=0),
+        human_symbols().to_frame(),
+    )
+
+
+def pasilla() -> Counts:
+    """Fly cells with and without knock-down of the splicing factor pasilla (Brooks et al. 2011).
+
+    14,599 genes by 7 samples. Sample columns: `condition` (`treated`, `untreated`) and `type`
+    (`single-read`, `paired-end`).
+    """
+    counts, samples = pasilla_files()
+    return Counts(pd.read_csv(counts, sep="\t", index_col=0), pd.read_csv(samples, index_col=0))
+
+
+def pasilla_files() -> tuple[Path, Path]:
+    """The paths of pasilla's counts table and sample sheet: a model for your own two files."""
+    return DATA / "pasilla" / "counts.tsv", DATA / "pasilla" / "samples.csv"
 
 
 def nigerian() -> Counts:
@@ -89,7 +120,8 @@ def seqc() -> Counts:
     universal human reference; `B`, brain).
     """
     counts = tables("GSE49712_HTSeq.txt.gz")["counts"].drop(_HTSEQ_SUMMARY)
-    return _counts(counts, pd.DataFrame({"rna": counts.columns.str[0]}, counts.columns))
+    samples = pd.DataFrame({"rna": counts.columns.str[0]}, counts.columns)
+    return _counts(counts, samples, separate_libraries=True)
 
 
 def ercc() -> pd.DataFrame:
@@ -132,5 +164,7 @@ def quantifiers() -> Quantifications:
     )
 
 
-def _counts(counts: pd.DataFrame, samples: pd.DataFrame, genes: pd.DataFrame | None = None) -> Counts:
-    return Counts(counts.rename_axis("gene_id"), samples.rename_axis("sample"), genes)
+def _counts(
+    counts: pd.DataFrame, samples: pd.DataFrame, genes: pd.DataFrame | None = None, **options: Any
+) -> Counts:
+    return Counts(counts.rename_axis("gene_id"), samples.rename_axis("sample"), genes, **options)
