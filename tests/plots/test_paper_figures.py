@@ -78,7 +78,7 @@ def test_a_barcode_under_treat_ranks_by_the_moderated_t(fit, table):
     )
     pd.testing.assert_series_equal(plain, strict)
     bars = frames(plots.barcode(table, table[table["t"] > 0].index[:12]))[-1]
-    assert (bars["top"].to_numpy()[1:] > bars["bottom"].to_numpy()[:-1]).all()  # twelve pieces on one spot
+    assert (bars["top"].to_numpy()[1:] < bars["bottom"].to_numpy()[:-1]).all()  # twelve pieces on one spot
     assert vl_convert.vegalite_to_svg(plots.beside(*[plots.barcode(table, members)] * 2).to_dict())
 
 
@@ -108,7 +108,6 @@ def test_saving(table, tmp_path):
     ("draw", "message"),
     [
         (lambda fit, table: plots.volcano(table, labels=["FKBP55"]), "did you mean 'FKBP5'"),
-        (lambda fit, table: plots.volcano(table, labels=table.index[:500]), "room to name"),
         (lambda fit, table: plots.volcano(fit), "one table of results"),
         (lambda fit, table: plots.gene_heatmap(table), "expression by sample"),
         (lambda fit, table: plots.gene_heatmap(fit, ["nosuchgene"]), "No gene here"),

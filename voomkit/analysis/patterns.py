@@ -116,7 +116,7 @@ def _named_columns(result: Analysis, names: list[str]) -> list[str]:
 
 def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The groups, and each gene's mean in each as if all had the same subjects, batches and covariates."""
-    design, values = result.design, result.fit.values.loc[genes]
+    design, values = result.design, result.fit.observations.values.loc[genes]
     sheet = design.samples.loc[values.columns]
     for column in by:
         require_choice("sample column", column, sheet.columns)
@@ -127,7 +127,7 @@ def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.D
     groups.index = pd.Index(
         [", ".join(map(str, row)) for row in groups.itertuples(index=False)], name="group"
     )
-    factors = [name for name in {*design.factors, result.options.block} if name in sheet]
+    factors = [name for name in {*design.factors, result.options.block} if name and name in sheet]
     slopes = [term for term in design.terms if not any(v.levels or set(v.columns) & set(by) for v in term)]
     dummies = [pd.get_dummies(sheet[name]).to_numpy(float) for name in sorted(factors)]
     others = np.hstack([design.effects(slopes), *dummies])

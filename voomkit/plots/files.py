@@ -85,7 +85,9 @@ def save(
     from PIL import Image
 
     for name in style:
-        require_choice("figure control", name, ["width_mm", "height_mm", "font_size", *styled.__kwdefaults__])
+        require_choice(
+            "figure control", name, ["width_mm", "height_mm", "font_size", *(styled.__kwdefaults__ or ())]
+        )
     chart, file = styled(chart, **style), Path(path).expanduser()
     require_choice("figure format", kind := file.suffix.lower(), [f".{ending}" for ending in FORMATS])
     require_number("dpi", dpi, 36, 1200)
@@ -130,7 +132,8 @@ def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict[
         return view
     view["encoding"] = changed(view["encoding"])
     for name in ("x", "y", "color", "shape"):
-        if not isinstance(channel := given(view["encoding"], name), alt.FieldChannelMixin):
+        channel: Any = given(view["encoding"], name)
+        if not (given(channel, "shorthand") or given(channel, "field")):
             continue
         scale = {} if given(channel, "scale") is None else channel["scale"]
         scale = dict(scale) if isinstance(scale, dict) else scale.to_dict(validate=False)
@@ -172,6 +175,13 @@ def _stretched(view: Any, factors: np.ndarray) -> Any:
     return changed(view, **dict(zip(_SIDES, sizes.clip(_SMALLEST_PANEL).astype(int).tolist())))
 
 
+def _outlined(view: Any) -> Any:
+    """Without most of its data, where the axes do not depend on them. It takes the same room and draws faster."""
+    scales = [given(given(given(view, "encoding"), axis), "scale") for axis in "xy"]
+    is_fixed = all(given(scale, "domain") for scale in scales)
+    return changed(view, data=frame_of(view).head(100)) if is_fixed and len(frame_of(view)) > 1000 else view
+
+
 def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, np.ndarray]:
     """An SVG with "{size}" in place of its size, and that size in points.
 
@@ -184,7 +194,8 @@ def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, 
         svg = vl_convert.vegalite_to_svg(with_tables(chart).to_dict(validate=False))
         return svg, np.array(_SVG_SIZE.findall(svg)[0], float)
 
-    scale, (svg, size) = font_size / _LABEL_PIXELS, draw(chart)
+    scale, outline = font_size / _LABEL_PIXELS, mapped(chart, _outlined) if asked else chart
+    svg, size = draw(outline)
     target = np.array([asked.get(side, np.nan) for side in _SIDES]) / scale
     factors, slopes = np.ones(2), 0.8 * size
     for _ in range(5 if asked else 0):
@@ -192,7 +203,7 @@ def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, 
         if not (steps := np.where(np.abs(gaps) > 2, gaps / slopes, 0).clip(-0.7 * factors)).any():
             break
         factors, before = factors + steps, size
-        size = draw(_stretched(chart, factors))[1]
+        size = draw(_stretched(outline, factors))[1]
         slopes = np.where(steps * (size - before) > 0, (size - before) / np.where(steps, steps, 1), slopes)
     if asked:
         svg, size = draw(mapped(_stretched(chart, factors), _relabelled))

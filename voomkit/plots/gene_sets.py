@@ -40,47 +40,44 @@ def set_dots(
     best = (t[t["similar_to"] == ""] if "similar_to" in t else t for t in named.values())
     sets = pd.Index(pd.unique(np.concatenate([table.index[:n] for table in best])))
     frame = pd.concat([_dots(t.reindex(sets), fdr).assign(table=str(name)) for name, t in named.items()])
-    has_nes, is_one = "nes" in next(iter(named.values())), len(named) == 1
-    score = "Normalised enrichment score" if has_nes else "Fold enrichment"
-    order = frame.sort_values("score", ascending=False)["set"] if is_one else sets.astype(str)
+    has_nes, columns = "nes" in next(iter(named.values())), list(map(str, named))
+    score, limit = "NES" if has_nes else "log2 fold enrichment", min(frame["score"].abs().max(), 4)
+    shades = alt.Scale(scheme="redblue", reverse=True, domain=[-limit, limit], clamp=True)
+    if len(columns) == 1:
+        sets, width, legend = frame.sort_values("score", ascending=False).index, 240, None
+        x = alt.X("score:Q", title=score, scale=alt.Scale(padding=16))
+    else:
+        width, legend = 44 * len(columns), alt.Legend(title=score.rsplit(" ", 1), gradientLength=80)
+        slant = alt.Axis(title=None, labelAngle=-40 if max(map(len, columns)) > 5 else 0)
+        x = alt.X("table:N", scale=alt.Scale(domain=columns), axis=slant)
     shown = f"truncate(replace(replace(datum.value, /^HALLMARK_/, ''), /_/g, ' '), {_NAME})"
     axis = alt.Axis(title=None, labelExpr=shown, labelLimit=0, labelFontSize=13, grid=True, ticks=False)
-    scale = alt.Scale(scheme="redblue", reverse=True, domainMid=0) if has_nes else alt.Scale(scheme="reds")
-    x = alt.X("score:Q", title=score, scale=alt.Scale(padding=16))
-    if not is_one:
-        slant = -40 if max(len(str(name)) for name in named) > 5 else 0
-        x = alt.X(
-            "table:N",
-            scale=alt.Scale(domain=list(map(str, named))),
-            axis=alt.Axis(title=None, labelAngle=slant),
-        )
-    base = alt.Chart(
-        frame.dropna(), title=title, width=240 if is_one else 44 * len(named), height=22 * len(sets)
-    )
-    shade = alt.Color("score:Q", scale=scale, title="NES" if has_nes else score.split())
-    if is_one:
-        shade["legend"] = None
-    sizes = alt.Legend(title="Genes", tickCount=4, symbolFillColor=GREY, symbolStrokeWidth=0)
-    dots = base.mark_circle(opacity=1).encode(
-        x=x,
-        y=alt.Y("set:N", axis=axis, scale=alt.Scale(domain=list(order))),
-        size=alt.Size("genes:Q", scale=alt.Scale(type="sqrt", range=[20, 330]), legend=sizes),
-        tooltip=["set:N", "score:Q", "genes:Q"],
+    sizes = alt.Legend(
+        title="Genes" if has_nes else "Hits", tickCount=3, symbolStrokeColor=GREY, symbolStrokeWidth=1.5
     )
     key = alt.Legend(title=None, orient="bottom", symbolFillColor="white", symbolStrokeWidth=1.5)
-    rings = dots.mark_point(strokeWidth=1.5, opacity=1).transform_filter("datum.call != ''")
-    outline = alt.Stroke("call:N", scale=alt.Scale(domain=[f"FDR < {fdr:g}"], range=[BLACK]), legend=key)
-    layers = [dots.encode(color=shade), rings.encode(stroke=outline), *([rule(x=int(not has_nes))] * is_one)]
-    return described(overlay(*layers), f"{score} of {len(sets)} gene sets: {listing(sets, 10)}.")
+    base = alt.Chart(frame.dropna(), title=title, width=width, height=22 * len(sets)).encode(
+        x=x,
+        y=alt.Y("set:N", axis=axis, scale=alt.Scale(domain=list(map(str, sets)))),
+        size=alt.Size("genes:Q", scale=alt.Scale(type="sqrt", range=[30, 330], zero=False), legend=sizes),
+        tooltip=["set:N", "score:Q", "genes:Q"],
+    )
+    dots = base.mark_circle(opacity=1).encode(color=alt.Color("score:Q", scale=shades, legend=legend))
+    rings = base.mark_point(strokeWidth=1.5, opacity=1).transform_filter("datum.call != ''")
+    rings = rings.encode(stroke=alt.Stroke("call:N", scale=alt.Scale(range=[BLACK]), legend=key))
+    chart = overlay(dots, rings, *([rule(x=0)] if len(columns) == 1 else []))
+    return described(chart, f"The {score} of {len(sets)} gene sets: {listing(sets, 10)}.")
 
 
 def _dots(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
-    has_nes = "nes" in table
-    score = table["nes"] if has_nes else table["n_hits"] / table["expected"]
-    is_hit = table.get("gsea_adj_p_value", table["adj_p_value"]) < fdr
-    columns = {"score": score.round(2), "genes": table["n_genes" if has_nes else "n_hits"]}
-    return pd.DataFrame(columns).assign(
-        set=table.index.astype(str), call=np.where(is_hit, f"FDR < {fdr:g}", "")
+    if "nes" in table:
+        score, genes = table["nes"], table["n_genes"]
+    else:
+        genes = table["n_hits"].where(table["n_hits"] > 0)
+        score = np.log2(genes / table["expected"])
+    call = np.where(table.get("gsea_adj_p_value", table["adj_p_value"]) < fdr, f"enriched at FDR {fdr:g}", "")
+    return pd.DataFrame(
+        {"score": score.round(2), "genes": genes, "set": table.index.astype(str), "call": call}
     )
 
 
@@ -100,7 +97,7 @@ def running_sum(
     if isinstance(genes, str):
         if result.set_members is None:
             raise InputError(f"The analysis has no gene sets, so give the genes of {genes!r} as a list.")
-        genes, title = result.set_members.genes_of(genes), title or genes
+        title, genes = title or genes, result.set_members.genes_of(genes).tolist()
     genes, directed = list(genes), [name for name, c in result.contrasts.items() if not c.is_f]
     names = [contrasts] if isinstance(contrasts, str) else list(contrasts or directed or result.contrasts)
     curves, ticks, scores = [], [], []
@@ -184,7 +181,11 @@ def _ticks(ticks: pd.DataFrame, n_genes: int) -> alt.Chart:
 def _above_ticks(title: str, curve: pd.Series, ticks: pd.DataFrame) -> alt.Y:
     """An axis with room for the ticks under the curve, and no numbers beside them."""
     axis = alt.Axis(
-        title=title, grid=False, labelExpr=f"datum.value > {ticks['top'].max()} ? datum.label : ''"
+        title=title,
+        grid=False,
+        ticks=False,
+        labelPadding=6,
+        labelExpr=f"datum.value > {ticks['top'].max()} ? datum.label : ''",
     )
     return alt.Y("y:Q", axis=axis, scale=spanning(pd.concat([curve, ticks["bottom"]]), 0.02))
 

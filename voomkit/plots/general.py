@@ -43,7 +43,7 @@ def strip(
     pixels = min(70, 0.6 * HALF_WIDTH / (len(places) * lanes))  # the width of one group's lane
     lane = points["group"].map(groups.index) - (lanes - 1) / 2 if color else 0
     cells = points.groupby(["place", "group"])["y"]
-    within = (0.2 + 0.618 * cells.cumcount()) % 1 - 0.5  # an even spread that does not echo the rows' order
+    within = (0.2 + 0.618 * cells.cumcount()) % 1 - 0.5  # an even spread, unrelated to the rows' order
     axes = {
         "x": alt.X(
             "place:N", scale=alt.Scale(domain=places, padding=0.5), axis=alt.Axis(title=x, labelAngle=0)

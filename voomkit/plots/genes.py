@@ -123,7 +123,7 @@ def patterns(found: Patterns, title: str = "") -> Any:
     return described(_panels(layers, "pattern", names).properties(title=title), repr(found))
 
 
-def _panels(layers: alt.LayerChart, field: str, names: list[str]) -> Any:
+def _panels(layers: Any, field: str, names: list[str]) -> Any:
     header = alt.Header(title=None, labelFontWeight="bold", labelPadding=4, labelLimit=0)
     columns = 2 if len(names) == 4 else max(2, 700 // (layers["width"] + 50))
     panels = layers.facet(alt.Facet(f"{field}:N", sort=names, header=header), columns=columns)

@@ -1,4 +1,4 @@
-"""Names beside points, clear of one another, of the named points and of the frame."""
+"""Place names beside points, so that they overlap neither one another nor the named points or the frame."""
 
 import warnings
 from typing import Any

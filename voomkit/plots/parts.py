@@ -1,4 +1,4 @@
-"""Altair's charts from the inside. Its own copies rebuild every part, which is too slow for a slider."""
+"""Copy and take apart Altair's charts. Its own copies rebuild every part, which is too slow for a slider."""
 
 from collections.abc import Callable
 from copy import copy

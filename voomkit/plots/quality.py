@@ -106,7 +106,7 @@ def distributions(data: Any, by: By = None, title: str = "") -> alt.Chart:
 
 
 def relative_expression(values: Any, by: By = None, title: str = "") -> alt.LayerChart:
-    """For each sample, the quartiles and the middle 90% of its log-CPM less each gene's median."""
+    """For each sample, the quartiles and the middle 90% of its log-CPM minus each gene's median."""
     values, sheet, _ = expression(values)
     frame, colour = coloured(values.columns, by, sheet)
     quantiles = relative_quantiles(values)

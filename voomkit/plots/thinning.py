@@ -1,4 +1,4 @@
-"""Most of the drawing goes on points that lie on top of one another, and nobody sees them."""
+"""Leave out points that others would hide, because drawing them takes most of a chart's time."""
 
 import numpy as np
 import pandas as pd

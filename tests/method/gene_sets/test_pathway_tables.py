@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
-from scipy.stats import hypergeom, norm
+from scipy.stats import hypergeom
 
 import voomkit as vk
 from voomkit.analysis.pathways import group_heads, similar_sets
@@ -23,24 +23,47 @@ def result(airway, sets):
     return vk.analyze(airway, "~ cell + dex", CONTRASTS, gene_sets=sets)
 
 
+@pytest.fixture(scope="module")
+def muscle_result(dataset):
+    contrast = {"rec": "time[rec] - time[basal]"}
+    return vk.analyze(dataset("muscle"), "~ subject + time", contrast, gene_sets="human-hallmark")
+
+
 @pytest.mark.parametrize("name", ["dex", "pair"])
 def test_the_columns_are_those_of_the_single_tests(result, sets, name):
     table, given = result.gene_sets[name], (result.fit, sets, CONTRASTS[name])
     assert_series_equal(
-        table["ranking_p_value"], vk.camera(*given)["p_value"], check_names=False, rtol=1e-10, atol=0
+        table["ranking_p_value"].sort_index(),
+        vk.camera(*given)["p_value"].sort_index(),
+        check_names=False,
+        rtol=1e-10,
+        atol=0,
     )
     changed = vk.fry(*given, variance="auto").iloc[:, 1:].add_prefix("fry_")
     for expected in (vk.camera(*given, correlation=None, variance="auto"), changed):
         assert_frame_equal(table.loc[expected.index, expected.columns], expected)
 
 
-def test_the_driving_genes_are_the_members_that_move_with_the_set(result, sets):
-    genes = result.tables["dex"]
-    z = np.sign(genes["t"]) * norm.isf(genes["p_value"] / 2)
-    for name, row in result.gene_sets["dex"].iloc[::20].iterrows():
-        own = (z[z.index.isin(sets[name])] * (1 if row["direction"] == "up" else -1)).sort_values()[::-1]
-        expected = own.index[: max((own > np.sqrt(2)).sum(), 1)]
-        assert row["genes"].split(", ") == genes.loc[expected, "symbol"].tolist()
+def test_each_set_has_gseas_numbers_and_one_answer(muscle_result):
+    table = muscle_result.gene_sets["rec"]
+    alone = vk.gsea(muscle_result.fit, "human-hallmark", "time[rec] - time[basal]").loc[table.index]
+    ours = table[["es", "nes", "gsea_p_value", "gsea_adj_p_value", "genes"]]
+    assert (
+        ours.to_numpy().tolist()
+        == alone[["es", "nes", "p_value", "adj_p_value", "leading_edge"]].to_numpy().tolist()
+    )
+    kinds = table["answer"].str.extract("(enriched|shifted|no)")[0]
+    assert kinds.unique().tolist() == ["enriched", "shifted", "no"]
+    assert (kinds == "enriched").equals(table["gsea_adj_p_value"] < 0.05)
+    assert (kinds != "no").equals(table["fry_adj_p_value"] < 0.05)
+    assert table.at["HALLMARK_INFLAMMATORY_RESPONSE", "answer"] == "enriched, up"
+
+
+def test_an_f_tests_sets_follow_the_fdr(airway, sets):
+    result = vk.analyze(airway, "~ cell + dex", {"cell": "cell"}, gene_sets=sets, fdr=0.001)
+    genes = result.tables["cell"]
+    expected = vk.enrich(genes[genes["adj_p_value"] < 0.001], sets, genes)
+    assert_frame_equal(result.gene_sets["cell"].iloc[:, :6], expected)
 
 
 def test_an_f_test_gets_over_representation(result, sets):
@@ -62,7 +85,7 @@ def test_groups_are_what_a_plain_loop_finds(result, sets):
     def is_echo(name, head):
         own, other = members[name], members[head]
         enough = len(own & other) >= min(len(own), np.sqrt(len(own) * len(other))) / 2
-        return enough and table.at[name, "direction"] == table.at[head, "direction"]
+        return enough and table.at[name, "es"] * table.at[head, "es"] > 0
 
     for name, similar_to in table["similar_to"].items():
         assert similar_to == next((head for head in heads if is_echo(name, head)), "")

@@ -19,6 +19,10 @@ CountMatches = Callable[[list[str]], int]
 
 _GMT = "each line of a GMT file is a set's name, a description and its genes, separated by tabs"
 _GO_ID = re.compile(r"GO[:_](\d{7})", re.IGNORECASE)
+_NEGATED = re.compile(r"(.*\|)?NOT\b")  # the qualifier of a term that a gene was shown not to have
+_BETWEEN_GENES = r"[|;,\s]"
+# A comma is part of a name such as "1,4-glucan, linear", but separates "ko00010,ko00020" or "K00001, K00002".
+_BETWEEN_TERMS = r"[|;]|,(?=[A-Za-z]|\s+\w*[A-Za-z:]\d{4})"
 _NO_TERM = {"", "-", "NA", "N/A", "nan"}
 
 
@@ -37,6 +41,10 @@ def read_sets(path: str | Path, count_matches: CountMatches) -> dict[str, list[s
     """Read a file of gene sets in any of the formats. `count_matches` says how many genes some names find."""
     text = _text(path)
     with about(path):
+        if "seed_ortholog" in text[:10_000] and not _GO_ID.search(text):
+            raise InputError(
+                "This eggNOG-mapper file has no GO terms; give the one that ends in .annotations."
+            )
         if ".gmt" in Path(path).name.lower() or _is_gmt(rows := _rows(text)):
             return _gmt_sets(text)
         return term_sets(rows, count_matches)
@@ -44,19 +52,20 @@ def read_sets(path: str | Path, count_matches: CountMatches) -> dict[str, list[s
 
 def term_sets(rows: Rows, count_matches: CountMatches) -> TermSets:
     """The sets in a table whose genes are in whichever of its first three columns finds the most."""
-    if len(rows[-1]) >= 15 and _GO_ID.fullmatch(rows[-1][4]):
-        # A GAF: id, symbol, synonyms and term. Its other columns hold GO ids that are not the gene's.
-        rows = [[row[1], row[2], row[10], row[4]] for row in rows if row[10:] and "NOT" not in row[3]]
+    is_gaf = len(rows[-1]) >= 15 and _GO_ID.fullmatch(rows[-1][4])
+    rows = [row for row in rows if not any(map(_NEGATED.match, row[3:5]))]
+    if is_gaf:  # keep its id, symbol, synonyms and term; other columns hold GO ids that are not the gene's
+        rows = [[row[1], row[2], row[10], row[4]] for row in rows if row[10:]]
     columns = [{row[k] for row in rows if row[k:]} for k in range(3)]
-    at = max(range(3), key=lambda k: count_matches(_split(columns[k], r"[|;,]")))
+    at = max(range(3), key=lambda k: count_matches(_split(columns[k], _BETWEEN_GENES)))
     has_go = any(_GO_ID.search(cell) for row in rows for cell in row)
     sets: dict[str, set[str]] = defaultdict(set)
     for row in rows:
         if has_go:
             terms = [f"GO:{number}" for number in _GO_ID.findall(" ".join(row))]
-        else:  # a comma before a space, or between digits, is part of a name such as "1,4-glucan, linear"
-            terms = _split(row[1:2] if at == 0 else row[:1], r"[|;]|,(?=[A-Za-z]|\s+\w*[A-Za-z:]\d{4})")
-        genes = _split(row[at : at + 1], r"[|;,]")
+        else:
+            terms = _split(row[1:2] if at == 0 else row[:1], _BETWEEN_TERMS)
+        genes = _split(row[at : at + 1], _BETWEEN_GENES)
         for term in terms:
             sets[term].update(genes)
     if not any(sets.values()):

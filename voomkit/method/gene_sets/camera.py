@@ -26,12 +26,11 @@ def camera(
     The mean of m genes with average correlation rho varies 1 + (m - 1) rho times as much as if they were
     independent.
 
-    fit: the result of `ebayes`, or an analysis's `.fit`.
-    sets: a name such as "human-go", a GMT file, a mapping from a name to genes, or a list of those.
+    fit, sets: as for `fry`.
     correlation: the preset rho ranks sets well. None estimates it for each set from the residuals, which costs
         power and holds the error rate however correlated the genes are.
     variance: "pooled" is limma's test; "auto", which `analyze` uses, and "contrast" are as in `top_table`.
-        It bears on estimated correlations only.
+        It matters only when the correlation is estimated.
 
     >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
     >>> targets = {"steroid targets": ["FKBP5", "TSC22D3", "PER1", "DUSP1", "KLF15"]}

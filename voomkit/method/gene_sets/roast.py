@@ -28,12 +28,12 @@ def roast(
 ) -> pd.DataFrame:
     """Each set's mean z-score against its values under random rotations. Wu et al. 2010. R: `mroast`.
 
-    With no change, the contrast is one direction like any other among it and the n - p residuals. A rotation
-    tests a random direction instead, the same for all genes, so their correlation is kept. If b rotations
-    are as extreme as the data, p = (b + 1) / (rotations + 1).
+    If nothing changes, a gene's effect and its n - p residual components have the same distribution, and so has
+    any rotation of them. Each random rotation is applied to all genes at once, which keeps their correlation.
+    If b rotations are as extreme as the data, p = (b + 1) / (rotations + 1).
 
     `p_value` is two-sided, beside `p_up` and `p_down`; `p_mixed` tests the mean of |z|. `share_up` and
-    `share_down` are the shares of genes with z beyond sqrt(2).
+    `share_down` are the fractions of genes with z beyond sqrt(2).
 
     fit, sets: as for `fry`.
     rotations, seed: how many random directions, and which.
