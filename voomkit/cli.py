@@ -9,14 +9,15 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from voomkit import __version__
-from voomkit.errors import InputError, require_choice
-from voomkit.report.lean import skip_slow_imports
+from voomkit.errors import InputError, require_choice, spelled_as_flags
+from voomkit.resources import skip_slow_imports
 from voomkit.staging import STOP_SIGNALS
 
 # name: (module, summary). The module has `add_arguments(parser)` and `run(args)`, and its docstring is the
-# command's description. It is imported only when its command is chosen.
+# command's description. It is imported only when its command is chosen. `args.typed` has the words as typed.
 COMMANDS = {
     "report": ("voomkit.report.command", "analyse counts and write a report to send to a collaborator"),
+    "start": ("voomkit.report.start.command", "open a form in JupyterLab that makes a report from two files"),
     "lessons": ("voomkit.course.handouts.copy", "copy the lessons into a folder"),
     "export": ("voomkit.course.handouts.export", "write the lessons as web pages that need no network"),
     "data": ("voomkit.course.handouts.data", "download the datasets into a folder, for use with no network"),
@@ -43,10 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             description=command.__doc__,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
-            add_help=not {"-h", "--help"}.isdisjoint(arguments),  # so a command knows when help is wanted
         )
         command.add_arguments(parser)
-        command.run(parser.parse_intermixed_args(arguments))
+        with spelled_as_flags():
+            command.run(parser.parse_intermixed_args(arguments, argparse.Namespace(typed=arguments)))
     except InputError as error:
         print(f"voomkit: {error}", file=sys.stderr)
         return 2

@@ -21,3 +21,10 @@ def can_draw() -> bool:
 
     limit, _ = resource.getrlimit(resource.RLIMIT_AS)
     return limit == resource.RLIM_INFINITY or limit >= _ADDRESS_SPACE
+
+
+def skip_slow_imports() -> None:
+    """For voomkit's own processes. Without this, jsonschema takes most of a second to build a grammar of web
+    addresses, which neither Altair nor nbformat uses.
+    """
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

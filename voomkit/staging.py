@@ -125,10 +125,10 @@ def _publish(
             if checksum(path) == digest:
                 move(path, scratch / "old" / name)
             else:
-                kept[path] = move(path, _free_name(path))
+                kept[path] = move(path, free_name(path))
     for path in [path for pattern in derived for path in folder.glob(pattern)]:
         if input_ids.isdisjoint(map(_identity, [path, *path.rglob("*")])):
-            kept[path] = move(path, _free_name(path))
+            kept[path] = move(path, free_name(path))
     for name in [name for name in written if (folder / name).exists()]:
         path = folder / name
         if path.is_file() and checksum(path) == written[name]:
@@ -139,7 +139,7 @@ def _publish(
                 "or choose another folder for the output."
             )
         else:
-            kept[path] = move(path, _free_name(path))
+            kept[path] = move(path, free_name(path))
     for parent in sorted({p for name in jobs.get(job, {}) for p in Path(name).parents[:-1]}, reverse=True):
         with suppress(OSError):  # it is not empty
             if folder in (folder / parent).resolve().parents:
@@ -170,7 +170,7 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _free_name(path: Path) -> Path:
+def free_name(path: Path) -> Path:
     names = (path.with_stem(f"{path.stem}.kept-{number}") for number in count(1))
     return next(name for name in names if not name.exists())
 

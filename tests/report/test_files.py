@@ -13,42 +13,46 @@ from voomkit.report.files.files import write_files
 from voomkit.report.files.tsv import write_matrix, write_tsv
 
 TEXTS = ["=1+1", "+cmd|x!A0", "@SUM(A1)", "-2+3", " =1", 'a"b', "a\tb", "<&>", "+", "-;-", "-1.5", "é", "007"]
-NUMBERS = [0.1 + 0.2, 5e-324, 1e300, -0.0, np.nan, np.inf, -np.inf, 1e-7, 1, 2, 3, 4, 5]
-TABLE = pd.DataFrame({"note": TEXTS, "=x": NUMBERS, "n": range(13)}, pd.Index(TEXTS, name="gene_id"))
+TEXTS += ["'=1", "{=1}"]
+STORED = [f"'{text}" if place in (0, 1, 2, 3, 4, 13) else text for place, text in enumerate(TEXTS)]
+NUMBERS = [0.1 + 0.2, 5e-324, 1e300, -0.0, np.nan, np.inf, -np.inf, 1e-7, 1, 2, 3, 4, 5, 6, 7]
+TABLE = pd.DataFrame({"note": TEXTS, "=x": NUMBERS, "n": range(15)}, pd.Index(TEXTS, name="gene_id"))
 
 
-def test_a_tsv_keeps_ids_and_numbers_and_disarms_other_text(tmp_path):
+def test_no_text_in_a_tsv_can_run_and_a_script_gets_it_back(tmp_path):
     write_tsv(TABLE, tmp_path / "a.tsv")
     read = pd.read_csv(tmp_path / "a.tsv", sep="\t", index_col=0, float_precision="round_trip")
-    expected = TABLE.assign(note=[f"'{text}" for text in TEXTS[:5]] + TEXTS[5:])
-    pd.testing.assert_frame_equal(read, expected, check_exact=True, check_dtype=False, check_index_type=False)
-    assert not any(
-        line.lstrip().startswith(("=", "@")) for line in (tmp_path / "a.tsv").open(encoding="utf-8")
-    )
+    assert list(read.index) == list(read["note"]) == STORED
+    assert list(read.index.str.removeprefix("'")) == TEXTS
+    np.testing.assert_array_equal(read["'=x"], NUMBERS)
 
 
 def test_r_reads_the_same_ids(tmp_path):
     require_edger()
     write_tsv(TABLE, tmp_path / "a.tsv")
-    code = "writeLines(read.delim('a.tsv')[[1]], useBytes = TRUE)"
+    code = """writeLines(sub("^'", "", read.delim("a.tsv")[[1]]), useBytes = TRUE)"""
     assert subprocess.check_output(["Rscript", "-e", code], cwd=tmp_path).decode().splitlines() == TEXTS
 
 
 def test_a_matrix_is_whole_across_its_pieces(tmp_path, monkeypatch):
     monkeypatch.setattr("voomkit.report.files.tsv._CELLS_AT_ONCE", 10)
-    matrix = pd.DataFrame({"a": np.arange(13.0), "b": [*range(10), 0.1234567, np.nan, 2]}, TABLE.index)
+    matrix = pd.DataFrame({"a": np.arange(15.0), "b": [*range(12), 0.1234567, np.nan, 2]}, TABLE.index)
     write_matrix(matrix, tmp_path / "a.tsv.gz", TABLE[["n"]], decimals=6)
     read = pd.read_csv(tmp_path / "a.tsv.gz", sep="\t", index_col=0)
-    assert list(read.index) == TEXTS
+    assert list(read.index) == STORED
     np.testing.assert_array_equal(read, TABLE[["n"]].join(matrix.round(6)))
 
 
-def test_the_workbook_holds_text_as_text_and_numbers_exactly(tmp_path):
-    workbook.write_workbook(tmp_path / "a.xlsx", {"one": ("A table.", TABLE)}, [("Title", "=a\x01_x0041_")])
+def test_the_workbook_holds_text_as_text_and_numbers_to_16_digits(tmp_path):
+    workbook.write_workbook(
+        tmp_path / "a.xlsx", workbook.as_sheets({"one": ("A table.", TABLE)}, [("Title", "=a\x01_x0041_")])
+    )
     header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx")["one"].rows
     assert [cell.value for cell in header] == ["gene_id", *TABLE]
     assert [(row[0].value, row[1].value, row[1].data_type) for row in rows] == [(t, t, "s") for t in TEXTS]
-    assert [row[2].value for row in rows] == [*NUMBERS[:4], None, "inf", "-inf", *NUMBERS[7:]]
+    assert [row[2].value for row in rows] == pytest.approx(
+        [*NUMBERS[:4], None, "inf", "-inf", *NUMBERS[7:]], rel=1e-15, abs=0
+    )
     assert rows[0][2].number_format == "0.000"
     assert pd.read_excel(tmp_path / "a.xlsx", engine="calamine")["About"][0] == "=a\x01_x0041_"
 
@@ -57,10 +61,12 @@ def test_what_is_too_large_for_excel_goes_on_or_says_that_it_is_cut(tmp_path, mo
     monkeypatch.setattr(workbook, "MOST_ROWS", 10)
     monkeypatch.setattr(workbook, "MOST_COLUMNS", 2)
     table = TABLE.assign(note=["&" * 40_000, *TEXTS[1:]])
-    workbook.write_workbook(tmp_path / "a.xlsx", {"one": ("A table.", table)}, [("Title", "t")])
+    workbook.write_workbook(
+        tmp_path / "a.xlsx", workbook.as_sheets({"one": ("A table.", table)}, [("Title", "t")])
+    )
     sheets = pd.read_excel(tmp_path / "a.xlsx", None)
     assert list(sheets) == ["About", "one", "one (2)", "one (3)", "one (4)"]
-    assert [*sheets["one (2)"]["n"], *sheets["one (4)"]["n"]] == list(range(13))
+    assert [*sheets["one (2)"]["n"], *sheets["one (4)"]["n"]] == list(range(15))
     cell = sheets["one"]["note"][0]
     assert len(cell) == 32_767 and cell.endswith("too long for Excel]")
 

@@ -1,19 +1,23 @@
 import inspect
+import runpy
 import shutil
-from dataclasses import fields
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 import yaml
 from report_helpers import run_of, write_experiment
 
 import voomkit as vk
+from voomkit.method.design.words import Translation
+from voomkit.report.command import plan_from
 from voomkit.report.files.paper_figures import write_figures
 from voomkit.report.notebook import setup
+from voomkit.report.run import analyse, read
 from voomkit.report.settings.config import KEYS, Plan, read_plan
-from voomkit.report.settings.keys import KINDS
 from voomkit.report.settings.names import file_names
+from voomkit.report.settings.settings import DECLARED
 from voomkit.resources import NOTEBOOKS
 
 
@@ -22,23 +26,22 @@ def plan_of(tmp_path, text, **flags):
     return read_plan(tmp_path / "a.yaml", flags)
 
 
-def test_every_option_of_the_library_is_a_setting_and_a_parameter():
-    offered = {key.name for key in fields(vk.Options)} | set(inspect.signature(vk.read_counts).parameters)
-    assert offered <= KINDS.keys()
-    notebook = nbformat.read(NOTEBOOKS / "report.ipynb", 4)
-    (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-    assert [line.split(" = ")[0] for line in cell.source.splitlines() if line.endswith("= None")] == list(
-        KEYS
-    )
+def test_the_notebook_and_the_manual_list_the_declared_options():
+    """If this fails, run `python scripts/report_options.py`."""
+    assert set(inspect.signature(vk.read_counts).parameters) <= DECLARED.keys()
+    script = runpy.run_path(str(NOTEBOOKS.parent / "scripts/report_options.py"))
+    (cell,) = (cell for cell in nbformat.read(script["NOTEBOOK"], 4).cells if cell.id == "parameters")
+    assert cell.source == script["parameters"]()
+    assert script["table"]() in script["MANUAL"].read_text(encoding="utf-8")
 
 
 def test_yaml_traps_stay_as_typed_through_both_readers(tmp_path):
     text = "dataset: airway\ntitle: no\nblock: on\nexclude: [007, 1e3, 2024-01-31, 1:30]\nfdr: 1e-2\nmin_count: 010\n"
     plan = plan_of(tmp_path, text + "robust: yes\nnorm: none\ncontrasts:\n  007: dex[trt] - dex[untrt]\n")
     one = plan.analyses[""]
-    assert (one.title, one.model["block"], one.exclude) == ("no", "on", ("007", "1e3", "2024-01-31", "1:30"))
+    assert (one.title, one.block, one.exclude) == ("no", "on", ("007", "1e3", "2024-01-31", "1:30"))
     assert (one.fdr, list(one.contrasts)) == (0.01, ["007"])
-    assert one.model == {"block": "on", "min_count": 10, "robust": True, "norm": "none"}
+    assert one.options == {"block": "on", "fdr": 0.01, "min_count": 10, "robust": True, "norm": "none"}
     assert plan_of(tmp_path, plan.as_yaml()).as_yaml() == plan.as_yaml()
     assert Plan.of(yaml.safe_load(plan.as_yaml())).as_yaml() == plan.as_yaml()  # as papermill reads it
 
@@ -48,13 +51,16 @@ def test_yaml_traps_stay_as_typed_through_both_readers(tmp_path):
     [
         ("contrast: x", "Unknown key 'contrast' .did you mean 'contrasts'"),
         ("analyses:\n- name: a\n  blok: cell", "did you mean 'block'"),
-        ("format_version: 3\nnew_key: 1", "upgrade voomkit"),
+        ("format_version: 4\nnew_key: 1", "upgrade voomkit"),
         ("lfc: 1\nlfc: 2", "'lfc' is given twice"),
         ("lfc: big", "lfc must be a number"),
         ("lfc: nan", "lfc must be a number"),
         ("fdr: 5", "write 5% as 0.05"),
         ("robust: maybe", "true or false"),
-        ("figures: [pdf, tiff]", "Unknown figure format 'tiff'"),
+        ("figures: [pdf, gif]", "Unknown figure format 'gif'"),
+        ("x_limits: 4,-4", "the lower first"),
+        ("colors: red", "names no group"),
+        ("adjust: cell\ndesign: ~ dex", "go with compare"),
         ("design: ~ a\ndesign_matrix: x.csv", "not both"),
         ("contrasts:\n  a: {x: 1, y: half}", "weight of y must be a number"),
         ("title: [a, b]", "title must be text"),
@@ -92,17 +98,16 @@ def test_each_file_of_settings_has_its_own_folder(tmp_path):
 def test_analyses_inherit_and_flags_override(tmp_path):
     text = "dataset: airway\nlfc: 1\nanalyses:\n- name: a/b\n- name: A b\n  lfc: 2\n  method: voom\n"
     plan = plan_of(tmp_path, text, method="trend")
-    assert [(one.title, one.model["lfc"], one.model["method"]) for one in plan.analyses.values()] == [
+    assert [(one.title, one.lfc, one.method) for one in plan.analyses.values()] == [
         ("a/b", 1, "trend"),
         ("A b", 2, "trend"),
     ]
-    assert list(plan.folders.values()) == ["a_b", "A_b_2"]
 
 
 def test_a_later_design_or_source_displaces_the_other_kind(tmp_path):
     text = "counts: c.tsv\nsamples: s.csv\ndesign_matrix: x.csv\ncontrasts: g"
     one = plan_of(tmp_path, text, design="~ g", dataset="airway").analyses[""]
-    assert (one.design, one.design_matrix, one.counts, one.reading) == ("~ g", None, (), {})
+    assert (one.design, one.design_matrix, one.counts, one.samples) == ("~ g", None, (), None)
 
 
 def test_paths_survive_another_folder_a_copy_of_the_file_and_a_move(tmp_path, monkeypatch):
@@ -112,15 +117,15 @@ def test_paths_survive_another_folder_a_copy_of_the_file_and_a_move(tmp_path, mo
     (plan.out / "analysis.yaml").write_text(plan.as_yaml(), encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     text = plan.as_yaml()
-    for read in (
+    for opened in (
         read_plan(plan.out / "analysis.yaml"),
         Plan.of(yaml.safe_load(text)),
         plan_of(tmp_path, text),
     ):
-        assert read.inputs == plan.inputs
+        assert opened.inputs == plan.inputs
     shutil.copytree(project, tmp_path / "copy")
     copied = read_plan(tmp_path / "copy/out/analysis.yaml")
-    assert (copied.out, copied.analyses[""].reading["samples"]) == (
+    assert (copied.out, copied.analyses[""].samples) == (
         tmp_path / "copy/out",
         str(tmp_path / "copy/data/samples.csv"),
     )
@@ -132,13 +137,19 @@ def test_file_names_are_safe_and_distinct():
     assert list(file_names(names, "c").values()) == expected
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_released_format_opens_whole(version):
     path = Path(__file__).with_name(f"format_{version}.yaml").resolve()
     plan = read_plan(path)
     assert plan.out == path.with_name("results")
     for stored in yaml.safe_load(path.read_bytes())["analyses"]:
-        opened = plan.analyses[stored.pop("name")].as_mapping(path.parent, in_full=True)
+        settings = plan.analyses[stored.pop("name")]
+        if "translation" in stored:  # the words are translated anew when the sheet has been read
+            assert (settings.design, settings.contrasts, settings.block) == (None, None, None)
+            settings = settings.translated(Translation(*map(stored.get, ("design", "contrasts", "block"))))
+        opened = settings.as_mapping(path.parent, in_full=True)
+        if version < 3:
+            assert (opened["recentre"], settings.show_columns) == (True, ())
         if version == 1:
             assert opened["variance"] == "auto"
             (only,) = opened["gene_sets"]
@@ -146,9 +157,69 @@ def test_a_released_format_opens_whole(version):
         assert {key: opened[key] for key in stored} == stored
 
 
-def test_the_stored_file_has_every_key():
-    stored = yaml.safe_load(Path(__file__).with_name("format_2.yaml").read_bytes())
-    assert set(KEYS) <= {*stored, *(key for analysis in stored["analyses"] for key in analysis)}
+def test_the_stored_files_have_every_key():
+    files = [yaml.safe_load(path.read_bytes()) for path in Path(__file__).parent.glob("format_*.yaml")]
+    assert set(KEYS) <= {key for file in files for part in (file, *file["analyses"]) for key in part}
+
+
+def test_an_older_file_of_tpm_opens_with_the_min_count_that_had_no_effect(tmp_path):
+    text = "counts: c.tsv\nvalues: tpm\nmin_count: 5\nformat_version: "
+    assert plan_of(tmp_path, text + "2").analyses[""].min_count == 10
+    with pytest.raises(vk.InputError, match="min_count applies only to counts"):
+        plan_of(tmp_path, text + "3")
+
+
+def test_a_further_exclude_adds_to_the_files(tmp_path):
+    plan = plan_of(tmp_path, "dataset: airway\nexclude: a", exclude=("b", "a"))
+    assert plan.analyses[""].exclude == ("a", "b")
+
+
+def test_flags_take_negative_limits_and_yaml_takes_a_colon_in_words(tmp_path):
+    assert plan_from(["--dataset", "airway", "--x-limits", "-4,4"]).analyses[""].x_limits == (-4, 4)
+    plan = plan_of(tmp_path, "dataset: airway\ncompare:\n- dex: trt vs untrt")
+    assert plan.analyses[""].compare == ("dex: trt vs untrt",)
+
+
+@pytest.fixture
+def in_words(tmp_path):
+    """The analysis.yaml of a run in words, whose subject became a block."""
+    given = write_experiment(tmp_path) | {"design": None, "contrasts": None}
+    sheet = pd.read_csv(given["samples"])
+    sheet.assign(sex=sheet["subject"].map(dict(zip("pqrs", "FFMM")))).to_csv(given["samples"], index=False)
+    run = run_of(given | {"compare": "M vs F", "subject": "subject", "adjust": "group"})
+    assert '--design "~ group + sex" --contrast "sex[M] - sex[F]" --block subject' in repr(run)
+    return Plan({"": run.settings}, tmp_path).as_yaml()
+
+
+@pytest.mark.parametrize(
+    ("edit", "flags", "expected"),
+    [
+        (("", ""), {}, ("~ group + sex", "sex[M] - sex[F]", "subject")),
+        (("- M vs F", "- F vs M"), {}, ("~ group + sex", "sex[F] - sex[M]", "subject")),
+        (("subject: subject", ""), {}, ("~ group + sex", "sex[M] - sex[F]", None)),
+        (("", ""), {"compare": ("b vs a",)}, ("~ subject + group", "group[b] - group[a]", None)),
+        (("", ""), {"adjust": ("age",)}, ("~ age + sex", "sex[M] - sex[F]", "subject")),
+        (("", ""), {"design": "~ sex"}, ("~ sex", "sex[M] - sex[F]", "subject")),
+        (("", ""), {"contrasts": "group"}, ("~ group + sex", "group", "subject")),
+    ],
+)
+def test_edited_words_and_flags_change_the_stored_formula(tmp_path, in_words, edit, flags, expected):
+    settings = plan_of(tmp_path, in_words.replace(*edit), **flags).analyses[""]
+    result = analyse(settings, read(settings)).result
+    assert (
+        result.design.formula,
+        *(c.label for c in result.contrasts.values()),
+        result.options.block,
+    ) == expected
+
+
+@pytest.mark.parametrize(
+    "edit", [("~ group + sex", "~ sex"), ("sex[M] - sex[F]", "sex"), ("block: subject", "")]
+)
+def test_an_edited_formula_beside_words_is_refused(tmp_path, in_words, edit):
+    assert edit[0] in in_words
+    with pytest.raises(vk.InputError, match="To follow the formula, remove compare"):
+        plan_of(tmp_path, in_words.replace(*edit))
 
 
 def test_a_chosen_gene_that_the_filter_removed_is_left_out_of_the_figures(tmp_path, capsys):

@@ -3,35 +3,33 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, flag
 from voomkit.report.kernel import execute
-from voomkit.report.pictures import painting
-from voomkit.report.settings.config import DEFAULT_OUT, OUT_VARIABLE, STAGE_VARIABLE, Plan, read_plan
-from voomkit.report.settings.keys import KINDS, SECTIONS, absolute, convert
-from voomkit.report.settings.settings import defaults
+from voomkit.report.settings.config import DEFAULT_OUT, STAGE_VARIABLE, Plan, read_plan
+from voomkit.report.settings.settings import DECLARED, SECTIONS, Settings
+from voomkit.report.settings.values import LISTS, absolute, convert
 from voomkit.resources import NOTEBOOKS
-from voomkit.staging import staged
 
 _EXAMPLES = """examples:
   voomkit report --dataset airway --out airway-report
-  voomkit report counts.tsv --samples samples.csv --design "~ batch + group" \\
-      --contrast "group[treated] - group[control]" --out report
-  voomkit report salmon/ --tx2gene tx2gene.tsv --samples samples.csv --design "~ time" \\
-      --block patient --contrast "Early=time[2h] - time[0h]" --contrast time --out report
+  voomkit report counts.csv --samples samples.csv
+  voomkit report counts.csv --samples samples.csv --compare "drug vs vehicle" --adjust batch --subject mouse
+  voomkit report counts.csv --samples samples.csv --design "~ batch + group" --contrast "group[b] - group[a]"
   voomkit report --config report/analysis.yaml --sample-weights --out weighted
 
-The folder gets report.html, tables/, results.xlsx, log_cpm.tsv, analysis.yaml, an R script
-in limma/, and the notebook that ran. Exit status 2 means bad input."""
+With no comparison, it shows what the files hold and suggests one. The folder gets report.html,
+tables/, results.xlsx, analysis.yaml, an R script in limma/, and the notebook that ran.
+Exit status 2 means bad input."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
-        "%(prog)s COUNTS... --samples FILE --design FORMULA --contrast TEXT [options]\n"
+        "%(prog)s COUNTS... --samples FILE --compare WORDS [options]\n"
         "       %(prog)s --dataset NAME [options]\n"
         "       %(prog)s --config FILE [options]"
     )
@@ -41,68 +39,90 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="an analysis.yaml; flags override it")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
-    usual = defaults() if parser.add_help else {}  # they take a while to load
-    for title, keys in SECTIONS.items():
+    for title, section in SECTIONS.items():
         group = parser.add_argument_group(title)
-        for name, (kind, metavar, purpose) in keys.items():
-            if usual.get(name) and name not in ("title", "counts"):
-                purpose += f" (default: {usual[name]})"
-            if kind == "paths":
-                group.add_argument(name, nargs="*", metavar=metavar, help=purpose)
-            elif kind == "switch":
-                group.add_argument(_flag(name), action=argparse.BooleanOptionalAction, help=purpose)
-            elif kind == "method":
-                group.add_argument(_flag(name), nargs="?", const=True, metavar=metavar, help=purpose)
-            else:
-                group.add_argument(_flag(name), dest=name, action="append", metavar=metavar, help=purpose)
+        for key in fields(section):
+            name, metavar, purpose = key.name, key.metadata["metavar"], described(key).replace("%", "%%")
+            match key.metadata["kind"]:
+                case "paths":
+                    group.add_argument(name, nargs="*", metavar=metavar, help=purpose)
+                case "switch":
+                    group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=purpose)
+                case "method":
+                    group.add_argument(flag(name), nargs="?", const=True, metavar=metavar, help=purpose)
+                case _:
+                    group.add_argument(flag(name), dest=name, action="append", metavar=metavar, help=purpose)
+    parser._negative_number_matcher = re.compile(r"-[\d.]")  # so that -4,4 is a value, as in Python 3.14
+
+
+def described(key: Field) -> str:
+    """An option's help, for --help and the manual."""
+    repeats = "; repeatable" if key.metadata["kind"] in LISTS and key.name != "counts" else ""
+    default = f" (default: {'on' if key.default is True else key.default})" if key.default else ""
+    return key.metadata["help"] + repeats + default
+
+
+def plan_from(words: Sequence[str]) -> Plan:
+    """What `voomkit report` would do with these arguments."""
+    parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
+    parser.error = _refuse  # type: ignore[method-assign]
+    add_arguments(parser)
+    return _plan(parser.parse_intermixed_args(words))
+
+
+def _refuse(message: str) -> NoReturn:
+    raise InputError(f"{message}; see `voomkit report --help`.")
+
+
+def _plan(args: argparse.Namespace) -> Plan:
+    flags: dict[str, Any] = {"out": absolute(args.out, Path.cwd())} if args.out else {}
+    for name, key in DECLARED.items():
+        value = getattr(args, name)
+        if value is None or value == []:
+            continue
+        if isinstance(value, list) and key.metadata["kind"] not in LISTS:
+            if len(value) > 1:
+                raise InputError(f"{flag(name)} is given {len(value)} times; give it once.")
+            value = value[0]
+        flags[name] = convert(key, list(map(_named, value)) if name == "contrasts" else value, Path.cwd())
+    return read_plan(args.config.expanduser(), flags) if args.config else Plan.of({}, None, flags)
 
 
 def run(args: argparse.Namespace) -> None:
-    flags, config = _flags(args), args.config and args.config.expanduser()
-    plan = read_plan(config, flags) if config else Plan.of({}, None, flags)
-    with _naming_flags(), staged(plan.out, plan.inputs, job="report") as stage:
+    plan = _plan(args)
+    if "" in plan.analyses and not args.config and _shows_overview(plan.analyses[""], args.typed):
+        return
+    config = args.config and args.config.expanduser().resolve()
+    has_flags = any(getattr(args, name) not in (None, []) for name in DECLARED)
+    with plan.staged() as stage:
         execute(
             NOTEBOOKS / "report.ipynb",
             stage / "report.ipynb",
             plan.as_mapping() | {"out": "."},  # the copy, once opened, writes to the folder that holds it
             progress=None if args.quiet else sys.stderr,
-            environment={OUT_VARIABLE: str(plan.out), STAGE_VARIABLE: str(stage)},
+            environment={STAGE_VARIABLE: str(stage)},
             preload="voomkit.report.notebook",
-            **painting(during="write"),
         )
-        if config and flags.keys() <= {"out"} and config.resolve() == plan.out / "analysis.yaml":
+        if config == plan.out / "analysis.yaml" and not has_flags:
             (stage / "analysis.yaml").write_bytes(config.read_bytes())  # with the user's comments
     print(plan.out / "report.html")
 
 
-@contextmanager
-def _naming_flags() -> Iterator[None]:
-    """The library's remedies name its keywords, such as sum_by or library=. Add their flags."""
-    try:
-        yield
-    except InputError as error:
-        named = dict.fromkeys(re.findall(r"\b(?:\w+_\w+|\w+(?==))", message := str(error)))
-        if flags := [_flag(name) for name in named if name in KINDS and _flag(name) not in message]:
-            raise InputError(f"{message} (On the command line: {', '.join(flags)}.)") from None
-        raise
+def _shows_overview(settings: Settings, typed: list[str]) -> bool:
+    """With no comparison or no sample sheet, say what the files hold and what to type next."""
+    is_asked = settings.compare or settings.contrasts
+    has_sheet = settings.samples or settings.dataset or settings.counts[0].lower().endswith(".h5ad")
+    if is_asked and (has_sheet or settings.design_matrix):
+        return False
+    from voomkit.report.run import read  # the command itself loads the statistics only here
+    from voomkit.report.start.overview import overview
 
-
-def _flag(name: str) -> str:
-    return "--contrast" if name == "contrasts" else "--" + name.replace("_", "-")
-
-
-def _flags(args: argparse.Namespace) -> dict[str, Any]:
-    flags = {"out": absolute(args.out, Path.cwd())} if args.out else {}
-    for name, kind in KINDS.items():
-        value: Any = getattr(args, name)
-        if value is None or value == []:
-            continue
-        if kind in ("text", "number", "count", "path"):
-            if len(value) > 1:
-                raise InputError(f"{_flag(name)} is given {len(value)} times; give it once.")
-            value = value[0]
-        flags[name] = convert(name, list(map(_named, value)) if kind == "contrasts" else value, Path.cwd())
-    return flags
+    data = read(settings)
+    if is_asked and data.samples.columns.empty:
+        raise InputError(f"A comparison needs a sample sheet.\n\n{overview(data, typed)}")
+    if not is_asked:
+        print(overview(data, typed))
+    return not is_asked
 
 
 def _named(text: str) -> str | dict[str, str]:

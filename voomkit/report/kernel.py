@@ -1,7 +1,7 @@
 """Run a notebook through papermill, on the interpreter that is running now."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 # The kernel must run this very voomkit, though IPython drops the working folder, maybe its checkout, from the path.
 _START = f"""import sys
 sys.path.insert(0, {str(Path(__file__).parents[2])!a})
-from voomkit.report.lean import load
+from voomkit.resources import skip_slow_imports
 del sys.path[0]
-load(module)
+skip_slow_imports()
+__import__(module)
 """
 
 
@@ -34,19 +35,15 @@ def execute(
     progress: TextIO | None = None,
     environment: Mapping[str, str] | None = None,
     preload: str = "voomkit",
-    meanwhile: Callable[[], None] = lambda: None,
-    **hooks: Any,
 ) -> "NotebookNode":
     """Run `notebook` and save it as `output`. What its cells print is passed on to `progress`.
 
-    The kernel gets the variables in `environment`, and imports the module `preload` while papermill loads
-    and `meanwhile` runs. `hooks` are nbclient's.
+    The kernel gets the variables in `environment`, and imports the module `preload` while papermill loads.
     """
     with started_kernel(cwd, environment or {}, preload) as kernel:
         import nbformat
         import papermill
 
-        meanwhile()
         try:
             executed = papermill.execute_notebook(
                 str(notebook).replace("{", "{{").replace("}", "}}"),  # papermill formats its paths
@@ -57,7 +54,6 @@ def execute(
                 stdout_file=progress,
                 start_timeout=300,
                 km=kernel,
-                **hooks,
             )
         except papermill.PapermillExecutionError as error:
             if error.ename in ("InputError", "DataUnavailable"):
@@ -104,9 +100,8 @@ def started_kernel(cwd: Path | None, environment: Mapping[str, str], preload: st
             manager.start_kernel(extra_arguments=arguments, cwd=cwd, env={**os.environ, **environment})
             yield manager
         except KeyboardInterrupt:
-            ensure_event_loop().set_exception_handler(
-                lambda *_: None
-            )  # the cell's task will find its kernel dead
+            # The running cell's task will find its kernel dead, which is no news.
+            ensure_event_loop().set_exception_handler(lambda *_: None)
             raise
         finally:
             if manager.connected:

@@ -1,33 +1,46 @@
 """What notebooks/report.ipynb needs around the analysis: its parameters, its figures and its last step."""
 
 import os
+import shutil
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import replace
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import altair as alt
 import numpy as np
 from IPython import get_ipython
+from IPython.display import DisplayHandle, display
 
-import voomkit as vk
+from voomkit.analysis.pipeline import analyze
+from voomkit.analysis.subsets import for_each_level, levels_of
 from voomkit.course.parameters import check_parameters
-from voomkit.errors import require_choice
+from voomkit.errors import InputError, require_choice, spelled_as_flags
 from voomkit.plots.picture import picture
 from voomkit.plots.theme import description_of, spec_and_frames
 from voomkit.plots.thinning import in_front
-from voomkit.report.files.files import write_files
+from voomkit.report import run as runs
+from voomkit.report.files.files import write_files, write_overview
 from voomkit.report.page.page import index_page, page
-from voomkit.report.pictures import VEGA_LITE
-from voomkit.report.run import Run, analyse, describe, read, read_design
-from voomkit.report.settings.config import KEYS, OUT_VARIABLE, STAGE_VARIABLE, Plan
+from voomkit.report.run import Run, arguments, describe, read_design
+from voomkit.report.settings.config import KEYS, RECORD, STAGE_VARIABLE, Plan
+from voomkit.report.settings.names import file_names
 from voomkit.report.settings.settings import Settings
 from voomkit.resources import can_draw
-from voomkit.staging import needing_room, staged
+from voomkit.staging import needing_room
 
-__all__ = ["describe", "read", "read_design", "setup", "write"]
+__all__ = ["arguments", "describe", "read", "read_design", "setup", "write"]
 
+_VEGA_LITE = "application/vnd.vegalite.v5+json"  # the latest that JupyterLab draws by itself, with no network
 _SAMPLED, _SPOTS = 1000, 30  # points of a cloud, and cells a side for its outline
+_STAGE = os.environ.get(STAGE_VARIABLE)  # set when the command runs the notebook
+_SESSION = ExitStack()
+_PAINTER = ThreadPoolExecutor(1)
+_pictures: list[tuple[DisplayHandle, Future]] = []
 
 
 def setup(variables: Mapping[str, Any]) -> tuple[Plan, Settings]:
@@ -35,59 +48,120 @@ def setup(variables: Mapping[str, Any]) -> tuple[Plan, Settings]:
     check_parameters()
     if shell := get_ipython():
         alt.data_transformers.disable_max_rows()
-        shell.display_formatter.mimebundle_formatter.for_type(alt.TopLevelMixin, _shown)
+        shell.display_formatter.ipython_display_formatter.for_type(alt.TopLevelMixin, _show)
     given = {name: variables.get(name) for name in KEYS}
-    home = os.environ.get(OUT_VARIABLE) or (Path.cwd() if given["out"] == "." else None)
-    plan = Plan.of(given, Path(home) if home else None)
-    for settings in plan.analyses.values():
-        vk.Options(**settings.model)  # a mistake in the last analysis need not wait for the first
+    home = Path.cwd() if given["out"] == "." else None
+    if _STAGE:
+        _SESSION.enter_context(spelled_as_flags())
+        home = Path(given["written_in"] or ".").absolute()
+    plan = Plan.of(given, home)
     name = variables.get("follow") or next(iter(plan.analyses))
     require_choice("analysis to follow", name, plan.analyses)
-    return plan, plan.analyses[name]
+    settings = plan.analyses[name]
+    return plan, _first_level(settings) if settings.by else settings
+
+
+def read(settings: Settings) -> Any:
+    data = runs.read(settings)
+    for note in data.notes:
+        if note.kind in ("summed", "subset"):  # these explain why a column or a sample is gone
+            print(note)
+    print(f"Analysing {len(data.genes):,} genes in {len(data.samples):,} samples", flush=True)
+    return data
 
 
 def write(plan: Plan, run: Run) -> None:
-    """Write every file, or none. The plan's other analyses go through the same steps first."""
-    with _stage(plan) as stage, needing_room(plan.out):
-        runs = {}
-        for name, settings in plan.analyses.items():
-            if settings == run.settings:
-                runs[name] = run
-            else:
-                print(f"Going on to {name}", flush=True)
-                runs[name] = analyse(settings, read(settings))
-                print(runs[name])
-            folder = stage / plan.folders[name]
-            folder.mkdir(exist_ok=True)
-            print(f"Writing the tables and the page{name and f' for {name}'}", flush=True)
-            write_files(runs[name], folder)
-            _write_text(folder / "report.html", page(runs[name]))
-            _write_text(
-                folder / "analysis.yaml", Plan({"": settings}, plan.out / plan.folders[name]).as_yaml()
-            )
-        if "" not in runs:
-            _write_text(stage / "report.html", index_page(runs, plan.folders))
-            _write_text(stage / "analysis.yaml", plan.as_yaml())
+    """Write every file, or none. The plan's other analyses and levels go through the same steps first."""
+    done, failed = _all_runs(plan, run)
+    folders = {"": ""} if "" in done else file_names(done, "analysis")
+    print("Writing the tables and the page", flush=True)
+    with (
+        nullcontext(Path(_STAGE)) if _STAGE else plan.staged(by_notebook=True) as stage,
+        needing_room(plan.out),
+        ProcessPoolExecutor(1, get_context("spawn")) as beside,  # a workbook takes as long as all the rest
+    ):
+        workbooks = []
+        for name, each in done.items():
+            (folder := stage / folders[name]).mkdir(exist_ok=True)
+            workbooks.append(write_files(each, folder, beside.submit))
+            _write_text(folder / "report.html", page(each))
+            own = Plan({"": each.settings}, plan.out / folders[name])
+            _write_text(folder / "analysis.yaml", own.as_yaml(each.checksums))
+        if "" not in done:
+            by = plan.analyses[""].by or "" if "" in plan.analyses else ""
+            write_overview(done, folders, stage, by)
+            _write_text(stage / "report.html", index_page(done, folders, failed, by))
+            analyses = {
+                name: done[name].settings if name in done else one for name, one in plan.analyses.items()
+            }
+            checksums = dict.fromkeys(pair for each in done.values() for pair in each.checksums)
+            _write_text(stage / "analysis.yaml", replace(plan, analyses=analyses).as_yaml(checksums))
+        shutil.copyfile(stage / "analysis.yaml", stage / RECORD)
+        for workbook in workbooks:
+            workbook.result()
+    while _pictures:
+        handle, drawing = _pictures.pop(0)
+        data, metadata = drawing.result()
+        handle.update(data, metadata=metadata, raw=True)
 
 
-def _stage(plan: Plan) -> AbstractContextManager[Path]:
-    if given := os.environ.get(STAGE_VARIABLE):
-        return nullcontext(Path(given))
-    return staged(plan.out, [*plan.inputs, plan.out / "report.ipynb"], job="report")  # it may be running
+def _all_runs(plan: Plan, followed: Run) -> tuple[dict[str, Run], dict[str, str]]:
+    """A run for each analysis or level, and why any level has none."""
+
+    def run_of(settings: Settings, condition: str | None = None) -> Run:
+        settings = settings.of_level(condition) if condition else settings
+        if settings.translated(followed.result.words) == followed.settings:
+            return followed
+        print(f"Going on to {settings.title}", flush=True)
+        run = runs.analyse(settings, runs.read(settings))
+        print(run)
+        return run
+
+    done, failed = {}, {}
+    for name, settings in plan.analyses.items():
+        if not settings.by:
+            done[name] = run_of(settings)
+            continue
+        levels, reasons = for_each_level(runs.read(settings), settings.by, partial(run_of, settings))
+        prefix = name and f"{name}: "
+        done |= {prefix + level: run for level, run in levels.items()}
+        failed |= {prefix + level: reason for level, reason in reasons.items()}
+    for name, reason in failed.items():
+        print(f"Warning: {name} was not analysed. {reason}")
+    return done, failed
+
+
+def _first_level(settings: Settings) -> Settings:
+    """The first level that can be analysed."""
+    by, data = str(settings.by), runs.read(settings)
+
+    def tried(condition: str) -> Settings:
+        level = settings.of_level(condition)
+        analyze(runs.read(level), **arguments(replace(level, gene_sets=None)))
+        return level
+
+    for level in levels_of(data, by):
+        with suppress(InputError):
+            return tried(f"{by}={level}")
+    return for_each_level(data, by, tried)[0].popitem()[1]  # this raises, with the reason
 
 
 def _write_text(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8", newline="\n")
 
 
-def _shown(chart: Any) -> tuple[dict, dict]:
-    """A picture or, for the command or the browser to draw, a specification."""
-    in_command = STAGE_VARIABLE in os.environ
-    spec = _sketch(chart) if in_command else chart.to_dict(validate=False)
-    if can_draw() and not in_command:
-        return picture(spec)
-    hint = "" if can_draw() else " (JupyterLab draws it once you trust the notebook.)"
-    return {VEGA_LITE: spec, "text/plain": description_of(spec) + hint}, {}
+def _show(chart: Any) -> None:
+    """As a picture, which shows wherever the notebook is opened, trusted or not."""
+    if not can_draw():
+        spec = _sketch(chart)
+        hint = f"{description_of(spec)} (JupyterLab draws it once you trust the notebook.)"
+        display({_VEGA_LITE: spec, "text/plain": hint}, raw=True)
+    elif _STAGE:  # nobody is watching, so the analysis goes on while the chart is drawn
+        handle = display("A chart is being drawn.", display_id=True)
+        _pictures.append((handle, _PAINTER.submit(picture, _sketch(chart))))
+    else:
+        data, metadata = picture(chart.to_dict(validate=False))
+        display(data, metadata=metadata, raw=True)
 
 
 def _sketch(chart: Any) -> dict:

@@ -2,53 +2,73 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from inspect import signature
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import pandas as pd
 
 from voomkit import datasets
+from voomkit.analysis.compare import Agreement, compare
 from voomkit.analysis.findings import Findings, findings, map_samples
+from voomkit.analysis.patterns import Patterns, patterns
 from voomkit.analysis.pipeline import analyze
 from voomkit.analysis.result import Analysis
+from voomkit.analysis.subsets import column_of, select
 from voomkit.datasets.annotation import add_symbols
 from voomkit.datasets.download import registry
-from voomkit.errors import InputError, listing, require_choice
+from voomkit.errors import InputError, listing, option, require_choice, spelled_as_flags
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.reading.counts import read_counts, read_log_expression
 from voomkit.inputs.reading.sheets import read_sheet
 from voomkit.inputs.reading.sources import input_files
+from voomkit.method.design.design import model_matrix
 from voomkit.method.design.sheet import compared_groups
 from voomkit.method.gene_sets.collections import NAMED
 from voomkit.method.steps.mds import MDS
+from voomkit.options import Reading
 from voomkit.report.page.comparisons import Comparison, comparisons
-from voomkit.report.settings.settings import Settings
+from voomkit.report.settings.settings import WORDS, Settings
+from voomkit.report.settings.values import several
 from voomkit.resources import DATA
 from voomkit.staging import checksum
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """`checksums` pairs each input file's name with its SHA-256."""
+    """Every file is written from a Run. Its `result` has no sample column that the reader should not see.
+
+    `left_out` names the columns that were removed. `agreement` sets the first contrast against the table in
+    `compare_with`. `checksums` pairs each input file's name with its SHA-256.
+    """
 
     settings: Settings
     result: Analysis
+    left_out: list[str]
     sample_map: MDS
     findings: Findings
     comparisons: list[Comparison]
+    patterns: Patterns | None
+    agreement: Agreement | None
     checksums: list[tuple[str, str]]
 
     def __repr__(self) -> str:
-        result, lines = self.result, []
-        for c in self.comparisons:
-            hits = f"{len(c.hits):,} genes" if c.contrast.is_f else f"{len(c.up):,} up, {len(c.down):,} down"
-            lines.append(f"  {c.name}: {hits} at FDR {self.settings.fdr:g}")
-            if (variance := result.variances[c.name]).used == "contrast":
-                lines.append(f"    by the stricter test, because {variance.reason}")
-        lines += [f"  {'Warning' if found.is_warning else 'Note'}: {found.title}" for found in self.findings]
-        tested = f"{len(result.data.genes):,} of {len(result.raw.genes):,} genes tested"
-        return "\n".join([f"Analysis of {result.design.formula}: {tested}", *lines])
+        lines = [f"The words mean: {_as_flags(self.result.words)}"] if self.result.words else []
+        lines += [repr(part) for part in (self.result, self.patterns, self.agreement) if part]
+        for found in self.findings:
+            lines.append(f"  {'Warning' if found.is_warning else 'Note'}: {found.title}")
+            if found.is_warning:
+                lines.append(indent(found.advice, "    "))  # on one line, so that a command can be copied
+        if self.left_out:
+            with spelled_as_flags():
+                remedy = option("show_columns", self.left_out[0])
+            lines.append(
+                f"  The output leaves out the unused sample columns {listing(self.left_out)}. "
+                f"To show one, add {remedy}"
+            )
+        return "\n".join(lines)
 
     @property
     def has_counts(self) -> bool:
@@ -75,67 +95,143 @@ class Run:
 
 def read(settings: Settings) -> Any:
     """The `Counts` or `LogExpression` that the settings name, with gene symbols where they can be had."""
-    data = getattr(datasets, settings.dataset)() if settings.dataset else _read_files(settings)
-    if settings.exclude:
-        if (columns := settings.reading.get("sum_by")) and set(settings.exclude) - set(data.samples.index):
-            raise InputError(
-                f"exclude acts after the sums by {listing(columns)}, so it takes one of {listing(data.samples.index)}. "
-                "To leave out one run, delete its row from the sample sheet."
-            )
-        for name in settings.exclude:
-            require_choice("sample to exclude", name, data.samples.index)
-        data = data.subset(samples=~data.samples.index.isin(settings.exclude))
-        notes = (*data.notes, f"Left out on request: {', '.join(settings.exclude)}.")
-        data = data.replace(notes=notes) if isinstance(data, Counts) else replace(data, notes=notes)
-    for note in summing_notes(data):  # it explains why a column of the design may be gone
-        print(note)
-    print(f"Analysing {len(data.genes):,} genes in {len(data.samples):,} samples", flush=True)
-    return add_symbols(data)
+    source = Settings(
+        dataset=settings.dataset,
+        counts=settings.counts,
+        values=settings.values,
+        library=settings.library,
+        separate_libraries=settings.separate_libraries,
+        **{name: getattr(settings, name) for name in settings.section(Reading)},
+    )
+    return select(_read_once(source, tuple(map(_checksum, _data_files(settings)))), settings.subset)
+
+
+@lru_cache(maxsize=1)
+def _read_once(source: Settings, checksums: tuple[str, ...]) -> Any:
+    """The levels of `by`, and most lists of analyses, share their files. The checksums notice an edit."""
+    if source.dataset:
+        data = getattr(datasets, source.dataset)()
+        return add_symbols(data.exclude(source.exclude) if source.exclude else data)
+    reader: Any = read_counts if source.values == "counts" else read_log_expression
+    taken, keywords = signature(reader).parameters, source.section(Reading)
+    if unused := [name for name in keywords if name not in taken]:
+        raise InputError(f"{listing(unused)} applies to counts, not to {source.values} values; leave it out.")
+    keywords |= {name: value for name, value in source.options.items() if name in taken}
+    return add_symbols(
+        reader(source.counts[0] if len(source.counts) == 1 else list(source.counts), **keywords)
+    )
 
 
 def summing_notes(data: Any) -> list[str]:
-    """What the reader said of the runs or cells that it added up."""
-    return [note for note in data.notes if note.startswith("Summed ")]
+    return [note for note in data.notes if note.kind == "summed"]
 
 
-def _read_files(settings: Settings) -> Any:
-    values = settings.model.get("values", "counts")
-    reader: Any = read_counts if values == "counts" else read_log_expression
-    taken = signature(reader).parameters
-    if unused := [name for name, value in settings.reading.items() if value and name not in taken]:
-        raise InputError(f"{listing(unused)} applies to counts, not to {values} values; leave it out.")
-    keywords = {name: value for name, value in (settings.reading | settings.model).items() if name in taken}
-    return reader(settings.counts[0] if len(settings.counts) == 1 else list(settings.counts), **keywords)
-
-
-def read_design(settings: Settings) -> str | pd.DataFrame:
-    """The formula, or the matrix in a file."""
+def read_design(settings: Settings) -> str | pd.DataFrame | None:
+    """The formula, or the rows of a design matrix for the samples that are analysed."""
     if not settings.design_matrix:
-        return str(settings.design)
+        return settings.design
     matrix = read_sheet(Path(settings.design_matrix), [])
-    return matrix[~matrix.iloc[:, 0].isin(settings.exclude)]
+    names, whole = matrix.iloc[:, 0], read(replace(settings, subset=())).samples.index
+    return matrix[~names.isin([*settings.exclude, *whole.difference(read(settings).samples.index)])]
+
+
+def arguments(settings: Settings) -> dict[str, Any]:
+    """The keywords of `analyze` and of `Steps`."""
+    if settings.compare:
+        return {name: getattr(settings, name) for name in WORDS} | settings.options
+    if not settings.contrasts:
+        raise InputError(f"Say what to compare, as in {option('compare', 'drug vs vehicle')}.")
+    return {"formula": read_design(settings), "contrasts": settings.contrasts} | settings.options
 
 
 def analyse(settings: Settings, data: Any) -> Run:
-    return describe(settings, analyze(data, read_design(settings), settings.contrasts, **settings.options))
+    return describe(settings, analyze(data, **arguments(settings)))
 
 
 def describe(settings: Settings, result: Analysis) -> Run:
-    """Check a finished analysis, and put its contrasts into words."""
+    """Check a finished analysis against the whole sample sheet, and then drop the columns that it does not use."""
     sample_map = map_samples(result)
-    found = findings(result, settings.fdr, sample_map, flags=True)
-    return Run(settings, result, sample_map, found, comparisons(result, settings.fdr), _checksums(settings))
+    with spelled_as_flags():
+        found = findings(result, settings.fdr, sample_map, flags=True)
+    shown = _shown_columns(settings, result)
+    left_out = [name for name in result.raw.samples.columns if name not in shown]
+    result = _without_columns(result, left_out)
+    return Run(
+        settings.translated(result.words),
+        result,
+        left_out,
+        sample_map,
+        found,
+        comparisons(result, settings.fdr),
+        _patterns(settings, result),
+        _agreement(settings, result),
+        _checksums(settings),
+    )
+
+
+def _patterns(settings: Settings, result: Analysis) -> Patterns | None:
+    if not settings.patterns:
+        return None
+    try:
+        return patterns(result, n=None if settings.patterns is True else settings.patterns)
+    except InputError as error:  # too few hits, which is no reason to lose the report
+        print(f"Warning: there are no patterns. {error}")
+        return None
+
+
+def _agreement(settings: Settings, result: Analysis) -> Agreement | None:
+    if not settings.compare_with:
+        return None
+    first, theirs = next(iter(result.tables)), Path(settings.compare_with)
+    return compare(result.tables[first], theirs, names=(first, theirs.name), fdr=settings.fdr)
+
+
+def _as_flags(words: Any) -> str:
+    contrasts = [text for contrast in words.contrasts.values() for text in several(contrast)]
+    meaning = {"design": words.formula, "contrasts": contrasts, "block": words.block}
+    with spelled_as_flags():
+        return " ".join(option(name, value) for name, value in meaning.items() if value)
+
+
+def _shown_columns(settings: Settings, result: Analysis) -> set[str]:
+    """The sample columns that the analysis uses, and those that were asked for."""
+    design, sheet, options = result.design, result.raw.samples, result.options
+    for name in settings.show_columns:
+        require_choice("sample column", name, sheet.columns)
+    variables = [] if design.is_matrix else design.variables
+    if options.var_group and options.var_group.lstrip().startswith("~"):
+        variables += model_matrix(options.var_group, sheet).variables
+    named = [options.block, options.var_group, settings.subject, *(settings.sum_by or ())]
+    return {
+        *(column for variable in variables for column in variable.columns),
+        *compared_groups(design, result.contrasts.values()),
+        *filter(None, named),
+        *(column_of(sheet, condition) for condition in settings.subset),
+        *settings.show_columns,
+    }
+
+
+def _without_columns(result: Analysis, names: list[str]) -> Analysis:
+    raw, data = (one.replace(samples=one.samples.drop(columns=names)) for one in (result.raw, result.data))
+    design = replace(result.design, samples=result.design.samples.drop(columns=names))
+    fit = replace(result.fit, observations=replace(result.fit.observations, design=design))
+    return replace(result, raw=raw, data=data, fit=fit)
+
+
+def _data_files(settings: Settings) -> list[Path]:
+    if settings.dataset:
+        return sorted((DATA / settings.dataset).glob("*"))
+    beside = {name: getattr(settings, name) for name in ("samples", "tx2gene", "annotation")}
+    return input_files(list(settings.counts), **beside)
 
 
 def _checksums(settings: Settings) -> list[tuple[str, str]]:
-    beside = {name: settings.reading.get(name) for name in ("samples", "tx2gene", "annotation")}
-    files = input_files(list(settings.counts) or None, **beside)
-    files += [
-        Path(path) for path in (*settings.gene_sets, settings.design_matrix) if path and path not in NAMED
+    sets = settings.gene_sets or ()
+    others = [*sets, *(settings.control_genes or ()), settings.design_matrix, settings.compare_with]
+    files = _data_files(settings) + [
+        path for path in settings.paths if str(path) in others and path.is_file()
     ]
-    if settings.dataset:
-        files += sorted((DATA / settings.dataset).glob("*"))
-    of_sets = [file for name in settings.gene_sets if name in NAMED for file in NAMED[name].files]
+    of_sets = [file for name in sets if name in NAMED for file in NAMED[name].files]
     downloads = [
         (source.file, source.sha256)
         for source in registry().values()
@@ -144,5 +240,14 @@ def _checksums(settings: Settings) -> list[tuple[str, str]]:
     # The page is sent to others, so it names no more folders than it must.
     names = Counter(file.name for file in files)
     return downloads + [
-        ("/".join(file.parts[-2:]) if names[file.name] > 1 else file.name, checksum(file)) for file in files
+        ("/".join(file.parts[-2:]) if names[file.name] > 1 else file.name, _checksum(file)) for file in files
     ]
+
+
+def _checksum(path: Path) -> str:
+    return _remembered_checksum(path, path.stat().st_mtime_ns, path.stat().st_size)
+
+
+@cache
+def _remembered_checksum(path: Path, modified: int, size: int) -> str:
+    return checksum(path)

@@ -1,32 +1,58 @@
 """The files beside the page."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from operator import call
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from voomkit.analysis.compare import compare
 from voomkit.analysis.summaries import decide_tests, ranking, to_anndata, wide_table
-from voomkit.errors import listing
 from voomkit.report.files.limma_script import write_limma_script
 from voomkit.report.files.paper_figures import write_figures
-from voomkit.report.files.tsv import formulas, write_matrix, write_tsv
-from voomkit.report.files.workbook import write_workbook
+from voomkit.report.files.tsv import write_matrix, write_tsv
+from voomkit.report.files.workbook import as_sheets, write_workbook
 from voomkit.report.page.methods import COLUMNS, methods
 from voomkit.report.run import Run
 from voomkit.report.settings.names import file_names
 
 
-def write_files(run: Run, folder: Path) -> None:
+def write_files(run: Run, folder: Path, submit: Callable = call) -> Any:
+    """`submit` is given the writing of the workbook, which may go on elsewhere. Its answer is returned."""
     wide = wide_table(run.result).rename_axis("gene_id")
-    with ThreadPoolExecutor(1) as beside:  # compressing the workbook takes a core of its own
-        workbook = beside.submit(write_workbook, folder / "results.xlsx", *_sheets(run, wide))
-        _write_tables(run, wide, folder)
-        write_limma_script(run, folder / "limma")
-        workbook.result()
+    workbook = submit(write_workbook, folder / "results.xlsx", as_sheets(*_sheets(run, wide)))
+    _write_tables(run, wide, folder)
+    write_limma_script(run, folder / "limma")
     if run.settings.anndata:
         to_anndata(run.result).write_h5ad(folder / "results.h5ad")
     write_figures(run, folder / "figures")
-    _warn_of_formulas(run)
+    return workbook
+
+
+def write_overview(runs: dict[str, Run], folders: dict[str, str], folder: Path, by: str) -> None:
+    """Tables across the levels of the column `by` or, if that is empty, across several analyses."""
+    rows = [
+        (name, c.name, len(run.result.data.samples), len(c.table), len(c.hits))
+        for name, run in runs.items()
+        for c in run.comparisons
+    ]
+    hits = pd.DataFrame(
+        rows, columns=["level" if by else "analysis", "contrast", "samples", "tested", "hits"]
+    )
+    write_tsv(hits.set_index(hits.columns[0]), folder / "hits.tsv")
+    first, *others = runs
+    for c in runs[first].comparisons:
+        tables = {
+            name: run.result.tables[c.name] for name, run in runs.items() if c.name in run.result.tables
+        }
+        if by and not c.contrast.is_f:
+            changes = pd.DataFrame({level: table["log_fc"] for level, table in tables.items()})
+            symbols = runs[first].result.raw.genes.filter(["symbol"])
+            write_matrix(changes, folder / f"{c.file}.log_fc.tsv", symbols, decimals=6)
+        for name in [] if by else filter(tables.__contains__, others):
+            table = compare(c.table, tables[name], names=(first, name), fdr=runs[first].settings.fdr).table
+            write_tsv(table.rename_axis("gene_id"), folder / "compared" / f"{folders[name]}.{c.file}.tsv")
 
 
 def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
@@ -39,11 +65,18 @@ def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
             write_tsv(
                 ranking(result, c.name, symbols=True).to_frame(), folder / "ranks" / f"{c.file}.rnk", False
             )
+    if found := run.patterns:
+        write_tsv(found.genes.join(found.means).rename_axis("gene_id"), folder / "patterns.tsv")
+        if found.gene_sets:
+            sets = pd.concat(found.gene_sets, names=["pattern"]).reset_index("pattern")
+            write_tsv(sets, folder / "pattern_gene_sets.tsv")
+    if run.agreement:
+        write_tsv(run.agreement.table.rename_axis("gene_id"), folder / "compared.tsv")
     write_tsv(wide, folder / "all_contrasts.tsv")
     symbols = result.data.genes.filter(["symbol"])
     decisions = pd.concat([symbols, decide_tests(result, run.settings.fdr)], axis=1)
     write_tsv(decisions.rename_axis("gene_id"), folder / "decisions.tsv")
-    write_matrix(result.fit.values, folder / "log_cpm.tsv", symbols, decimals=6)
+    write_matrix(result.fit.observations.values, folder / "log_cpm.tsv", symbols, decimals=6)
 
 
 def _sheets(run: Run, wide: pd.DataFrame) -> tuple[dict, list]:
@@ -55,6 +88,9 @@ def _sheets(run: Run, wide: pd.DataFrame) -> tuple[dict, list]:
     }
     for c in run.comparisons if result.gene_sets else []:
         sheets[f"sets {names[c.name]}"] = (f"Gene sets for {c.title}.", result.gene_sets[c.name])
+    if found := run.patterns:
+        table = found.genes.join(found.means).rename_axis("gene_id")
+        sheets["Patterns"] = ("Each hit's pattern, and its group means as z-scores.", table)
     if len(run.comparisons) > 1:
         brief = wide.loc[:, ~wide.columns.astype(str).str.startswith(("t (", "f (", "p_value ("))]
         sheets["All contrasts"] = (
@@ -67,13 +103,3 @@ def _sheets(run: Run, wide: pd.DataFrame) -> tuple[dict, list]:
     used = {column for _, table in sheets.values() for column in table}
     meanings = [(column, meaning) for column, meaning in COLUMNS.items() if column in used]
     return sheets, [("Title", run.settings.title), *meanings, ("Methods", methods(run).text)]
-
-
-def _warn_of_formulas(run: Run) -> None:
-    result = run.result
-    sets = result.set_members.names if result.set_members else []
-    if risky := formulas([*result.raw.genes.index.tolist(), *result.raw.samples.index, *sets]):
-        print(
-            f"Warning: a spreadsheet would take {listing(risky, 3)} for a formula. The TSV files keep such names "
-            "exactly, so open results.xlsx there instead."
-        )

@@ -13,7 +13,7 @@ from voomkit.method.design.variables import group_codes
 from voomkit.method.steps.sample_weights import default_prior_n
 from voomkit.method.stricter import variance as contrast_variance
 from voomkit.method.stricter.variance import Variance
-from voomkit.report.files.tsv import as_texts, write_matrix, write_tsv
+from voomkit.report.files.tsv import write_matrix, write_tsv
 from voomkit.report.run import Run
 from voomkit.report.templates import render
 
@@ -32,7 +32,7 @@ def write_limma_script(run: Run, folder: Path) -> None:
         variance_design = model_matrix(str(options.var_group), result.design.samples)
         tables["variance_design"] = variance_design.matrix.rename_axis("sample")
     if members := result.set_members:
-        rows = as_texts(pd.Series(members.matrix.indices + 1))
+        rows = list(map(str, (members.matrix.indices + 1).tolist()))
         listed = [" ".join(rows[start:end]) for start, end in pairwise(members.matrix.indptr.tolist())]
         tables["gene_sets"] = pd.DataFrame({"rows": listed}, members.names.rename("set"))
     if controls := result.recentring.controls:

@@ -1,6 +1,8 @@
 """analysis.yaml: reading it, writing it, and the plan of analyses that it stands for."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from glob import iglob
 from pathlib import Path
@@ -8,23 +10,25 @@ from typing import Any, Self
 
 import yaml
 
-from voomkit.errors import InputError, require_choice
-from voomkit.report.settings.keys import KINDS, READING, absolute, text
-from voomkit.report.settings.names import file_names
-from voomkit.report.settings.settings import Settings
+from voomkit.errors import InputError, quoted, require_choice
+from voomkit.report.settings.settings import DECLARED, OF_FILES, WORDS, Settings
+from voomkit.report.settings.values import absolute, several, text
+from voomkit.staging import free_name, staged
 
-FORMAT_VERSION = 2  # it has more keys than 1, and nothing else differs
+FORMAT_VERSION = 3  # each format adds keys to the one before
 DEFAULT_OUT = "voomkit-report"
-KEYS = ("format_version", "written_in", "out", "analyses", *KINDS)
-# The command tells the notebook which folder it is for, and where to write until all is ready to move there.
-OUT_VARIABLE, STAGE_VARIABLE = "VOOMKIT_REPORT_OUT", "VOOMKIT_REPORT_STAGE"
+KEYS = ("format_version", "written_in", "out", "analyses", "translation", *DECLARED)
+STAGE_VARIABLE = "VOOMKIT_REPORT_STAGE"  # where the command has the notebook write, until all is ready
+RECORD = ".voomkit-settings.yaml"  # analysis.yaml as the last run wrote it, since users edit that file
 _RULES_OUT = {
-    "design": ["design_matrix"],
-    "design_matrix": ["design"],
+    "design": ["design_matrix", *WORDS],
+    "design_matrix": ["design", *WORDS],
+    "contrasts": [*WORDS],
     "counts": ["dataset"],
-    "dataset": ["counts", *READING],
+    "dataset": ["counts", *OF_FILES],
 }
 _MOST_BYTES = 1_000_000
+_CHECKSUM = "# SHA-256 "
 _HEADER = "# To repeat this analysis: voomkit report --config analysis.yaml\n"
 
 
@@ -39,29 +43,32 @@ class Plan:
     def of(
         cls, given: Mapping[str, Any], folder: Path | None = None, flags: Mapping[str, Any] | None = None
     ) -> Self:
-        """`folder` holds the YAML file, where that is known. `flags`, with absolute paths, override it."""
+        """`folder` holds the YAML file, where that is known. `flags`, with absolute paths, override it.
+
+        The exception is `exclude`, whose flag adds to the file's list.
+        """
         given = {name: value for name, value in given.items() if value is not None}
-        if (version := str(given.get("format_version", FORMAT_VERSION))) not in ("1", "2"):
-            raise InputError(f"This voomkit reads format_version 1 and 2, not {version!r}; upgrade voomkit.")
+        if (version := str(given.get("format_version", FORMAT_VERSION))) not in ("1", "2", "3"):
+            raise InputError(f"This voomkit reads format_version 1 to 3, not {version!r}; upgrade voomkit.")
         for name in given:
             require_choice("key", name, KEYS)
         flags = dict(flags or {})
         out = text("out", flags.pop("out", None) or given.get("out", DEFAULT_OUT))
-        shared = {name: value for name, value in given.items() if name in KINDS}
+        shared = {name: value for name, value in given.items() if name in (*DECLARED, "translation")}
         starts = [folder or Path.cwd()]
         if "written_in" in given:
             starts.insert(bool(folder), starts[0] / text("written_in", given["written_in"]))
         analyses = {}
         for name, own in _entries(given.get("analyses")).items():
-            merged = _layered(shared, {"title": name} if name else {}, own, flags)
+            stored = _layered(shared, {"title": name} if name else {}, own)
+            if version != "3" and (stored.get("values") or "counts") != "counts":
+                stored.pop("min_count", None)  # it had no effect on such values, and is now refused
+            merged = _layered(stored, flags)
+            if stored.get("exclude") and flags.get("exclude"):
+                merged["exclude"] = [*several(stored["exclude"]), *flags["exclude"]]
             choices = [Settings.of(merged, start) for start in starts]
             analyses[name] = max(choices, key=lambda one: all(map(_is_there, one.paths)))
         return cls(analyses, Path(absolute(out, folder or Path.cwd())).resolve())
-
-    @property
-    def folders(self) -> dict[str, str]:
-        """Where in `out` each analysis goes."""
-        return {"": ""} if "" in self.analyses else file_names(self.analyses, "analysis")
 
     @property
     def inputs(self) -> list[Path]:
@@ -78,12 +85,46 @@ class Plan:
             {"format_version": FORMAT_VERSION} | body | ({"written_in": str(self.out)} if has_paths else {})
         )
 
-    def as_yaml(self) -> str:
+    def as_yaml(self, checksums: Iterable[tuple[str, str]] = ()) -> str:
         """The defaults are included, so that a later default changes nothing."""
         # The dumper quotes text such as no and 007, so that papermill also reads it as text.
-        return _HEADER + yaml.safe_dump(
-            self.as_mapping(True), sort_keys=False, allow_unicode=True, width=1000
-        )
+        body = yaml.safe_dump(self.as_mapping(True), sort_keys=False, allow_unicode=True, width=1000)
+        return _HEADER + body + "".join(f"{_CHECKSUM}{digest} {name!r}\n" for name, digest in checksums)
+
+    @contextmanager
+    def staged(self, by_notebook: bool = False) -> Iterator[Path]:
+        """Give a folder to write the report in. If it replaces a different report, that one's settings are kept."""
+        is_running_here = by_notebook and Path.cwd().resolve() == self.out
+        inputs = [*self.inputs, *([self.out / "report.ipynb"] if is_running_here else [])]
+        with staged(self.out, inputs, job="report", derived=["limma/results", "*/limma/results"]) as stage:
+            yield stage
+            notice = _keep_earlier(self.out, (stage / RECORD).read_text(encoding="utf-8"))
+        print(notice, end="", file=sys.stderr)
+
+
+def _keep_earlier(out: Path, record: str) -> str:
+    """Save the settings of the report in `out` if they or its inputs differ, and say how to use them."""
+    source = next((out / name for name in (RECORD, "analysis.yaml") if (out / name).is_file()), None)
+    if not source or not (out / "report.html").exists():
+        return ""
+    earlier = source.read_text(encoding="utf-8", errors="replace")
+    lines = [
+        [line for line in each.splitlines() if not line.startswith("written_in:")]
+        for each in (earlier, record)
+    ]
+    if lines[0] == lines[1]:
+        return ""
+    kept = free_name(out / "analysis.yaml")
+    kept.write_bytes(source.read_bytes())
+    old, new = (
+        {line.split(" ", 3)[3]: line for line in each if line.startswith(_CHECKSUM)} for each in lines
+    )
+    changed = " and ".join(name for name in old if new.get(name, old[name]) != old[name])
+    first = f"restore the earlier version of {changed}, and " if changed else ""
+    return (
+        f"This run replaced a different report, whose settings are kept. To bring that report back, {first}run\n"
+        f"  voomkit report --config {quoted(kept)} --out {quoted(out / f'{kept.stem}-report')}\n"
+    )
 
 
 def read_plan(path: Path, flags: Mapping[str, Any] | None = None) -> Plan:

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import count
 
-_RESERVED = {"con", "prn", "aux", "nul", "history", "about", "samples"}  # by Windows, Excel and the workbook
+_RESERVED = {"con", "prn", "aux", "nul", "history"}  # by Windows and Excel
+_RESERVED |= {"about", "samples", "patterns", "limma", "compared"}  # by the report
 _RESERVED |= {f"{port}{number}" for port in ("com", "lpt") for number in range(10)}
 
 
