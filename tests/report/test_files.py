@@ -50,9 +50,7 @@ def test_the_workbook_holds_text_as_text_and_numbers_to_16_digits(tmp_path):
     header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx")["one"].rows
     assert [cell.value for cell in header] == ["gene_id", *TABLE]
     assert [(row[0].value, row[1].value, row[1].data_type) for row in rows] == [(t, t, "s") for t in TEXTS]
-    assert [row[2].value for row in rows] == pytest.approx(
-        [*NUMBERS[:4], None, "inf", "-inf", *NUMBERS[7:]], rel=1e-15, abs=0
-    )
+    assert [row[2].value for row in rows] == [0.3, *NUMBERS[1:4], None, "inf", "-inf", *NUMBERS[7:]]
     assert rows[0][2].number_format == "0.000"
     assert pd.read_excel(tmp_path / "a.xlsx", engine="calamine")["About"][0] == "=a\x01_x0041_"
 

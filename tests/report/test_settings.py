@@ -36,12 +36,12 @@ def test_the_notebook_and_the_manual_list_the_declared_options():
 
 
 def test_yaml_traps_stay_as_typed_through_both_readers(tmp_path):
-    text = "dataset: airway\ntitle: no\nblock: on\nexclude: [007, 1e3, 2024-01-31, 1:30]\nfdr: 1e-2\nmin_count: 010\n"
+    text = "dataset: airway\ntitle: no\nblock: on\nexclude: [007, 1e3, 2024-01-31, 1:30]\nfdr: 1e-2\nmin_count: 012\n"
     plan = plan_of(tmp_path, text + "robust: yes\nnorm: none\ncontrasts:\n  007: dex[trt] - dex[untrt]\n")
     one = plan.analyses[""]
     assert (one.title, one.block, one.exclude) == ("no", "on", ("007", "1e3", "2024-01-31", "1:30"))
     assert (one.fdr, list(one.contrasts)) == (0.01, ["007"])
-    assert one.options == {"block": "on", "fdr": 0.01, "min_count": 10, "robust": True, "norm": "none"}
+    assert one.options == {"block": "on", "fdr": 0.01, "min_count": 12, "robust": True, "norm": "none"}
     assert plan_of(tmp_path, plan.as_yaml()).as_yaml() == plan.as_yaml()
     assert Plan.of(yaml.safe_load(plan.as_yaml())).as_yaml() == plan.as_yaml()  # as papermill reads it
 
@@ -198,7 +198,7 @@ def in_words(tmp_path):
         (("- M vs F", "- F vs M"), {}, ("~ group + sex", "sex[F] - sex[M]", "subject")),
         (("subject: subject", ""), {}, ("~ group + sex", "sex[M] - sex[F]", None)),
         (("", ""), {"compare": ("b vs a",)}, ("~ subject + group", "group[b] - group[a]", None)),
-        (("", ""), {"adjust": ("age",)}, ("~ age + sex", "sex[M] - sex[F]", "subject")),
+        (("", ""), {"adjust": ("log(age)",)}, ("~ log(age) + sex", "sex[M] - sex[F]", "subject")),
         (("", ""), {"design": "~ sex"}, ("~ sex", "sex[M] - sex[F]", "subject")),
         (("", ""), {"contrasts": "group"}, ("~ group + sex", "group", "subject")),
     ],

@@ -24,7 +24,7 @@ def write_matrix(
 ) -> None:
     """Genes by samples, after the columns of `notes`. orjson writes the numbers, ten times as fast as pandas."""
     notes = matrix.iloc[:, :0] if notes is None else notes.loc[matrix.index]
-    columns = [matrix.index, *(column.astype(object).fillna("") for _, column in notes.items())]
+    columns = [matrix.index, *(column.to_numpy(object, na_value="") for _, column in notes.items())]
     labels = list(map("\t".join, zip(*map(_cells, columns))))
     step = _CELLS_AT_ONCE // matrix.shape[1] + 1
     path.parent.mkdir(exist_ok=True)
