@@ -109,3 +109,33 @@ def test_a_design_matrix_and_weights_equal_the_formula(tmp_path, contrast):
     (written,) = (tmp_path / "tables").iterdir()
     np.testing.assert_allclose(read_table(written)["t"], run_of(given).comparisons[0].table["t"], rtol=1e-9)
     assert (run.comparisons[0].words.title, run.groups.name) == ("b vs a", "group")
+
+
+def test_more_chosen_genes_than_labels_still_give_every_figure(tmp_path, capsys, monkeypatch):
+    saved = {}
+    monkeypatch.setattr(vk.plots, "save", lambda chart, path, **controls: saved.update({path.stem: controls}))
+    more = {
+        "genes": [f"g{i}" for i in range(101)],
+        "colors": "a=grey,z=red",
+        "x_limits": "-2,2",
+        "width_mm": 89,
+    }
+    write_files(run_of(write_experiment(tmp_path) | more), tmp_path)
+    said = capsys.readouterr().out
+    assert "101" in said and "no group 'z'" in said
+    assert saved["group_b_vs_group_a.volcano"]["x_limits"] == (-2, 2)
+    assert (saved["genes_9"]["width_mm"], saved["genes_9"]["colors"]["a"]) == (89, "grey")
+
+
+def test_patterns_and_someone_elses_table_become_files_and_figures(tmp_path):
+    given = write_experiment(tmp_path) | {"gene_sets": str(tmp_path / "sets.gmt")}
+    table = run_of(given).comparisons[0].table
+    theirs = table[["log_fc", "adj_p_value"]].set_axis(["log2FoldChange", "padj"], axis=1)
+    theirs.iloc[1:].to_csv(tmp_path / "deseq.csv")
+    more = {"patterns": "2", "compare_with": str(tmp_path / "deseq.csv"), "figures": "svg"}
+    write_files(run_of(given | more), tmp_path)
+    assert read_table(tmp_path / "compared.tsv").query("status == 'lost'").index.tolist() == [table.index[0]]
+    assert set(read_table(tmp_path / "patterns.tsv").index) == set(table.index[table["adj_p_value"] < 0.05])
+    assert set(read_table(tmp_path / "pattern_gene_sets.tsv")["pattern"]) == {1, 2}
+    drawn = {path.stem.removeprefix("group_b_vs_group_a.") for path in (tmp_path / "figures").iterdir()}
+    assert {"patterns", "compared", "sets", "set_1"} <= drawn

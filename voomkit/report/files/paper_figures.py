@@ -1,5 +1,6 @@
 """Figures for a paper, as files."""
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,39 +9,73 @@ from voomkit import plots
 from voomkit.errors import listing
 from voomkit.plots.inputs import chosen_genes, unit
 from voomkit.report.run import Run
+from voomkit.report.settings.settings import Figures
 from voomkit.resources import can_draw
 
 _LABELLED, _IN_HEATMAP, _IN_PANELS = 10, 30, 12  # top genes, unless some are chosen; genes to a figure
+_RUNNING_SUMS = 3  # for each contrast
 
 
 def write_figures(run: Run, folder: Path) -> None:
-    formats = run.settings.figures or (("pdf",) if run.settings.genes else ())
-    if formats and not can_draw():
+    settings = run.settings
+    if not settings.section(Figures):
+        return
+    if not can_draw():
         print("Warning: figures/ is left out, as it cannot be drawn under this limit on memory (ulimit -v).")
-    elif formats:
+        return
+    controls = {name: getattr(settings, name) for name in ("width_mm", "height_mm", "font_size")}
+    controls |= {"colors": dict(item.rsplit("=", 1) for item in settings.colors), "order": settings.order}
+    limits = {"x_limits": settings.x_limits or None, "y_limits": settings.y_limits or None}
+    columns = [*run.columns, *(c.groups for c in run.comparisons if c.groups is not None)]
+    groups = {str(level) for column in columns for level in column}
+    if unknown := [name for name in (*controls["colors"], *settings.order) if name not in groups]:
+        print(f"Warning: the figures have no group {listing(unknown)}; theirs are {listing(sorted(groups))}.")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)  # such as more names than there is room to label
         for name, chart in _charts(run):
-            for ending in formats:
-                plots.save(chart, folder / f"{name}.{ending}")
+            own = limits if name.endswith(".volcano") else {}
+            for ending in settings.figures or ("pdf",):
+                plots.save(chart, folder / f"{name}.{ending}", **controls, **own)
+    for message in dict.fromkeys(str(one.message) for one in caught if one.category is UserWarning):
+        print(f"Warning: {message}")
 
 
 def _charts(run: Run) -> Iterator[tuple[str, Any]]:
-    result, fdr, chosen = run.result, run.settings.fdr, list(run.settings.genes)
-    if chosen:
-        chosen_genes(result.raw.genes, chosen)  # refuses a name that is in the data nowhere
-        untested = chosen_genes(result.data.genes, chosen, strict=False)[1]
-        if untested:
-            print(f"Warning: the figures leave out {listing(untested)}, which the filter removed.")
-        chosen = [name for name in chosen if name.strip() not in untested]
+    result, fdr, chosen = run.result, run.settings.fdr, _tested(run)
+    marks: dict[str, Any] = {"lfc": run.settings.volcano_lfc, "shrunk": run.settings.shrunk}
     yield "samples", plots.mds(run.sample_map, run.groups)
     for c in run.comparisons:
+        labelled = c.table, fdr, chosen or _LABELLED, c.title
         if not c.contrast.is_f:
-            yield f"{c.file}.volcano", plots.volcano(c.table, fdr, chosen or _LABELLED, c.title)
-        yield f"{c.file}.md", plots.md(c.table, fdr, chosen or _LABELLED, c.title, unit(result))
+            yield f"{c.file}.volcano", plots.volcano(*labelled, **marks)
+        yield f"{c.file}.md", plots.md(*labelled, unit(result), **({} if c.contrast.is_f else marks))
         if not chosen:
             top = c.table.index[:_IN_HEATMAP]
             yield f"{c.file}.heatmap", plots.gene_heatmap(result, top, run.columns, f"Top genes: {c.title}")
+        if (sets := result.gene_sets.get(c.name)) is not None:
+            yield f"{c.file}.sets", plots.set_dots(sets, fdr=fdr, title=c.title)
+            leading = [] if c.contrast.is_f else sets.index[sets["similar_to"] == ""][:_RUNNING_SUMS]
+            for rank, name in enumerate(leading, 1):
+                yield f"{c.file}.set_{rank}", plots.running_sum(result, name, c.name)
+    if sum("nes" in table for table in result.gene_sets.values()) > 1:
+        yield "sets", plots.set_dots(result.gene_sets, fdr=fdr)
+    if run.patterns:
+        yield "patterns", plots.patterns(run.patterns)
+    if run.agreement:
+        yield "compared", plots.comparison(run.agreement)
     if chosen:
         yield "genes.heatmap", plots.gene_heatmap(result, chosen, run.columns)
     for page, start in enumerate(range(0, len(chosen), _IN_PANELS), 1):
         panels = plots.gene_counts(result, chosen[start : start + _IN_PANELS], run.columns[:2])
         yield "genes" if page == 1 else f"genes_{page}", panels
+
+
+def _tested(run: Run) -> list[str]:
+    """The chosen genes that passed the filter. A name that is nowhere in the data is refused."""
+    chosen = list(run.settings.genes)
+    if not chosen:
+        return []
+    chosen_genes(run.result.raw.genes, chosen)
+    if untested := chosen_genes(run.result.data.genes, chosen, strict=False)[1]:
+        print(f"Warning: the figures leave out {listing(untested)}, which the filter removed.")
+    return [name for name in chosen if name not in untested]
