@@ -183,7 +183,7 @@ def test_ctrl_c_leaves_the_earlier_output(project):
     [
         ([], "Give the counts"),
         (ARGUMENTS, "Give a comparison"),
-        ([*ARGUMENTS, *CONTRASTS, "--min-count", "1e9"], "--min-count"),
+        ([*ARGUMENTS, *CONTRASTS, "--min-count", "1e9"], "No gene is left"),
         ([*ARGUMENTS, *CONTRASTS, "--design", "~ group"], "--design is given 2 times"),
         ([*ARGUMENTS, *CONTRASTS, "--robsut"], "--robsut"),
         (["--dataset", "airways"], "did you mean 'airway'"),

@@ -64,7 +64,7 @@ def setup(variables: Mapping[str, Any]) -> tuple[Plan, Settings]:
 def read(settings: Settings) -> Any:
     data = runs.read(settings)
     for note in data.notes:
-        if note.kind in ("summed", "subset"):  # these explain why a column or a sample is gone
+        if note.kind in ("summed", "excluded", "subset"):  # these explain why a column or a sample is gone
             print(note)
     print(f"Analysing {len(data.genes):,} genes in {len(data.samples):,} samples", flush=True)
     return data

@@ -201,7 +201,9 @@ def _shown_columns(settings: Settings, result: Analysis) -> set[str]:
     variables = [] if design.is_matrix else design.variables
     if options.var_group and options.var_group.lstrip().startswith("~"):
         variables += model_matrix(options.var_group, sheet).variables
-    named = [options.block, options.var_group, settings.subject, *(settings.sum_by or ())]
+    named = [options.block, options.var_group, settings.subject]
+    if settings.sum_by:
+        named += [*settings.sum_by, "n_cells"]
     return {
         *(column for variable in variables for column in variable.columns),
         *compared_groups(design, result.contrasts.values()),
