@@ -9,9 +9,6 @@ const ADVICE = {
   fold: "The fold change must be 1 or more; 2 means doubled or halved.",
 };
 
-// A box that is being typed in is left alone.
-const fill = (input, text) => input === document.activeElement || (input.value = text);
-
 function showThreshold(key) {
   const [slider, input, stops] = [$(`[data-slides="${key}"]`), $(`[name="${key}"]`), STOPS[key]];
   const text = () => (key === "fold" && Number(state.fold) === 1 ? "" : state[key]);
@@ -26,7 +23,7 @@ function showThreshold(key) {
     const typed = input.value.trim().replace(",", ".") || (key === "fold" ? "1" : "");
     const value = key === "fdr" && typed.endsWith("%") ? Number(`${typed.slice(0, -1).trim()}e-2`) : Number(typed);
     if (LIMITS[key](value)) set(value);
-    else complain(`${ADVICE[key]} Still showing ${view.thresholds}.`);
+    else complain(`${ADVICE[key]} Still showing ${view.thresholds()}.`);
   };
   input.onkeydown = (event) => {
     if (!["ArrowUp", "ArrowDown"].includes(event.key)) return;
@@ -45,19 +42,8 @@ function showThreshold(key) {
   });
 }
 
-// Changes the state, and moves the page and the keyboard to the section `at`.
-function go(changes) {
-  change(changes);
-  document.getElementById(changes.at)?.focus({ preventScroll: true });
-  document.getElementById(changes.at)?.scrollIntoView();
-}
-
 function showControls() {
-  THRESHOLDS.forEach(showThreshold);
-  for (const menu of MENUS) {
-    menu.onchange = () => change({ [menu.name]: menu.value });
-    part([menu.name, "contrast"], (view) => (menu.value = menu.name === "show" ? view.show : state[menu.name]));
-  }
+  Object.keys(STOPS).forEach(showThreshold);
   const [search, setSearch] = [$("#search"), $("#set-search")];
   search.oninput = () => select(search.value.trim() ? `find:${search.value}` : "", "search");
   if (setSearch) {
@@ -65,14 +51,21 @@ function showControls() {
     part(["sets"], () => fill(setSearch, state.sets));
   }
   $("#clear").onclick = () => (select(""), search.focus({ preventScroll: true }));
-  $("#share").onclick = ({ target }) => copy(target, location.href);
+  $("#share").onclick = ({ target }) => copy(target, address({ ...state, at: placeOfReading() }));
+  $("#copy-methods").onclick = ({ target }) =>
+    copy(
+      target,
+      $$(".methods, #methods .references li")
+        .map(({ textContent }) => textContent)
+        .join("\n\n"),
+    );
 
   part(["contrast"], ({ contrast }) => {
     for (const words of $$("[data-contrast]")) words.hidden = words.dataset.contrast !== contrast.file;
     for (const words of $$("[data-test]"))
       words.disabled = words.hidden = words.dataset.test !== (contrast.isF ? "f" : "t");
   });
-  part(["contrast", ...THRESHOLDS], ({ calls, contrast, fold }) => {
+  part(["contrast", ...THRESHOLDS], ({ calls, contrast, fold, isShrunk }) => {
     const [up, down] = [UP, DOWN].map((wanted) => calls.reduce((n, call) => n + (call === wanted), 0));
     const count = (text, show) => action(text, () => go({ show, select: "", gene: "", at: "genes" }), show);
     const split = contrast.isF
@@ -80,36 +73,13 @@ function showControls() {
       : [": ", count(`${whole(up)} up`, "up"), ", ", count(`${whole(down)} down`, "down")];
     $("output").replaceChildren(count(counted(up + down, "gene"), "significant"), ...split);
     $("#fold-note").hidden = fold === 1;
+    $("#shrunk-note").hidden = !isShrunk;
   });
   part([...THRESHOLDS, "select"], ({ selection }) => {
     fill(search, selection?.kind === "find" ? selection.key : "");
     $("#selection").textContent = selection
       ? `${whole(selection.genes.size)} selected: ${selection.label}`
-      : "Nothing selected. Search, drag on a plot, or choose a set or an overlap.";
+      : "Nothing selected. Search for genes, or drag a box on a plot.";
     $("#clear").hidden = !selection;
   });
-
-  // Links within the page add to the state. Left to the browser, they would replace it.
-  addEventListener("click", (event) => {
-    const link = event.target.closest?.('a[href^="#"]');
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    go(parsed(link.hash));
-  });
-}
-
-// Marks the section being read in the contents.
-function followReading() {
-  const sections = $$("main section[id]");
-  const mark = () => {
-    const reading =
-      sections.findLast((section) => section.getBoundingClientRect().top < 0.35 * innerHeight) ?? sections[0];
-    for (const link of $$("nav a")) {
-      const isCurrent = link.dataset.section === reading.id && (link.dataset.file ?? state.contrast) === state.contrast;
-      link.toggleAttribute("data-reading", isCurrent);
-      link.ariaCurrent = isCurrent ? "true" : null;
-    }
-  };
-  addEventListener("scroll", mark, { passive: true });
-  part(["contrast"], () => requestAnimationFrame(mark));
 }

@@ -1,4 +1,5 @@
-// The numbers that payload.py packed, and how they are written. A gene is its position in the fit.
+// The numbers that payload.py packed, and how they are written.
+// A gene is its position in GENES. The tested genes come first, and those that were filtered out follow.
 
 const ARRAYS = {
   float64: Float64Array,
@@ -8,30 +9,39 @@ const ARRAYS = {
   uint8: Uint8Array,
 };
 
-// Packed arrays are decoded when first used, so that a page with many contrasts opens as fast as one with few.
+const INFLATING = [];
+
+// Arrays are decoded when first used, so that a page with many contrasts opens as fast as one with few.
+// Lists of names are compressed, and the page starts once all that is in INFLATING is done.
 function unpacked(holder) {
   for (const [key, value] of Object.entries(holder)) {
     if (value?.packed) {
-      const get = () => Object.defineProperty(holder, key, { value: decoded(value) })[key];
+      const get = () =>
+        Object.defineProperty(holder, key, { value: new ARRAYS[value.packed](bytesOf(value.base64)) })[key];
       Object.defineProperty(holder, key, { get, configurable: true });
+    } else if (value?.deflated) {
+      const stream = new Blob([bytesOf(value.deflated)]).stream().pipeThrough(new DecompressionStream("deflate"));
+      INFLATING.push(new Response(stream).json().then((texts) => (holder[key] = texts)));
     } else if (value && typeof value === "object" && !["string", "number"].includes(typeof value[0])) unpacked(value);
   }
   return holder;
 }
 
-function decoded({ packed, base64 }) {
+function bytesOf(base64) {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  return new ARRAYS[packed](bytes.buffer);
+  return bytes.buffer;
 }
 
 const DATA = unpacked(JSON.parse(document.getElementById("data").textContent));
 const { contrasts: CONTRASTS, samples: SAMPLES, genes: GENES, unit: UNIT } = DATA;
 const MISSING = 65535;
+const [NOT, SMALL, UP, DOWN] = [0, 1, 2, 3]; // a gene's call; SMALL is significant, but under the fold change threshold
 
 const geneName = (gene) => GENES.symbols[gene] || GENES.ids[gene];
-const contrastOf = (file) => CONTRASTS.find((contrast) => contrast.file === file);
+const levelOf = ({ levels, codes }, row) => levels[codes[row]];
+const of = (values) => (row) => values[row];
 
 // A gene's value in each sample, or null if its values did not fit in the page.
 function valuesOf(gene) {
@@ -90,14 +100,3 @@ function element(tag, properties = {}, ...children) {
 
 const action = (text, onclick, className = "") =>
   element("button", { type: "button", className: `link ${className}`, onclick }, text);
-
-// The file's name is made of `parts`. A long part loses its middle, as either end may be what tells it apart.
-function download(parts, ending, blob) {
-  const words = parts
-    .filter(Boolean)
-    .map((part) => part.replace(/[^\p{L}\p{N}.-]+/gu, "_").replace(/^[_.]+|[_.]+$/g, ""));
-  const name = words.map((word) => (word.length > 60 ? `${word.slice(0, 30)}--${word.slice(-28)}` : word)).join("_");
-  const link = element("a", { href: URL.createObjectURL(blob), download: `${name}.${ending}` });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
-}

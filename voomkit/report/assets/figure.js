@@ -2,8 +2,8 @@
 
 const SAVED_WIDTH = 640;
 
-// `draw(plot, view)` draws it, whenever one of the `keys` of the state changes. `identity(view)` is as View's.
-function figure(name, keys, identity, draw) {
+// `draw(plot, view)` draws it, whenever one of the `keys` of the state changes. `heading(view)` is as View's.
+function figure(name, keys, heading, draw) {
   const holder = $(`[data-figure="${name}"]`);
   if (!holder) return;
   const box = $(".chart", holder);
@@ -11,14 +11,14 @@ function figure(name, keys, identity, draw) {
     box.plot = new Plot(chartWidth(box));
     draw(box.plot, view);
     box.replaceChildren(box.plot.picture());
-    box.ariaLabel = identity(view).lines.join(". ");
+    box.ariaLabel = heading(view).lines.join(". ");
   });
   followPointer(box);
   for (const button of $$("[data-save]", holder)) {
     button.onclick = async () => {
-      const [{ lines, file }, plot] = [identity(view), new Plot(SAVED_WIDTH, true)];
+      const [{ lines, file }, plot] = [heading(view), new Plot(SAVED_WIDTH, true)];
       plot.paragraph(lines[0], 14, { "font-weight": "bold" });
-      for (const line of [...lines.slice(1), document.title]) plot.paragraph(line, 11, { fill: "#59636e" });
+      for (const line of [...lines.slice(1), document.title]) plot.note(line);
       plot.height += 8;
       draw(plot, view);
       const image = new Blob([new XMLSerializer().serializeToString(plot.picture(12))], { type: "image/svg+xml" });
@@ -29,7 +29,7 @@ function figure(name, keys, identity, draw) {
 
 // Measured once for each size of window, since each measurement lays the page out again.
 const chartWidths = new Map();
-const chartWidth = (box) => chartWidths.get(box) ?? chartWidths.set(box, Math.max(260, box.clientWidth)).get(box);
+const chartWidth = (box) => chartWidths.get(box) ?? chartWidths.set(box, Math.max(220, box.clientWidth)).get(box);
 
 async function asPng(blob) {
   const image = element("img", { src: URL.createObjectURL(blob) });
@@ -50,7 +50,9 @@ function followPointer(box) {
   let start;
   const hasMoved = (event) => Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > 8;
   const name = (event) => {
-    tip.textContent = box.plot.at(...place(event))?.text ?? "";
+    const found = box.plot.at(...place(event));
+    tip.textContent = found?.text ?? "";
+    box.style.cursor = found?.choose ? "pointer" : "";
     tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 4))}px`;
     tip.style.top = `${event.clientY - tip.offsetHeight - 12}px`;
   };

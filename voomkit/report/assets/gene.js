@@ -1,39 +1,63 @@
-// The chosen gene, in words, sample by sample and across contrasts; and the heatmap of those listed.
+// The chosen gene: in words, sample by sample, and across the comparisons.
 
-const MOST_JOINED = 30;
-const MOST_CELLS = 6000;
-const BLUE_TO_RED = [
-  [33, 102, 172],
-  [146, 197, 222],
-  [247, 247, 247],
-  [244, 165, 130],
-  [178, 24, 43],
-];
+const MOST_JOINED = 60; // subjects whose samples are joined by lines
 
-function verdict(gene, { contrast: { effect, fdr, up, down }, calls, callNames }) {
+function verdict(gene, { contrast: { effect, fdr, up, down }, changes, isShrunk, calls, callNames }) {
   if (Number.isNaN(fdr[gene])) return "too few values to be tested";
   const way = effect[gene] > 0 ? up : down;
-  const fold = /^(higher|lower)/.test(way) ? `${brief(2 ** Math.abs(effect[gene]))}-fold ${way}, ` : "";
-  return `${fold}FDR ${probability(fdr[gene])}${calls[gene] < UP ? ` (${callNames[calls[gene]]})` : ""}`;
+  const size = `${brief(2 ** Math.abs(changes[gene]))}-fold ${way}${isShrunk ? " (shrunken)" : ""}, `;
+  const call = calls[gene] < UP ? ` (${callNames[calls[gene]]})` : "";
+  return `${/^(higher|lower)/.test(way) ? size : ""}FDR ${probability(fdr[gene])}${call}`;
 }
 
-const restsOn = (gene, { restsOn: column }) => column?.levels[column.codes[gene]] ?? "";
+const restsOn = (gene, { restsOn: column }) => (column ? levelOf(column, gene) : "");
 
-function interval(gene, contrast) {
-  const change = (side) => logChange(contrast.effect[gene] + side * contrast.margin[gene], contrast);
-  return `log2 fold change ${change(0)} (95% interval ${change(-1)} to ${change(1)})`;
+// Says which test gave the gene's p-value, and what limma's own is.
+function testOf(gene, { p, limmaP, isF, isStricter, tested }) {
+  const name = tested ? `test for more than ${brief(tested)}-fold (TREAT)` : `moderated ${isF ? "F" : "t"}-test`;
+  const start = `p-value ${probability(p[gene])}, from`;
+  if (!isStricter || limmaP[gene] === p[gene]) return `${start} limma's ${name}`;
+  return `${start} the stricter test; limma's ${name} gives ${probability(limmaP[gene])}`;
 }
 
 function facts(view) {
   const { gene, contrast } = view;
+  if (gene === undefined) return [];
+  const { shrunk, lfsr, isF } = contrast;
   const about = DATA.annotation.filter(({ texts }) => texts[gene]).map(({ name, texts }) => `${name}: ${texts[gene]}`);
   const means = contrast.means.map(({ name, values }) => `${name} ${fixed(values[gene])}`);
+  const results = [
+    testOf(gene, contrast),
+    isF ? means.length && `Group means: ${some(means, 12)}` : interval(gene, contrast),
+    shrunk && `Shrunken log2 fold change ${logChange(shrunk[gene], contrast)}, lfsr ${probability(lfsr[gene])}`,
+    restsOn(gene, contrast) && `Rests on ${restsOn(gene, contrast)}: without it, the estimate would be halved.`,
+  ];
   return [
     [GENES.symbols[gene] && GENES.ids[gene], ...about].filter(Boolean).join(" · "),
     verdict(gene, view),
-    contrast.isF ? means.length && `Group means: ${some(means, 12)}` : interval(gene, contrast),
-    restsOn(gene, contrast) && `Rests on ${restsOn(gene, contrast)}: without it, the estimate would be halved.`,
+    ...(Number.isNaN(contrast.p[gene]) ? [] : results),
   ].filter(Boolean);
+}
+
+// The gene's fitted value in each sample, as the product of the two matrices that payload.py gives.
+function fittedValues(gene, { basis, coefficients }) {
+  return upTo(SAMPLES.length).map((j) => basis.reduce((sum, column, k) => sum + column[j] * coefficients[k][gene], 0));
+}
+
+// Where each sample goes across the plot, as a `place` on the axis and a `shift` from -0.5 to 0.5 beside it.
+// If a subject has one sample at each place, a line can join them unshifted. Otherwise it gets a column of its own.
+function layOut(samples, { groups, covariate, partners, hasSubjects }) {
+  const place = (j) => (covariate ? covariate.values[j] : groups.codes[j]);
+  const byPartner = [...Map.groupBy(samples, (j) => partners?.codes[j]).values()];
+  const isOneEach = partners && byPartner.every((own) => new Set(own.map(place)).size === own.length);
+  const lines = byPartner.length <= MOST_JOINED && (isOneEach || hasSubjects) ? byPartner : [];
+  if (covariate || (lines.length && isOneEach)) return { place, lines };
+  if (!lines.length) return { place, lines, shift: (j) => ((j * 0.618) % 1) - 0.5 };
+  const shift = (j) => {
+    const here = lines.filter((own) => own.some((other) => place(other) === place(j)));
+    return (here.findIndex((own) => own.includes(j)) + 0.5) / here.length - 0.5;
+  };
+  return { place, lines, shift };
 }
 
 function drawGene(plot, { gene, contrast }) {
@@ -42,183 +66,76 @@ function drawGene(plot, { gene, contrast }) {
   if (!values) return plot.paragraph(`This gene's values by sample are not in this page; see log_cpm.tsv.`, 13);
   const { groups, covariate, partners } = contrast;
   const samples = upTo(SAMPLES.length).filter((j) => !Number.isNaN(values[j]));
-  const place = (j) => (covariate ? covariate.values[j] : groups.codes[j]);
-  const lines = Map.groupBy(samples, (j) => partners?.codes[j]);
-  const isJoined =
-    partners &&
-    lines.size <= MOST_JOINED &&
-    new Set(samples.map((j) => `${partners.codes[j]} ${place(j)}`)).size === samples.length;
-  const [colour, shape] = [colouring(groups), shaping(partners)];
+  const { place, shift, lines } = layOut(samples, contrast);
+  const fitted = covariate ? fittedValues(gene, DATA.curves[contrast.curve]) : [];
+  // Shapes tell a few subjects apart. More need colours too, which are free unless they tell curves apart.
+  const bySubject = lines.length > SHAPES.length && lines.length <= MOST_IN_KEY && !(covariate && groups);
+  const [colour, shape] = bySubject ? colouringAndShaping(partners) : [colouring(groups), shaping(partners)];
   const x = covariate
     ? { title: covariate.name, domain: padded(covariate.values) }
     : { title: groups.name, names: groups.levels };
-  plot.frame(x, { title: `Expression (${UNIT})`, domain: padded(values, 0.1) }, plot.isSaved ? 300 : 200);
-  const room = covariate || isJoined ? 0 : Math.min(0.55 * plot.x.step, 14 + samples.length);
-  const at = (j) => [plot.x(place(j)) + room * (((j * 0.618) % 1) - 0.5), plot.y(values[j])];
-  if (isJoined)
-    for (const line of lines.values())
-      plot.line(
-        line.map(at).sort(([a], [b]) => a - b),
-        GREY,
-        { "stroke-width": 1.5 },
-      );
+  const y = { title: `Expression (${UNIT})`, domain: padded([...values, ...fitted], 0.1) };
+  plot.frame(x, y, plot.isSaved ? 300 : 220);
+  const room = lines.length ? 0.8 * plot.x.step : Math.min(0.55 * plot.x.step, 14 + samples.length);
+  const at = (j, heights = values) => [plot.x(place(j)) + (shift ? room * shift(j) : 0), plot.y(heights[j])];
+  const inOrder = (some, heights) => some.map((j) => at(j, heights)).sort(([a, b], [c, d]) => a - c || d - b);
+
+  for (const own of lines)
+    plot.line(inOrder(own), bySubject ? colour.of(own[0]) : GREY, { "stroke-width": lines.length > 8 ? 0.8 : 1.5 });
   const { counts, rows } = DATA.expression;
-  const doubtful = [];
   for (const j of samples) {
-    const [a, b] = at(j);
+    const [[x, y], who] = [at(j), partners ? ` (${partners.name} ${levelOf(partners, j)})` : ""];
     const reads = counts ? `, ${whole(counts[(rows[gene] - 1) * SAMPLES.length + j])} reads` : "";
-    plot.mark(a, b, colour.of(j), shape.of(j), samples.length > 60 ? 0.5 : 1);
-    plot.spots.push({ x: a, y: b, text: `${SAMPLES[j]}: ${fixed(values[j])}${reads}` });
-    if ([SAMPLES[j], partners?.levels[partners.codes[j]]].includes(restsOn(gene, contrast)))
-      doubtful.push({ x: a, y: b, text: SAMPLES[j] });
+    plot.mark(x, y, colour.of(j), shape.of(j), samples.length > 60 ? 0.55 : 1);
+    plot.spots.push({ x, y, text: `${SAMPLES[j]}${who}: ${fixed(values[j])}${reads}` });
   }
-  for (const [level, members] of room ? Map.groupBy(samples, place) : []) {
-    const [half, y] = [Math.min(0.35 * plot.x.step, 35), plot.y(mean(members.map((j) => values[j])))];
-    plot.line(
-      [
-        [plot.x(level) - half, y],
-        [plot.x(level) + half, y],
-      ],
-      "black",
-      { "stroke-width": 2 },
-    );
+  for (const members of Map.groupBy(samples, (j) => groups?.codes[j]).values()) {
+    if (covariate) plot.line(inOrder(members, fitted), groups ? colour.of(members[0]) : INK, { "stroke-width": 2.5 });
+    else if (shift) {
+      const [x, y] = [plot.x(place(members[0])), plot.y(mean(members.map(of(values))))];
+      plot.segment(x - room / 2 - 8, y, x + room / 2 + 8, y, "black", { "stroke-width": 2 });
+    }
   }
+
+  const isDoubtful = (j) => [SAMPLES[j], partners && levelOf(partners, j)].includes(restsOn(gene, contrast));
+  const doubtful = samples.filter(isDoubtful).map((j) => ({ x: at(j)[0], y: at(j)[1], text: SAMPLES[j] }));
   plot.labels(doubtful, undefined, plot.spots);
   if (covariate) colour.key(plot);
   shape.key(plot);
-  const missing =
-    samples.length < SAMPLES.length ? ` No value in ${counted(SAMPLES.length - samples.length, "sample")}.` : "";
-  plot.paragraph(
-    `Each mark is a sample.${isJoined ? ` Lines join samples with the same ${partners.name}.` : room ? " Bars are group averages." : ""}${missing}`,
-    11,
-    { fill: "#59636e" },
-  );
+  const notes = [
+    "Each mark is a sample.",
+    lines.length && `Thin lines join samples with the same ${partners.name}.`,
+    covariate ? "The thick line joins the model's fitted values." : shift && "Black bars are group averages.",
+    samples.length < SAMPLES.length && `No value in ${counted(SAMPLES.length - samples.length, "sample")}.`,
+  ];
+  plot.note(notes.filter(Boolean).join(" "));
 }
 
-function drawAcross(plot, { gene, fdr, fold, contrast: current }) {
+function drawAcross(plot, { gene, limits, contrast: current }) {
   if (gene === undefined) return;
-  const ends = CONTRASTS.flatMap(({ effect, margin }) =>
-    margin ? [effect[gene] - margin[gene], effect[gene] + margin[gene]] : [],
-  );
-  plot.frame(
-    { title: "log2 fold change, with 95% interval", domain: padded([0, ...ends]) },
-    { names: CONTRASTS, hidden: true },
-    36 * CONTRASTS.length,
-  );
-  plot.level("x", 0);
-  const titles = shortened(CONTRASTS.map(fullTitle), plot.width - 110);
-  CONTRASTS.forEach((contrast, row) => {
-    const { effect, margin, isF, file, title } = contrast;
-    const [y, colour] = [plot.y(row), CALL_COLOURS[callsOf(contrast, fdr, fold)[gene]]];
-    plot.rect(plot.box.left + 1, y - 16, plot.box.right, y - 1, "white");
-    plot.text(
-      plot.box.left + 5,
-      y - 8,
-      titles[row],
-      "start",
-      contrast === current && !plot.isSaved ? { "font-weight": "bold" } : {},
-    );
-    plot.text(plot.box.right, y - 8, `FDR ${probability(contrast.fdr[gene])}`, "end");
-    if (isF)
-      plot.text(plot.box.left + 5, y + 7, `F-test: spread ${fixed(effect[gene])}`, "start", {
-        fill: colour === GREY ? "#59636e" : colour,
-      });
-    else if (!Number.isNaN(margin[gene])) {
-      plot.line(
-        [-1, 1].map((side) => [plot.x(effect[gene] + side * margin[gene]), y + 7]),
-        colour,
-        { "stroke-width": 2 },
-      );
-      plot.mark(plot.x(effect[gene]), y + 7, colour, 0, 0.9);
-    }
-    plot.spots.push({
-      y,
-      text: isF ? title : `${title}: ${interval(gene, contrast)}`,
-      choose: () => change({ contrast: file, gene: GENES.ids[gene] }),
-    });
-  });
-}
-
-// With nothing selected, the top twenty. Otherwise as many of the best as can be drawn.
-function heatmapGenes({ listed, selection }) {
-  const most = selection ? Math.min(500, Math.floor(MOST_CELLS / Math.min(SAMPLES.length, DATA.runs.length))) : 20;
-  return listed.filter((gene) => DATA.expression.rows[gene]).slice(0, most);
-}
-
-const inRuns = (samples) => DATA.runs.map((run) => run.map((place) => samples[place]));
-
-function drawHeatmap(plot, view) {
-  const genes = heatmapGenes(view);
-  if (!genes.length) return plot.paragraph("No gene to draw.", 13);
-  const { groups, covariate, partners, effect, isF } = view.contrast;
-  const bars = [groups, covariate, partners].filter(Boolean);
-  const keys = bars.map(({ codes, values }) => codes ?? values);
-  const runs = inRuns(upTo(SAMPLES.length).sort((a, b) => keys.reduce((order, key) => order || key[a] - key[b], 0)));
-  const isScaled = state.scale === "z";
-  const rows = genes.map((gene) => {
-    const values = valuesOf(gene);
-    const [centre, n] = [mean(values), values.filter(Number.isFinite).length];
-    const unit = isScaled ? Math.sqrt((mean(values.map((value) => (value - centre) ** 2)) * n) / (n - 1)) || 1 : 1;
-    const cells = runs.map((run) => (mean(run.map((j) => values[j])) - centre) / unit);
-    // With no direction, genes go by where along the samples they are high.
-    const high = cells.map((cell) => Math.max(0, cell) ** 2);
-    return { gene, cells, place: isF ? mean(high.map((weight, k) => weight * k)) / mean(high) : -effect[gene] };
-  });
-  rows.sort((a, b) => a.place - b.place);
-  const sizes = Float32Array.from(
-    rows.flatMap(({ cells }) => cells.filter(Number.isFinite)),
-    Math.abs,
-  ).sort();
-  const limit = Math.max(0.5, tenth(sizes[Math.floor(0.97 * sizes.length)] ?? 0));
-  const symbols = rows.map(({ gene }) => geneName(gene));
-  const names = symbols.map((name, row) =>
-    symbols.indexOf(name) === symbols.lastIndexOf(name) ? name : `${name} ${GENES.ids[rows[row].gene]}`,
-  );
-  const height = rows.length > 60 ? 480 : Math.max(12 * rows.length, Math.min(26 * rows.length, 280));
-  plot.heatmap({
-    cells: rows.map(({ cells }) => cells),
-    names,
-    runs,
-    bars,
-    colours: BLUE_TO_RED,
-    limits: [-limit, limit],
-    unit: isScaled ? "z-score" : "log2 from mean",
-    height,
-  });
-  const cellAt = plot.at;
-  plot.at = (x, y) => {
-    const cell = cellAt(x, y);
-    return cell && { ...cell, choose: () => choose(rows[cell.row].gene) };
-  };
+  const rows = CONTRASTS.map((contrast) => ({
+    contrast,
+    title: fullTitle(contrast),
+    call: callsOf(contrast, limits)[gene],
+    bold: contrast === current,
+    choose: () => change({ contrast: contrast.file, gene: GENES.ids[gene] }),
+  }));
+  drawIntervals(plot, gene, rows);
 }
 
 function showGene() {
-  const keys = [...LISTED, "gene"];
   const nameOf = ({ gene }) => (gene === undefined ? "No gene chosen" : geneName(gene));
   const withFacts = (view) => {
-    const { lines, file } = view.identity("Expression", nameOf(view));
-    return { lines: [...lines, ...(view.gene === undefined ? [] : facts(view))], file };
+    const { lines, file } = view.heading("Expression", nameOf(view), { byThresholds: false });
+    return { lines: [...lines, ...facts(view)], file };
   };
-  figure("gene", keys, withFacts, drawGene);
-  figure("across", keys, (view) => view.identity("Across comparisons", nameOf(view), EVERY), drawAcross);
-  part(keys, (view) => {
+  figure("gene", CHOSEN, withFacts, drawGene);
+  const across = (view) => view.heading("Across comparisons", nameOf(view), { contrast: EVERY, byThresholds: false });
+  figure("across", CHOSEN, across, drawAcross);
+  part(CHOSEN, (view) => {
     for (const name of $$("[data-gene]")) name.textContent = nameOf(view);
-    $(".facts").replaceChildren(
-      ...(view.gene === undefined ? [] : facts(view)).map((fact) =>
-        element("p", { className: fact.startsWith("Rests on") ? "doubt" : "" }, fact),
-      ),
-    );
+    const paragraph = (fact) => element("p", { className: fact.startsWith("Rests on") ? "doubt" : "" }, fact);
+    $(".facts").replaceChildren(...facts(view).map(paragraph));
     for (const line of $$("[data-verdict]")) line.textContent = view.gene === undefined ? "" : verdict(view.gene, view);
-  });
-
-  const drawn = (view) => {
-    const n = heatmapGenes(view).length;
-    return n < view.listed.length ? `the top ${n} of ${view.listing}` : view.listing;
-  };
-  figure("heatmap", [...LISTED, "scale"], (view) => view.identity("Heatmap", drawn(view)), drawHeatmap);
-  part(LISTED, (view) => {
-    const genes = heatmapGenes(view);
-    $("[data-drawn]").textContent =
-      `Shown: ${drawn(view)}; ${whole(genes.filter((gene) => view.calls[gene] >= UP).length)} of these ${whole(genes.length)} pass the thresholds.`;
   });
 }

@@ -1,102 +1,81 @@
 // The table of the genes listed, and lists of the genes selected.
 
 function geneColumns(view) {
-  const { contrast, calls } = view;
-  const { isF, effect, p, fdr, means } = contrast;
+  const { contrast, calls, changes } = view;
+  const { isF, p, fdr, means } = contrast;
   const name = (gene) => [
     action(geneName(gene), null, "name"),
     " ",
     element("small", {}, GENES.symbols[gene] ? GENES.ids[gene] : ""),
   ];
-  const change = (gene) =>
-    element(
-      "span",
-      { className: !isF && calls[gene] >= UP ? view.callNames[calls[gene]] : "" },
-      logChange(effect[gene], contrast),
-    );
-  const number = (title, key, values, format, more) => ({
-    title,
-    key,
-    value: of(values),
-    show: (gene) => format(values[gene]),
-    ...more,
-  });
-  const minor = { className: "number minor", largestFirst: true };
+  const change = (gene) => {
+    const className = !isF && calls[gene] >= UP ? view.callNames[calls[gene]] : "";
+    return element("span", { className }, logChange(changes[gene], contrast));
+  };
+  const size = isF ? "Spread (log2)" : `${view.isShrunk ? "Shrunken " : ""}log2 fold\u00a0change`;
   const groups = shortened(
     means.map(({ name }) => name),
     90,
   );
   const averages =
-    means.length && means.length <= 8
-      ? means.map(({ values }, k) => number(`Mean ${groups[k]}`, `mean${k}`, values, fixed, minor))
-      : [number(`Mean ${UNIT}`, "mean", GENES.average, fixed, minor)];
+    means.length && means.length <= 6
+      ? means.map(({ values }, k) => numberColumn(`Mean ${groups[k]}`, `mean${k}`, of(values), fixed, MINOR))
+      : [numberColumn(`Mean ${UNIT}`, "mean", of(GENES.average), fixed, MINOR)];
+  const doubt = (gene) => restsOn(gene, contrast);
   return [
     { title: "Gene", key: "gene", value: (gene) => geneName(gene).toLowerCase(), show: name, className: "" },
-    number(isF ? "Spread (log2)" : "log2 fold\u00a0change", "change", effect, fixed, {
-      show: change,
-      largestFirst: true,
-    }),
-    number("FDR", "fdr", fdr, probability),
-    ...(averages.length > 1 ? [] : [number("p\u2011value", "p", p, probability, { className: "number minor" })]),
-    ...averages,
-    ...(view.listed.some((gene) => restsOn(gene, contrast))
-      ? [
-          {
-            title: "Rests\u00a0on",
-            key: "rests",
-            value: (gene) => restsOn(gene, contrast),
-            show: (gene) => restsOn(gene, contrast),
-            className: "doubt",
-            largestFirst: true,
-          },
-        ]
+    numberColumn(size, "change", of(changes), fixed, { show: change, largestFirst: true }),
+    numberColumn("FDR", "fdr", of(fdr), probability),
+    numberColumn("p\u2011value", "p", of(p), probability),
+    ...(view.isShrunk ? [numberColumn("lfsr", "lfsr", of(contrast.lfsr), probability)] : averages),
+    ...(view.listed.some(doubt)
+      ? [numberColumn("Rests\u00a0on", "rests", doubt, String, { className: "doubt", largestFirst: true })]
       : []),
   ];
 }
 
-function saveGenes(view, genes, identity = view.identity("Genes")) {
+function saveGenes(view, genes, subject, extra) {
   const { contrast, calls, callNames, selection } = view;
   const { isF, effect, margin, means } = contrast;
   const end = (side) => (gene) => single(effect[gene] + side * margin[gene]);
+  const rounded = (values) => values && ((gene) => single(values[gene]));
   const size = ({ isF }) => (isF ? "spread" : "log_fc");
   const compared = selection?.kind === "overlap" ? CONTRASTS : [];
   const columns = [
     ["gene_id", of(GENES.ids)],
-    ...(GENES.symbols.length ? [["symbol", of(GENES.symbols)]] : []),
+    ["symbol", GENES.symbols.length && of(GENES.symbols)],
     [size(contrast), of(effect)],
-    ...(isF
-      ? []
-      : [
-          ["ci_low", end(-1)],
-          ["ci_high", end(1)],
-        ]),
-    ...means.map(({ column, values }) => [column, (gene) => single(values[gene])]),
-    ["ave_expr", of(GENES.average)],
+    ["ci_low", !isF && end(-1)],
+    ["ci_high", !isF && end(1)],
+    ...means.map(({ name, values }) => [`mean_${name}`, rounded(values)]),
+    ["ave_expr", rounded(GENES.average)],
     ["p_value", of(contrast.p)],
     ["adj_p_value", of(contrast.fdr)],
     ["call", (gene) => callNames[calls[gene]]],
-    ...(contrast.restsOn ? [["rests_on", (gene) => restsOn(gene, contrast)]] : []),
+    ["rests_on", contrast.restsOn && ((gene) => restsOn(gene, contrast))],
+    ["limma_p_value", contrast.isStricter && of(contrast.limmaP)],
+    ["shrunk_log_fc", rounded(contrast.shrunk)],
+    ["lfsr", contrast.lfsr && of(contrast.lfsr)],
     ...compared.flatMap((other) => [
       [`${other.file}.${size(other)}`, of(other.effect)],
       [`${other.file}.adj_p_value`, of(other.fdr)],
     ]),
   ];
-  saveTable(identity, columns, genes);
+  const present = columns.filter(([, value]) => value);
+  saveTable(view.heading("Genes", subject), present, genes, extra);
 }
 
-async function copy(button, text) {
-  const label = (button.dataset.label ??= button.textContent);
-  button.textContent =
-    (await navigator.clipboard?.writeText(text).then(
-      () => "Copied",
-      () => null,
-    )) ?? "The browser refused";
-  setTimeout(() => (button.textContent = label), 1500);
+// The names that a search found no result for, as rows of the saved table, so that a pasted list comes back whole.
+function rowsWithoutResults({ selection, show }) {
+  if (!selection || show !== "all") return [];
+  const call = GENES.whyUntested.toLowerCase();
+  return [
+    ...selection.untested.map((gene) => ({ gene_id: GENES.ids[gene], symbol: GENES.symbols[gene], call })),
+    ...selection.unknown.map((word) => ({ gene_id: word, call: "not in the data" })),
+  ];
 }
 
-const copyNames = (button, genes) => copy(button, genes.map(geneName).join("\n"));
-
-// The names in a set or an overlap, under the table that selected them. The first `strong` are in bold.
+// The names in a set, a pattern or an overlap. The first `strong` of them are in bold.
 function showMembers(box, shown, genes, strong = 0) {
   box.hidden = !shown;
   if (!shown) return;
@@ -110,26 +89,31 @@ function showMembers(box, shown, genes, strong = 0) {
   $(".names", box).replaceChildren(...names, genes.length > most ? `and ${whole(genes.length - most)} more` : "");
   $("[data-open]", box).onclick = () => open();
   $("[data-copy]", box).onclick = ({ target }) => copyNames(target, genes);
-  $("[data-download]", box).onclick = () => saveGenes(shown, genes, shown.identity("Genes", selection.label));
+  const save = () => saveGenes(shown, genes, selection.label);
+  offer($("[data-download]", box), genes.length, counted(genes.length, "gene"), save);
 }
 
 function showGenes() {
   const box = $("#gene-table");
-  const table = new Table(box, { sortKey: "sort", choose, save: (genes) => saveGenes(view, genes) });
-  $("[data-copy]", box).onclick = ({ target }) => copyNames(target, table.rows);
-  part([...LISTED, "gene", "sort"], (view) => {
-    const { selection, selected, listed, gene } = view;
-    const size = isPrinting && selection ? 60 : 10;
-    table.show({
-      columns: geneColumns(view),
-      rows: listed,
-      about: `Listed: ${view.listing}. Significant: ${view.thresholds} (${whole(selected.filter((each) => view.calls[each] >= UP).length)} of ${whole(selected.length)}).`,
-      marked: gene,
-      follow: state.gene ? gene : undefined,
-      size,
-    });
-    const hidden = selection ? selected.length - listed.length : 0;
+  pagedTable(box, { keys: CHOSEN, sortKey: "sort", pageKey: "page", choose }, (view) => ({
+    columns: geneColumns(view),
+    rows: view.rows,
+    caption: `Listed: ${view.listing}${view.rows.length ? `; ${view.tally(view.rows)}` : ""}.`,
+    marked: view.gene,
+    printedRows: view.selection ? 60 : PAGE_ROWS,
+  }));
+  $("[data-copy]", box).onclick = ({ target }) => copyNames(target, view.rows);
+  part([...LISTED, "sort"], (view) => {
+    const { selection, selected, rows, listing } = view;
+    const [extra, hits] = [rowsWithoutResults(view), view.significant(rows)];
+    const [all, isEvery] = [rows.length + extra.length, !selection && view.show === "all"];
+    const saveAll = () => saveGenes(view, rows, listing, extra);
+    const saveHits = () => saveGenes(view, hits, selection ? `${listing}, significant only` : "significant genes");
+    offer($("[data-download]", box), all, `${isEvery ? "all " : ""}${counted(all, "gene")}`, saveAll);
+    offer($("[data-hits]", box), hits.length < all && hits.length, `the ${whole(hits.length)} significant`, saveHits);
+    const hidden = selection ? selected.length - rows.length : 0;
     $("#search-note").replaceChildren(
+      ...searchNotes(selection ?? {}),
       selection?.note ?? "",
       selection?.wider ? action(`See ${selection.wider.text}.`, () => select(selection.wider.select)) : "",
       " ",

@@ -1,51 +1,29 @@
-// Starts the page, and keeps it fitted to the window and the printer.
+// Starts the page of one analysis.
 
-let isPrinting = false;
-
-showControls();
-showQuality();
-showClouds();
-showGenes();
-showGene();
-if (SETS) showSets();
-if (CONTRASTS.length > 1) showOverlap();
-followReading();
-render();
-if (location.hash && !scrollY) document.getElementById(state.at || "genes")?.scrollIntoView();
-document.body.ariaBusy = "false";
-setTimeout(() => (nameIndex(), searchTexts()), 50); // ready before the first search
-
-function refit() {
-  chartWidths.clear();
-  render(true);
-}
-
-let [fittedWidth, resizing] = [innerWidth];
-addEventListener("resize", () => {
-  clearTimeout(resizing);
-  resizing = setTimeout(() => fittedWidth !== innerWidth && ((fittedWidth = innerWidth), refit()), 150);
+start(() => {
+  showControls();
+  showQuality();
+  showClouds();
+  showGenes();
+  showGene();
+  showHeatmap();
+  if (DATA.patterns) showPatterns();
+  if (SETS) showSets();
+  if (CONTRASTS.length > 1) showOverlap();
+  followReading();
+  preparePrinting(otherComparisons);
 });
-addEventListener("pageshow", ({ persisted }) => persisted && refit());
 
-// Paper has no menu, so the other comparisons are printed after the one on screen.
-addEventListener("beforeprint", () => {
-  const copies = [];
+// Paper has no menu, so the other comparisons are printed after the one on the screen.
+function otherComparisons() {
   const shown = state;
-  isPrinting = true;
-  for (const box of $$(".chart")) chartWidths.set(box, 420);
-  for (const { file } of CONTRASTS.filter(({ file }) => file !== shown.contrast)) {
-    state = { ...shown, contrast: file };
+  const copies = CONTRASTS.filter(({ file }) => file !== shown.contrast).map(({ file }) => {
+    state = { ...shown, contrast: file, page: "1", setPage: "1" };
     render(true);
     const copy = element("div", {}, ...$$("#genes, #set-table").map((section) => section.cloneNode(true)));
-    for (const part of $$("[id]", copy)) part.removeAttribute("id");
-    copies.push(copy);
-  }
+    for (const named of $$("[id]", copy)) named.removeAttribute("id");
+    return copy;
+  });
   state = shown;
-  render(true);
-  $("#printed").replaceChildren(...copies);
-});
-addEventListener("afterprint", () => {
-  isPrinting = false;
-  $("#printed").replaceChildren();
-  refit();
-});
+  return copies;
+}

@@ -1,6 +1,6 @@
 // Figures as SVG: axes, legends, names and marks. One drawing serves the screen, the printer and the saved file.
 
-const REACH = 20; // pixels from a click to what it chooses, as fingers are blunt
+const NEAR = 20; // a click chooses what lies within this many pixels, since a finger is not precise
 
 function svg(tag, attributes = {}, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -12,7 +12,7 @@ function svg(tag, attributes = {}, ...children) {
 // Grows downwards: each legend or frame goes under what is already there.
 class Plot {
   constructor(width, isSaved = false) {
-    Object.assign(this, { width, isSaved, height: 2, root: svg("g"), spots: [] });
+    Object.assign(this, { width, isSaved, height: 2, root: svg("g"), spots: [], names: [] });
   }
 
   add(tag, attributes, ...children) {
@@ -113,26 +113,12 @@ class Plot {
     this.x = scaleOf(x, left, right);
     this.y = y.names ? scaleOf(y, top, bottom) : scaleOf(y, bottom, top);
     for (const [value, text] of side) {
-      if (!y.names)
-        this.line(
-          [
-            [left, this.y(value)],
-            [right, this.y(value)],
-          ],
-          "#ECECEC",
-        );
+      if (!y.names) this.rule("y", value, "#ECECEC");
       this.text(left - 5, this.y(value), text, "end");
     }
     for (const [value, text] of below) {
       const [at, under] = [this.x(value), bottom + (slant ? 7 : 11)];
-      if (!x.names)
-        this.line(
-          [
-            [at, top],
-            [at, bottom],
-          ],
-          "#ECECEC",
-        );
+      if (!x.names) this.rule("x", value, "#ECECEC");
       this.text(
         at,
         under,
@@ -142,89 +128,37 @@ class Plot {
       );
     }
     if (!(x.names && y.names))
-      this.line(
-        [
-          [left, top],
-          [left, bottom],
-          [right, bottom],
-        ],
-        "#888",
-      );
+      this.add("path", { d: `M${left} ${top}V${bottom}H${right}`, stroke: "#888", fill: "none" });
     this.height = bottom + (!below.length ? 4 : slant ? (slant < 90 ? 0.77 : 1) * longest + 14 : 20);
     const middle = (top + bottom) / 2;
     if (y.title) this.text(7, middle, y.title, "middle", { "font-size": 12, transform: `rotate(-90 7 ${middle})` });
     if (x.title) this.text((left + right) / 2, (this.height += 18) - 9, x.title, "middle", { "font-size": 12 });
   }
 
-  level(axis, value) {
-    const { left, right, top, bottom } = this.box;
-    const at = this[axis](value);
-    this.line(
-      axis === "x"
-        ? [
-            [at, top],
-            [at, bottom],
-          ]
-        : [
-            [left, at],
-            [right, at],
-          ],
-      INK,
-      { "stroke-dasharray": "5 4" },
-    );
+  segment(x0, y0, x1, y1, stroke, attributes = {}) {
+    this.add("path", { d: `M${tenth(x0)} ${tenth(y0)}L${tenth(x1)} ${tenth(y1)}`, stroke, ...attributes });
   }
 
-  // A grid of `cells[row][column]`, under a bar for each of the columns in `bars`. `runs` are each column's samples.
-  heatmap({ cells, names, runs, bars, colours, limits: [low, high], unit, height }) {
-    this.ramp(unit, colours, low, high);
-    for (const bar of bars) colouring(bar).key(this);
-    this.height += 13 * bars.length;
-    const columns = runs.map((run) => SAMPLES[run[0]] + (run.length > 1 ? ` and ${run.length - 1} more` : ""));
-    this.frame(
-      { names: columns, hidden: runs.length > 40 },
-      { names: names ?? columns },
-      height,
-      widest(bars.map(({ name }) => name)) + 10,
-    );
-    const paths = upTo(41).map(() => []);
-    const cell = `h${tenth(this.x.step + 0.3)}v${tenth(this.y.step + 0.3)}h-${tenth(this.x.step + 0.3)}z`;
-    cells.forEach((row, i) =>
-      row.forEach((value, k) =>
-        paths[Math.round(40 * Math.min(1, Math.max(0, (value - low) / (high - low || 1))))]?.push(
-          `M${tenth(this.x(k - 0.5))} ${tenth(this.y(i - 0.5))}${cell}`,
-        ),
-      ),
-    );
-    paths.forEach(
-      (path, shade) =>
-        path.length &&
-        this.add("path", { d: path.join(""), fill: blend(colours, shade / 40), "shape-rendering": "crispEdges" }),
-    );
-    const order = runs.flatMap((run, k) => run.map((j, place) => [j, k - 0.5 + place / run.length]));
-    bars.forEach((bar, number) => {
-      const [{ of }, y] = [colouring(bar), this.box.top - 13 * (bars.length - number) - 1];
-      const starts = order.filter(([j], k) => !k || of(j) !== of(order[k - 1][0]));
-      starts.forEach(([j, at], k) =>
-        this.rect(this.x(at), y, this.x(starts[k + 1]?.[1] ?? runs.length - 0.5), y + 11, of(j)),
-      );
-      this.text(this.box.left - 5, y + 5, bar.name, "end", { "font-style": "italic" });
-    });
-    this.at = (x, y) => {
-      const [row, k] = [Math.round(this.y.invert(y)), Math.round(this.x.invert(x))];
-      return cells[row]?.[k] === undefined
-        ? undefined
-        : { row, text: `${(names ?? columns)[row]}, ${columns[k]}: ${fixed(cells[row][k])}` };
-    };
+  // A line across the frame at a value of one axis. With no colour given, it is dark and dashed.
+  rule(axis, value, stroke) {
+    const [{ left, right, top, bottom }, at] = [this.box, this[axis](value)];
+    const ends = axis === "x" ? [at, top, at, bottom] : [left, at, right, at];
+    this.segment(...ends, stroke ?? INK, stroke ? {} : { "stroke-dasharray": "5 4" });
   }
 
-  // Names for points ({x, y, text}), clear of one another and of the frame, and over as few dots as may be.
+  note(text) {
+    this.paragraph(text, 11, { fill: MUTED });
+  }
+
+  // Names for points ({x, y, text}), clear of one another and of the frame, and over as few dots as possible.
   // `crowd(left, top, right, bottom)` counts the dots in a box. A name with no room is left out.
   labels(points, crowd = () => 0, others = points) {
     const taken = others.map(({ x, y }) => [x - 4, y - 4, x + 4, y + 4]);
     const meets = ([a, b, c, d], boxes) => boxes.some((box) => a < box[2] && c > box[0] && b < box[3] && d > box[1]);
     const { left, right, top, bottom } = this.box;
     const texts = [];
-    for (const { x, y, text, style } of points) {
+    for (const point of points) {
+      const { x, y, text, style } = point;
       const half = textWidth(text) / 2 + 2;
       let best = { cost: Infinity };
       for (const gap of [6, 14, 24, 38, 56, 80, 110, 150]) {
@@ -244,15 +178,22 @@ class Plot {
       if (!best.box) continue;
       taken.push(best.box, ...best.way);
       texts.push(best.box);
-      this.line([[x, y], best.end], "#555", { "stroke-width": 0.6 });
+      this.names.push({ box: best.box, point });
+      this.segment(x, y, ...best.end, "#555", { "stroke-width": 0.6 });
       this.text(best.cx, best.cy, text, "middle", { class: "name", ...style });
     }
+  }
+
+  // The point whose name is at a place.
+  nameAt(x, y) {
+    return this.names.find(({ box: [left, top, right, bottom] }) => x > left && x < right && y > top && y < bottom)
+      ?.point;
   }
 
   // What lies at a place: its `text`, and perhaps a way to `choose` it. Figures that are not made of spots replace this.
   at(x, y) {
     const distance = (spot) => Math.hypot((spot.x ?? x) - x, spot.y - y);
-    return this.spots.filter((spot) => distance(spot) < REACH).sort((a, b) => distance(a) - distance(b))[0];
+    return this.spots.filter((spot) => distance(spot) < NEAR).sort((a, b) => distance(a) - distance(b))[0];
   }
 
   picture(margin = 0) {

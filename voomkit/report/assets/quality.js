@@ -25,13 +25,13 @@ function sampleRows(plot, x, draw) {
 }
 
 const SAMPLE_FIGURES = {
-  map(plot, { axes, shares }) {
+  map(plot, { axis, axes, explained }) {
     const dims = state.dims.split(",").map((k) => Math.min(k, axes.length) - 1);
     const [colour, shape] = [colouring(columnNamed(state.colour)), shaping(columnNamed(state.shape))];
     colour.key(plot);
     shape.key(plot);
     const [x, y] = dims.map((k) => ({
-      title: `Dimension ${k + 1} (${Math.round(100 * shares[k])}% of variance)`,
+      title: `${axis} ${k + 1} (${Math.round(100 * explained[k])}% of variance)`,
       domain: padded(axes[k], 0.12),
     }));
     plot.frame(x, y, 290);
@@ -41,7 +41,8 @@ const SAMPLE_FIGURES = {
       text: `${name}: ${colour.label(j)}`,
     }));
     points.forEach(({ x, y }, j) => plot.mark(x, y, colour.of(j), shape.of(j), points.length > 100 ? 0.6 : 1.2));
-    if (points.length <= MOST_NAMED) plot.labels(shortened(SAMPLES, 110).map((text, j) => ({ ...points[j], text })));
+    if (points.length <= MOST_NAMED) plot.labels(shortened(SAMPLES, 110).map((text, j) => ({ ...points[j], j, text })));
+    plot.at = (x, y) => points[plot.nameAt(x, y)?.j] ?? Plot.prototype.at.call(plot, x, y);
     plot.spots = points;
   },
 
@@ -53,7 +54,7 @@ const SAMPLE_FIGURES = {
       [235, 243, 251],
     ];
     const samples = runs.map((run) => run.map(of(order)));
-    plot.heatmap({
+    drawGrid(plot, {
       cells: cells.map((row) => [...row]),
       runs: samples,
       bars: [columnNamed(state.colour)],
@@ -69,7 +70,7 @@ const SAMPLE_FIGURES = {
       plot.rect(plot.x(0), top, plot.x(values[j]), bottom, fill);
       return brief(values[j]);
     });
-    if (typical) plot.level("x", typical);
+    if (typical) plot.rule("x", typical);
   },
 
   boxes(plot, { quantiles: [low, q1, median, q3, high] }) {
@@ -86,7 +87,7 @@ const SAMPLE_FIGURES = {
         return `median ${fixed(median[j])}`;
       },
     );
-    plot.level("x", 0);
+    plot.rule("x", 0);
   },
 
   curves(plot, { samples, grid, heights }) {

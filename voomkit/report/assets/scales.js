@@ -3,6 +3,9 @@
 const FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif";
 const [BLUE, VERMILION, INK, GREY] = ["#0072B2", "#D55E00", "#1d2329", "#B4B9BE"];
 const PALETTE = [BLUE, VERMILION, "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#B8A900"]; // after Okabe and Ito
+const MUTED = "#59636e";
+const CALL_COLOURS = [GREY, "#77808A", VERMILION, BLUE];
+const MOST_IN_KEY = 24;
 const SHAPES = [
   "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0",
   "m0-6l6 11h-12z",
@@ -38,9 +41,9 @@ function shortened(names, room) {
   return tries.find((list) => !list.includes("…") && new Set(list).size === new Set(names).size) ?? names;
 }
 
-function padded(values, share = 0.07) {
+function padded(values, fraction = 0.07) {
   const [low, high] = extent(values);
-  const room = share * (high - low) || 1;
+  const room = fraction * (high - low) || 1;
   return [low - room, high + room];
 }
 
@@ -70,9 +73,9 @@ function scaleOf({ domain, names }, from, to) {
   });
 }
 
-// `share` runs from 0 to 1 over the colours, which are [red, green, blue].
-function blend(colours, share) {
-  const place = Math.min(Math.max(share, 0), 0.9999) * (colours.length - 1);
+// `fraction` runs from 0 to 1 over the colours, which are [red, green, blue].
+function blend(colours, fraction) {
+  const place = Math.min(Math.max(fraction, 0), 0.9999) * (colours.length - 1);
   const [from, to] = colours.slice(Math.floor(place));
   return `rgb(${from.map((value, k) => Math.round(value + (to[k] - value) * (place % 1)))})`;
 }
@@ -100,16 +103,24 @@ function colouring(column) {
       : PALETTE[hue % PALETTE.length],
   );
   const key = (plot) =>
-    levels.length <= 24 &&
+    levels.length <= MOST_IN_KEY &&
     plot.legend(
       name,
       levels.map((text, k) => ({ text, fill: colours[k] })),
     );
-  return { of: (j) => colours[codes[j]], label: (j) => levels[codes[j]], key };
+  return { of: (j) => colours[codes[j]], label: (j) => levels[codes[j]], key, colours };
 }
 
 function shaping(column) {
   if (!column?.levels || column.levels.length > SHAPES.length) return { of: () => 0, key() {} };
-  const items = column.levels.map((text, shape) => ({ text, shape, fill: "#59636e" }));
+  const items = column.levels.map((text, shape) => ({ text, shape, fill: MUTED }));
   return { of: (j) => column.codes[j], key: (plot) => plot.legend(column.name, items) };
+}
+
+// A colour and a shape for each level, with one key for both.
+function colouringAndShaping(column) {
+  const colour = colouring(column);
+  const items = column.levels.map((text, k) => ({ text, shape: k % SHAPES.length, fill: colour.colours[k] }));
+  const shape = { of: (j) => column.codes[j] % SHAPES.length, key: (plot) => plot.legend(column.name, items) };
+  return [{ ...colour, key() {} }, shape];
 }

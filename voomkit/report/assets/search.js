@@ -1,11 +1,10 @@
-// Finding genes by id, symbol or annotation, and saying why one is not there.
+// Finding genes by id, symbol, alias or annotation, and saying why a gene is not there.
 
 const unversioned = (name) => name.replace(/^(ens[a-z]*\d+|[nx][mr]_\d+)\.\d+$/i, "$1");
 const folded = (name) => unversioned(name).toLowerCase();
 
-// Filtered genes are numbered on from the tested ones.
-const ALL_IDS = GENES.ids.concat(DATA.filtered.ids);
-const ALL_SYMBOLS = GENES.symbols.concat(DATA.filtered.symbols);
+const geneIndex = remembered(() => new Map(GENES.ids.slice(0, GENES.tested).map((id, gene) => [id, gene])));
+const geneWithId = (id) => (id ? geneIndex().get(id) : undefined);
 
 const nameIndex = remembered(() => {
   const index = new Map();
@@ -13,63 +12,38 @@ const nameIndex = remembered(() => {
     const key = folded(name);
     index.get(key)?.push(gene) ?? index.set(key, [gene]);
   };
-  ALL_IDS.forEach(enter);
-  ALL_SYMBOLS.forEach((symbol, gene) => symbol && enter(symbol, gene));
+  GENES.ids.forEach(enter);
+  GENES.symbols.forEach((symbol, gene) => symbol && enter(symbol, gene));
   return index;
 });
 
+const aliasIndex = remembered(() => new Map(GENES.aliases.map((alias, k) => [folded(alias), GENES.aliased[k]])));
+const geneWithAlias = (word) => (nameIndex().has(folded(word)) ? undefined : aliasIndex().get(folded(word)));
+
 const searchTexts = remembered(() =>
   GENES.ids.map((id, gene) =>
-    [id, geneName(gene), ...DATA.annotation.map(({ texts }) => texts[gene])].join("\n").toLowerCase(),
+    [id, geneName(gene), ...DATA.annotation.map(({ texts }) => texts[gene] ?? "")].join("\n").toLowerCase(),
   ),
 );
 
-// The very spelling goes before others: the fly has both dl and Dl.
+// The exact spelling wins, because the fly has both dl and Dl.
 function genesNamed(word) {
-  const alike = nameIndex().get(folded(word)) ?? [];
-  const same = alike.filter((gene) => ALL_IDS[gene] === word || ALL_SYMBOLS[gene] === word);
+  const alike = nameIndex().get(folded(word)) ?? [geneWithAlias(word) ?? []].flat();
+  const same = alike.filter((gene) => GENES.ids[gene] === word || GENES.symbols[gene] === word);
   return same.length ? same : alike;
 }
 
-function genesContaining(text) {
-  const [part, genes] = [text.toLowerCase(), []];
-  searchTexts().forEach((about, gene) => about.includes(part) && genes.push(gene));
+// A * stands for any letters of a name. Text between two of them, as in *kinase*, may be in the annotation too.
+function genesLike(pattern) {
+  const pieces = pattern.toLowerCase().split(/\*+/);
+  const whole = new RegExp(`^${pieces.map((piece) => piece.replace(/\W/g, "\\$&")).join(".*")}$`, "i");
+  const isInside = pieces.length === 3 && !pieces[0] && !pieces[2];
+  const [longest, genes] = [pieces.toSorted((a, b) => b.length - a.length)[0], []];
+  searchTexts().forEach((text, gene) => {
+    if (text.includes(longest) && (isInside || whole.test(geneName(gene)) || whole.test(GENES.ids[gene])))
+      genes.push(gene);
+  });
   return genes;
-}
-
-// Whole names select those genes alone. Anything else, or anything with a *, is looked for as part of a name.
-function findGenes(typed) {
-  const query = typed.trim();
-  if (!query) return undefined;
-  const words = genesNamed(query).length ? [query] : listedWords(query);
-  const piece = words.length > 1 ? query : (words[0] ?? query).replace(/^\*|\*$/g, "");
-  const containing = genesContaining(piece);
-  const matches = words.map(genesNamed);
-  if (containing.length && (words.length > 1 || !matches[0]?.length)) {
-    const starting = /^[^*]+\*$/.test(query);
-    const genes = starting
-      ? containing.filter((gene) => folded(geneName(gene)).startsWith(piece.toLowerCase()))
-      : containing;
-    return { genes, label: `genes ${starting ? "starting with" : "containing"} “${piece}”` };
-  }
-  const isTested = (gene) => gene < GENES.ids.length;
-  const genes = matches.flat().filter(isTested);
-  const untested = words.filter((_, k) => matches[k].length && !matches[k].some(isTested));
-  const unknown = words.filter((_, k) => !matches[k].length);
-  const absence = GENES.symbols.length
-    ? "Not in the data"
-    : `The data name genes by id only, like ${GENES.ids[0]}, and have no id`;
-  const sentence = (label, names) => (names.length ? `${label}: ${some(names, 20)}. ` : "");
-  const others = words.length === 1 ? containing.filter((gene) => !genes.includes(gene)).length : 0;
-  return {
-    genes,
-    label: some(genes.length ? words.filter((_, k) => matches[k].some(isTested)) : words, 4),
-    note: sentence(DATA.filtered.why, untested) + sentence(absence, unknown),
-    wider: others && {
-      text: `${counted(others, "other gene")} with “${piece}” in the name`,
-      select: `find:*${piece}*`,
-    },
-  };
 }
 
 // A list as it comes from a spreadsheet, a paper, R or Python. A name may itself hold quotes or brackets, like l(2)gl.
@@ -77,4 +51,52 @@ function listedWords(query) {
   const bare = (word) => word.replace(/^c\(|^[[({"'“‘`]+|[\])}"'”’`.]+$/g, "").replace(/^["']/, "");
   const words = query.split(/[\s,;|]+/).map((word) => (genesNamed(word).length ? word : bare(word)));
   return [...new Set(words.filter(Boolean))];
+}
+
+// Whole names select those genes alone. Anything else is looked for as part of a name.
+function findGenes(typed) {
+  const query = typed.trim();
+  if (!query) return undefined;
+  let words = genesNamed(query).length ? [query] : listedWords(query);
+  const piece = words.length === 1 ? words[0] : query;
+  const containing = piece.includes("*") ? [] : genesLike(`*${piece}*`);
+  if (containing.length && !genesNamed(piece).length) words = [`*${piece}*`];
+  const matches = words.map((word) => (word.includes("*") && !genesNamed(word).length ? genesLike : genesNamed)(word));
+  const found = new Set(matches.flat());
+  const isTested = (gene) => gene < GENES.tested;
+  const answered = words.filter((_, k) => matches[k].some(isTested));
+  const others = containing.filter((gene) => isTested(gene) && !found.has(gene)).length;
+  return {
+    genes: [...found].filter(isTested),
+    label: some((answered.length ? answered : words).map(described), 4),
+    untested: [...found].filter((gene) => !isTested(gene)),
+    unknown: words.filter((_, k) => !matches[k].length),
+    aliases: words.filter((word) => geneWithAlias(word) !== undefined),
+    wider: others && {
+      text: `${counted(others, "other gene")} with “${piece}” in the name`,
+      select: `find:*${piece}*`,
+    },
+  };
+}
+
+function described(word) {
+  if (geneWithAlias(word) !== undefined) return geneName(geneWithAlias(word));
+  return word.replace(/^\*([^*]+)\*$/, "genes containing “$1”").replace(/^([^*]+)\*$/, "genes starting with “$1”");
+}
+
+// What a search could not show, and why. A long list opens in full.
+function searchNotes({ untested = [], unknown = [], aliases = [] }) {
+  const absence = GENES.symbols.length
+    ? "Not in the data"
+    : `The data name genes by id only, like ${GENES.ids[0]}, and have no id`;
+  const lists = [
+    ["Found under another name", aliases.map((alias) => `${alias} is ${described(alias)}`)],
+    [GENES.whyUntested, untested.map(geneName)],
+    [absence, unknown],
+  ];
+  const note = ([label, names]) =>
+    names.length > 20
+      ? element("details", {}, element("summary", {}, `${label}: ${some(names, 10)}.`), names.join(", "))
+      : element("p", {}, `${label}: ${names.join(", ")}.`);
+  return lists.filter(([, names]) => names.length).map(note);
 }

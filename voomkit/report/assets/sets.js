@@ -1,10 +1,10 @@
-// Gene sets. A set is its position in DATA.sets, and each contrast has its results for every one.
+// Gene sets. A set is its position in DATA.sets. Its answer and its leading genes are those of the set table.
 
 const SETS = DATA.sets;
-const SET_KEYS = ["contrast", ...THRESHOLDS, "sets", "collection"];
 
 const membersOf = (set) => Array.from(SETS.members.subarray(SETS.starts[set], SETS.starts[set + 1]));
 const sizeOf = (set) => SETS.starts[set + 1] - SETS.starts[set];
+const lowerNames = remembered(() => SETS.names.map((name) => name.toLowerCase()));
 
 function genesOfSet(name) {
   const set = SETS?.names.indexOf(name) ?? -1;
@@ -13,192 +13,178 @@ function genesOfSet(name) {
     : { genes: membersOf(set), label: name };
 }
 
-// Orders genes as their moderated t (or F) does, whatever test the gene table has.
-const scoresOf = remembered(({ sets: { ranked }, effect }) => {
-  const scores = new Float32Array(ranked.length);
-  ranked.forEach((gene, rank) => (scores[gene] = (ranked.length - rank) * Math.sign(effect[gene])));
-  return scores;
-});
-
-// The members, from the most extreme in the set's direction. Those that drive it come first.
-function strongestFirst(set, contrast) {
-  const [score, sign] = [scoresOf(contrast), contrast.sets.isDown[set] && !contrast.isF ? 1 : -1];
-  return membersOf(set).sort((a, b) => sign * (score[a] - score[b]) || Number.isNaN(score[a]) - Number.isNaN(score[b]));
+// The members that the set table's `genes` names, in its order, and then the others by p-value.
+function leadingFirst(set, { sets, p }) {
+  const listed = `, ${sets.genes[set]}, `;
+  const members = membersOf(set).map((gene) => ({ gene, place: listed.indexOf(`, ${geneName(gene)}, `) }));
+  const leading = members.filter(({ place }) => place >= 0).sort((a, b) => a.place - b.place);
+  const others = members.filter(({ place }) => place < 0).sort((a, b) => p[a.gene] - p[b.gene]);
+  return { genes: [...leading, ...others].map(({ gene }) => gene), nLeading: leading.length };
 }
 
-const driversOf = (set, contrast) => strongestFirst(set, contrast).slice(0, contrast.sets.drivers[set]).map(geneName);
 const similarSets = remembered(({ sets: { order, head } }) =>
   Map.groupBy(
     order.filter((set) => head[set] !== set),
     (set) => head[set],
   ),
 );
-const lowerNames = remembered(() => SETS.names.map((name) => name.toLowerCase()));
 
-// Near-duplicates are folded under the best of them, until a search finds them or one of the group is selected.
-function listedSets({ contrast }, open) {
-  const { order, head } = contrast.sets;
+// A set that nearly repeats a better one is listed only when a search finds it.
+function listedSets({ sets: { order, head } }) {
   const words = state.sets.toLowerCase().split(/\s+/).filter(Boolean);
-  const wanted = Array.from(order).filter(
-    (set) => !state.collection || SETS.collections.levels[SETS.collections.codes[set]] === state.collection,
-  );
-  if (words.length) return wanted.filter((set) => words.every((word) => lowerNames()[set].includes(word)));
-  const isWanted = new Set(wanted);
-  const heads = wanted.filter((set) => head[set] === set || !isWanted.has(head[set]));
-  const group = [...(similarSets(contrast).get(head[open]) ?? [])].filter(
-    (set) => isWanted.has(set) && isWanted.has(head[set]),
-  );
-  return heads.toSpliced(heads.indexOf(head[open]) + 1, 0, ...group);
-}
-
-function setColumns({ contrast, fdr }) {
-  const { sets, isF } = contrast;
-  const name = (set) => {
-    const similar = similarSets(contrast).get(set)?.length;
-    const note = sets.head[set] !== set ? `like ${SETS.names[sets.head[set]]}` : similar ? `+${similar} similar` : "";
-    return [
-      action(SETS.names[set], null, sets.head[set] === set ? "name" : ""),
-      " ",
-      element("small", { className: "kept" }, note),
-    ];
-  };
-  const answer = (title, key, values, isDown) => {
-    const way = (set) => (isF ? ["over", "under"] : ["up", "down"])[isDown[set]];
-    const show = (set) =>
-      element(
-        "span",
-        { className: values[set] < fdr ? `${isDown[set] ? "down" : "up"} name` : "" },
-        `${way(set)} ${probability(values[set])}`,
-      );
-    return { title, key, value: of(values), show };
-  };
-  const count = (title, key, value, format = whole) => ({
-    title,
-    key,
-    value,
-    show: (set) => format(value(set)),
-    largestFirst: true,
-    className: "number minor",
-  });
-  return [
-    { title: "Gene set", key: "set", value: of(lowerNames()), show: name, className: "" },
-    count("Genes", "size", sizeOf),
-    ...(isF
-      ? [
-          count("Hits", "hits", of(sets.drivers)),
-          count("Expected", "expected", of(sets.expected), brief),
-          answer("More hits than expected? (FDR)", "over", sets.fdr, sets.isDown),
-        ]
-      : [
-          answer("Does it change? (FRY FDR)", "fry", sets.fryFdr, sets.fryIsDown),
-          answer("More than other genes? (CAMERA FDR)", "camera", sets.fdr, sets.isDown),
-        ]),
-    { title: "Driven by", show: (set) => driversOf(set, contrast).slice(0, 3).join(", "), className: "minor" },
-  ];
-}
-
-function saveSets(view, rows) {
-  const { contrast } = view;
-  const { sets } = contrast;
-  const way =
-    (isDown, words = ["up", "down"]) =>
-    (set) =>
-      words[isDown[set]];
-  const answers = contrast.isF
-    ? [
-        ["n_hits", of(sets.drivers)],
-        ["expected", (set) => single(sets.expected[set])],
-        ["direction", way(sets.isDown, ["over", "under"])],
-      ]
-    : [
-        ["fry_direction", way(sets.fryIsDown)],
-        ["fry_adj_p_value", of(sets.fryFdr)],
-        ["direction", way(sets.isDown)],
-      ];
-  const columns = [
-    ["set", of(SETS.names)],
-    ["n_genes", sizeOf],
-    ...answers,
-    ["adj_p_value", of(sets.fdr)],
-    ["similar_to", (set) => (sets.head[set] === set ? "" : SETS.names[sets.head[set]])],
-    ["genes", (set) => driversOf(set, contrast).join(", ")],
-  ];
-  saveTable(view.identity("Gene sets", setListing()), columns, rows);
+  const isWanted = (set) => !state.collection || levelOf(SETS.collections, set) === state.collection;
+  const isListed = words.length
+    ? (set) => words.every((word) => lowerNames()[set].includes(word))
+    : (set) => head[set] === set || !isWanted(head[set]);
+  return Array.from(order).filter((set) => isWanted(set) && isListed(set));
 }
 
 const setListing = () =>
-  [state.collection, state.sets.trim() ? `containing “${state.sets.trim()}”` : "near-duplicates folded"]
+  [state.collection, state.sets.trim() ? `sets containing “${state.sets.trim()}”` : "all sets but near-duplicates"]
     .filter(Boolean)
     .join(", ");
 
-// Each gene's place from 0 to 1 in order of its score.
-const placesOf = remembered((contrast) => {
-  const score = scoresOf(contrast);
-  const order = upTo(score.length)
-    .filter((gene) => !Number.isNaN(score[gene]))
-    .sort((a, b) => score[a] - score[b]);
-  const places = new Float32Array(score.length).fill(NaN);
-  order.forEach((gene, rank) => (places[gene] = (rank + 0.5) / order.length));
-  return places;
+function setColumns(contrast) {
+  const { answers, genes, head, numbers } = contrast.sets;
+  const name = (set) => {
+    const similar = similarSets(contrast).get(set)?.length;
+    const note = head[set] !== set ? `like ${SETS.names[head[set]]}` : similar ? `+${similar} similar` : "";
+    const leading = element("div", { className: "leading" }, genes[set] ? some(genes[set].split(", "), 4) : "");
+    return [action(SETS.names[set], null, "name"), " ", element("small", { className: "kept" }, note), leading];
+  };
+  const answer = (set) => {
+    const text = levelOf(answers, set);
+    return element("span", { className: text.match(/\b(up|down)$/)?.[0] ?? "" }, text);
+  };
+  const number = (title, key, format) => numberColumn(title, key, of(numbers[key]), format, MINOR);
+  // The FDR of the test that gave the answer.
+  const { adj_p_value: over, gsea_adj_p_value: enriched, fry_adj_p_value: shifted } = numbers;
+  const fdrOf = (set) => over?.[set] ?? (enriched[set] < DATA.fdr ? enriched : shifted)[set];
+  return [
+    { title: "Gene set, and its leading genes", key: "set", value: of(lowerNames()), show: name, className: "" },
+    { title: "Answer", show: answer, className: "" },
+    numberColumn("Genes", "size", sizeOf, whole, MINOR),
+    ...(contrast.isF
+      ? [number("Significant", "n_hits", whole), number("Expected", "expected", brief)]
+      : [number("NES", "nes", fixed)]),
+    numberColumn("FDR", "fdr", fdrOf, probability),
+  ];
+}
+
+const setHeading = (view, what, subject, about) => view.heading(what, subject, { about, byThresholds: false });
+
+function saveSets(view, rows) {
+  const { answers, genes, head, numbers } = view.contrast.sets;
+  const columns = [
+    ["set", of(SETS.names)],
+    ["n_genes", sizeOf],
+    ["answer", (set) => levelOf(answers, set)],
+    ...Object.keys(numbers).map((name) => [name, of(numbers[name])]),
+    ["similar_to", (set) => (head[set] === set ? "" : SETS.names[head[set]])],
+    ["genes", of(genes)],
+  ];
+  saveTable(setHeading(view, "Gene sets", setListing(), `answers at FDR < ${DATA.fdr}`), columns, rows);
+}
+
+// Each gene's rank, from the largest t. An F-test has no t, so its genes go by p-value.
+const ranksOf = remembered(({ sets: { t }, p, order }) => {
+  const tested = Array.from(order).filter((gene) => !Number.isNaN(p[gene]));
+  const ranks = new Int32Array(p.length).fill(-1);
+  (t ? tested.sort((a, b) => t[b] - t[a]) : tested).forEach((gene, rank) => (ranks[gene] = rank));
+  return { ranks, n: tested.length };
 });
 
-function drawBarcode(plot, { contrast, selection, calls }) {
-  const places = placesOf(contrast);
-  const genes = [...selection.genes].filter((gene) => !Number.isNaN(places[gene]));
-  const kernel = (at, place) => Math.max(0, 1 - Math.abs((at - place) / 0.1) ** 3) ** 3;
-  const even = upTo(200).map((k) => (k + 0.5) / 200);
-  const density = (at, among) => among.reduce((sum, place) => sum + kernel(at, place), 0) / among.length;
-  const own = genes.map(of(places));
-  const curve = upTo(101).map((k) => density(k / 100, own) / density(k / 100, even));
-  const title = contrast.isF
-    ? "Percentile of evidence: weakest (0) to strongest (100)"
-    : "Percentile of t: most down (0) to most up (100)";
-  const high = padded([0, 1, ...curve])[1];
-  const y = { title: "Enrichment (fold)", domain: [-0.5 * high, high], ticks: ticksOf({ domain: [0, high] }, 160) };
-  plot.frame({ title, domain: [-1, 101] }, y, 220);
-  plot.level("y", 1);
+// The sum rises at each member, by its part of the members' total |t|, and falls evenly at all other genes.
+function drawRunningSum(plot, contrast, set) {
+  const [{ ranks, n }, { t }] = [ranksOf(contrast), contrast.sets];
+  const { genes: members, nLeading } = leadingFirst(set, contrast);
+  const genes = members.filter((gene) => ranks[gene] >= 0).sort((a, b) => ranks[a] - ranks[b]);
+  const weights = genes.map((gene) => (t ? Math.abs(t[gene]) : 1));
+  const [total, fall] = [mean(weights) * weights.length, 1 / (n - genes.length || 1)];
+  const corners = [[0, 0]];
+  genes.forEach((gene, k) => {
+    const [rank, sum] = corners.at(-1);
+    const before = sum - fall * (ranks[gene] - rank);
+    corners.push([ranks[gene], before], [ranks[gene] + 1, before + weights[k] / total]);
+  });
+  corners.push([n, 0]);
+
+  const [low, high] = padded(corners.map(([, sum]) => sum));
+  const [leadingColour, leading] = [
+    contrast.sets.numbers.nes?.[set] < 0 ? BLUE : VERMILION,
+    new Set(members.slice(0, nLeading)),
+  ];
+  plot.legend("", [
+    { text: t ? "leading edge" : `significant at FDR < ${DATA.fdr}`, fill: leadingColour },
+    { text: "other members", fill: CALL_COLOURS[SMALL] },
+  ]);
+  const title = `Rank of the gene, from ${t ? "most up to most down" : "the smallest p-value"}`;
+  const y = {
+    title: "Running sum",
+    domain: [low - 0.3 * (high - low), high],
+    ticks: ticksOf({ domain: [low, high] }, 220),
+  };
+  plot.frame({ title, domain: [-0.01 * n, 1.01 * n] }, y, 230);
+  plot.rule("y", 0);
   plot.line(
-    curve.map((height, k) => [plot.x(k), plot.y(height)]),
-    VERMILION,
-    { "stroke-width": 2.5 },
+    corners.map(([rank, sum]) => [plot.x(rank), plot.y(sum)]),
+    leadingColour,
+    { "stroke-width": 2, class: "sum" },
   );
-  // Genes of a small set that fall on one spot share a bar, a piece each.
-  const [top, length, isSmall] = [plot.y(0) + 8, plot.box.bottom - plot.y(0) - 12, genes.length <= 60];
-  for (const together of Map.groupBy(genes, (gene) => (isSmall ? plot.x(100 * places[gene]) >> 1 : gene)).values()) {
+  // Genes of a small set that fall on one spot get a piece of the bar each, so that each can be clicked.
+  const [top, length] = [plot.y(low) + 4, plot.box.bottom - plot.y(low) - 8];
+  const spot = (gene) => (genes.length <= 60 ? plot.x(ranks[gene]) >> 1 : gene);
+  for (const together of Map.groupBy(genes, spot).values()) {
     const piece = length / together.length;
     together.forEach((gene, k) => {
-      const [x, y, fill] = [plot.x(100 * places[gene]), top + k * piece, CALL_COLOURS[calls[gene] || SMALL]];
-      plot.rect(x - 0.8, y, x + 0.8, y + piece - Math.min(2, piece / 4), fill, {
-        opacity: Math.min(1, 100 / genes.length + 0.1),
-      });
+      const [x, y, fill] = [
+        plot.x(ranks[gene]),
+        top + k * piece,
+        leading.has(gene) ? leadingColour : CALL_COLOURS[SMALL],
+      ];
+      const opacity = Math.min(1, 100 / genes.length + 0.1);
+      plot.rect(x - 0.8, y, x + 0.8, y + piece - Math.min(2, piece / 4), fill, { opacity });
       plot.spots.push({ x, y: y + piece / 2, text: geneName(gene), choose: () => choose(gene) });
     });
   }
 }
 
+function setFacts(set, { isF, sets: { answers, numbers } }) {
+  const evidence = isF
+    ? `${counted(numbers.n_hits[set], "significant gene")} where ${brief(numbers.expected[set])} are expected, FDR ${probability(numbers.adj_p_value[set])}`
+    : `NES ${fixed(numbers.nes[set])}, FDR ${probability(numbers.gsea_adj_p_value[set])} for enrichment and ${probability(numbers.fry_adj_p_value[set])} for a shift`;
+  return `${levelOf(answers, set)} (${evidence})`;
+}
+
 function showSets() {
-  const keys = [...SET_KEYS, "select"];
   const selectedSet = ({ selection }) => (selection?.kind === "set" ? SETS.names.indexOf(selection.key) : -1);
-  // Until a set is selected, the barcode and the members are those of the best.
-  const setView = (view) =>
-    selectedSet(view) >= 0 ? view : new View({ ...state, select: `set:${SETS.names[view.contrast.sets.order[0]]}` });
-  const table = new Table($("#set-table"), {
-    sortKey: "setSort",
-    choose: (set) => select(`set:${SETS.names[set]}`),
-    save: (rows) => saveSets(view, rows),
+  // Until a set is selected, the figure and the members are those of the first.
+  const shownSet = (view) => (selectedSet(view) < 0 ? view.contrast.sets.order[0] : selectedSet(view));
+  const choose = (set) => select(`set:${SETS.names[set]}`);
+  const [box, keys] = [$("#set-table"), ["contrast", "select", "sets", "collection", "setSort"]];
+  pagedTable(box, { keys, sortKey: "setSort", pageKey: "setPage", choose }, (shown) => {
+    const [{ contrast }, columns, open] = [shown, setColumns(shown.contrast), selectedSet(shown)];
+    const rows = sorted(listedSets(contrast), columns, state.setSort);
+    offer($("[data-download]", box), rows.length, counted(rows.length, "set"), () => saveSets(view, rows));
+    const caption = `${contrast.title}. Listed: ${setListing()}. The answers are at the report's FDR of ${DATA.fdr}.`;
+    return { columns, rows, caption, marked: rows.includes(open) ? open : contrast.sets.head[open] };
   });
-  part([...keys, "setSort"], (view) => {
-    const [open, shown] = [selectedSet(view), setView(view)];
-    table.show({
-      columns: setColumns(view),
-      rows: listedSets(view, open),
-      about: `Listed: ${setListing()}. In colour: FDR < ${view.fdr}. ${view.contrast.title}.`,
-      marked: open,
-      follow: open,
-    });
-    const set = selectedSet(shown);
-    showMembers($("#sets .members"), shown, strongestFirst(set, view.contrast), view.contrast.sets.drivers[set]);
+  part(["contrast", ...THRESHOLDS, "select"], (view) => {
+    const [{ contrast }, set] = [view, shownSet(view)];
+    const { genes, nLeading } = leadingFirst(set, contrast);
+    const ofSet = selectedSet(view) < 0 ? new View({ ...state, select: `set:${SETS.names[set]}` }) : view;
+    showMembers($("#sets .members"), ofSet, genes, nLeading);
+    const head = contrast.sets.head[set];
+    const similar = [head, ...(similarSets(contrast).get(head) ?? [])].filter((other) => other !== set);
+    const links = similar
+      .slice(0, 12)
+      .flatMap((other, k) => [k ? "; " : "", action(SETS.names[other], () => choose(other))]);
+    $("#set-facts").textContent = `Answer: ${setFacts(set, contrast)}.`;
+    $("#similar").replaceChildren(similar.length ? `Similar sets (${whole(similar.length)}): ` : "", ...links);
   });
-  const identity = (view) => view.identity("Barcode", setView(view).selection.label);
-  figure("barcode", ["contrast", ...THRESHOLDS, "select"], identity, (plot, view) => drawBarcode(plot, setView(view)));
+  const heading = (view) =>
+    setHeading(view, "Running sum", SETS.names[shownSet(view)], setFacts(shownSet(view), view.contrast));
+  figure("running-sum", ["contrast", "select"], heading, (plot, view) =>
+    drawRunningSum(plot, view.contrast, shownSet(view)),
+  );
 }

@@ -1,16 +1,19 @@
-// All that the reader has chosen. It lives in `state`, which is mirrored in the URL's fragment; the page is drawn from it.
+// All that the reader has chosen. It lives in `state`, which the address mirrors after its #. The page is drawn from it.
 
 const MENUS = $$("select[name]");
 const DEFAULTS = {
   ...Object.fromEntries(MENUS.map((menu) => [menu.name, menu.options[0].value])),
   fdr: String(DATA.fdr),
   fold: "1",
-  select: "", // find:TEXT, set:NAME, overlap:01-1 or box:CONTRAST,PLOT,X,X,Y,Y
+  select: "", // find:TEXT, set:NAME, pattern:NUMBER, overlap:01-1 or box:CONTRAST,PLOT,X,X,Y,Y,ESTIMATE
   gene: "",
   sort: "",
+  page: "", // with no number, a table shows the page of its chosen row
   sets: "", // the search for a gene set
   setSort: "",
+  setPage: "",
   ignore: "", // a 1 for each contrast that the overlap leaves out
+  overlapPage: "",
   at: "", // the section being read
 };
 const LIMITS = { fdr: (value) => value > 0 && value <= 1, fold: (value) => value >= 1 && value < Infinity };
@@ -18,7 +21,7 @@ const LIMITS = { fdr: (value) => value > 0 && value <= 1, fold: (value) => value
 function isAllowed(key, value) {
   if (Object.hasOwn(LIMITS, key)) return LIMITS[key](Number(value));
   const menu = MENUS.find(({ name }) => name === key);
-  return menu ? [...menu.options].some((option) => option.value === value) : Object.hasOwn(DEFAULTS, key);
+  return !menu || [...menu.options].some((option) => option.value === value);
 }
 
 // A value that this report does not have gives way to the default.
@@ -31,7 +34,9 @@ function parsed(fragment) {
 let state = { ...DEFAULTS, ...parsed(location.hash) };
 let view;
 let lastControl;
+let isPrinting = false;
 const parts = [];
+const resets = new Map(); // a key of the state returns to its default when one of these other keys changes
 
 // `draw(view)` is called whenever one of these keys of the state has changed.
 function part(keys, draw) {
@@ -47,24 +52,71 @@ function render(everything = false) {
   }
 }
 
-// A run of changes by one `control`, as in typing or sliding, is one step for Back.
-function change(changes, control) {
-  const before = JSON.stringify(state);
-  state = { ...state, at: $("nav [data-reading]")?.dataset.section ?? "", ...changes };
-  if (JSON.stringify(state) === before) return;
-  render();
+function address(of) {
   const url = new URL(location);
-  url.hash = new URLSearchParams(Object.entries(state).filter(([key, value]) => value !== DEFAULTS[key]));
-  history[control && control === lastControl ? "replaceState" : "pushState"](null, "", url);
+  url.hash = new URLSearchParams(Object.entries(of).filter(([key, value]) => value !== DEFAULTS[key]));
+  return url.href;
+}
+
+// A run of changes by one `control`, as in typing or sliding, is one step for the Back button.
+function change(changes, control) {
+  const isNew = (key) => key in changes && changes[key] !== state[key];
+  if (!Object.keys(changes).some(isNew)) return;
+  const stale = [...resets].filter(([, causes]) => causes.some(isNew)).map(([key]) => [key, DEFAULTS[key]]);
+  state = { ...state, at: placeOfReading(), ...Object.fromEntries(stale), ...changes };
+  keepingPlace(render);
+  history[control && control === lastControl ? "replaceState" : "pushState"](null, "", address(state));
   lastControl = control;
+}
+
+// Changes the state, and moves the page and the keyboard to the section `at`.
+function go(changes) {
+  change(changes);
+  document.getElementById(changes.at)?.focus({ preventScroll: true });
+  document.getElementById(changes.at)?.scrollIntoView();
 }
 
 const select = (selection, control) => change({ select: selection, show: "all", gene: "" }, control);
 const choose = (gene, control) => change({ gene: GENES.ids[gene] }, control);
 
-addEventListener("focusout", () => (lastControl = undefined));
-addEventListener("popstate", () => {
-  [state, lastControl] = [{ ...DEFAULTS, ...parsed(location.hash) }, undefined];
-  document.activeElement.blur(); // so that a box being typed in follows too
+// A box that is being typed in is left alone.
+const fill = (input, text) => input === document.activeElement || (input.value = text);
+
+function refit() {
+  chartWidths.clear();
   render(true);
-});
+}
+
+// Once the data are unpacked, `show()` adds the parts of the page, and they are drawn.
+async function start(show) {
+  await Promise.all(INFLATING);
+  for (const menu of MENUS) {
+    menu.onchange = () => change({ [menu.name]: menu.value });
+    part([menu.name, "contrast"], (view) => (menu.value = menu.name === "show" ? view.show : state[menu.name]));
+  }
+  show();
+  render();
+  if (location.hash && !scrollY) document.getElementById(state.at || "genes")?.scrollIntoView();
+  document.body.ariaBusy = "false";
+  setTimeout(() => (nameIndex(), searchTexts()), 50); // so that the first search is quick
+
+  let [fittedWidth, resizing] = [innerWidth];
+  addEventListener("resize", () => {
+    clearTimeout(resizing);
+    resizing = setTimeout(() => fittedWidth !== innerWidth && ((fittedWidth = innerWidth), refit()), 150);
+  });
+  addEventListener("pageshow", ({ persisted }) => persisted && refit());
+  addEventListener("focusout", () => (lastControl = undefined));
+  addEventListener("popstate", () => {
+    [state, lastControl] = [{ ...DEFAULTS, ...parsed(location.hash) }, undefined];
+    document.activeElement.blur(); // so that a box being typed in follows too
+    render(true);
+  });
+  // Links within the page add to the state. Left to the browser, they would replace it.
+  addEventListener("click", (event) => {
+    const link = event.target.closest?.('a[href^="#"]');
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(parsed(link.hash));
+  });
+}

@@ -1,77 +1,79 @@
-// What follows from the state: each gene's call, the selection, the genes listed and the one chosen.
+// What follows from the state: whether each gene is significant, the selection, the genes listed and the one chosen.
 
-const [NOT, SMALL, UP, DOWN] = upTo(4);
 const SHOWN = {
   all: () => true,
   significant: (call) => call >= UP,
   up: (call) => call === UP,
   down: (call) => call === DOWN,
 };
-const THRESHOLDS = ["fdr", "fold"];
-const LISTED = ["contrast", ...THRESHOLDS, "select", "show"]; // the keys of the state that decide what is listed
+// The keys of the state that decide which genes are significant, which are listed, and which one is shown.
+const THRESHOLDS = ["fdr", "fold", "estimate"];
+const LISTED = ["contrast", ...THRESHOLDS, "select", "show"];
+const CHOSEN = [...LISTED, "gene", "sort"];
 
-const callsOf = remembered(({ effect, fdr }, most, fold) => {
-  const [calls, least] = [new Uint8Array(fdr.length), Math.log2(fold)];
+const limitsOf = remembered((fdr, fold, estimate) => ({ fdr: Number(fdr), fold: Number(fold), estimate }));
+const isShrunk = (contrast, estimate) => estimate === "shrunk" && "shrunk" in contrast;
+const changesOf = (contrast, estimate) => (isShrunk(contrast, estimate) ? contrast.shrunk : contrast.effect);
+
+const callsOf = remembered((contrast, limits) => {
+  const { effect, fdr } = contrast;
+  const [calls, changes] = [new Uint8Array(fdr.length), changesOf(contrast, limits.estimate)];
+  const least = Math.log2(limits.fold);
   for (let gene = 0; gene < calls.length; gene++) {
-    if (fdr[gene] < most) calls[gene] = Math.abs(effect[gene]) < least ? SMALL : effect[gene] < 0 ? DOWN : UP;
+    if (fdr[gene] < limits.fdr) calls[gene] = Math.abs(changes[gene]) < least ? SMALL : effect[gene] < 0 ? DOWN : UP;
   }
   return calls;
 }, CONTRASTS.length);
 
-// Each gives the `genes`, a `label` for them, and perhaps a `note` and a `wider` search.
+// Each gives the `genes` and a `label` for them. A search adds what it could not find.
 const SELECTORS = new Map(
-  Object.entries({ find: findGenes, set: genesOfSet, overlap: genesOfOverlap, box: genesInBox }),
+  Object.entries({
+    find: findGenes,
+    set: genesOfSet,
+    pattern: genesOfPattern,
+    overlap: genesOfOverlap,
+    box: genesInBox,
+  }),
 );
 
-const selectionOf = remembered((text, fdr, fold) => {
+const selectionOf = remembered((text, limits) => {
   const [, kind, key] = text.match(/^(\w*):?(.*)$/s);
-  const found = SELECTORS.get(kind)?.(key, fdr, fold);
-  return found && { note: "", ...found, kind, key, genes: new Set(found.genes) };
+  const found = SELECTORS.get(kind)?.(key, limits);
+  return found && { untested: [], unknown: [], ...found, kind, key, genes: new Set(found.genes) };
 });
 
 const rankedGenes = remembered(({ order }) => Array.from(order));
-const geneById = remembered(() => new Map(GENES.ids.map((id, gene) => [id, gene])));
 
-// Stands for the contrasts together, in what a figure or table of them all says of itself.
+// Stands for all the contrasts together, in the heading of a figure or table that covers them all.
 const EVERY = {
   title: "All comparisons",
   compared: "All comparisons",
   tested: CONTRASTS.find(({ tested }) => tested)?.tested,
+  ...(CONTRASTS.some((contrast) => "shrunk" in contrast) && { shrunk: true }),
 };
 const fullTitle = ({ title, compared }) => (title === compared ? title : `${title} (${compared})`);
 
+// `selected` and `listed` are in order of p-value, and `rows` are the listed genes in the table's order.
 class View {
-  constructor({ contrast, fdr, fold, show, select, gene }) {
-    Object.assign(this, { contrast: contrastOf(contrast), fdr: Number(fdr), fold: Number(fold) });
+  constructor({ contrast, fdr, fold, estimate, show, select, gene, sort }) {
+    this.limits = limitsOf(fdr, fold, estimate);
+    Object.assign(this, this.limits, { contrast: CONTRASTS.find(({ file }) => file === contrast) });
     this.show = this.contrast.isF && show !== "all" ? "significant" : show;
-    this.calls = callsOf(this.contrast, this.fdr, this.fold);
+    this.isShrunk = isShrunk(this.contrast, estimate);
+    this.changes = changesOf(this.contrast, estimate);
+    this.calls = callsOf(this.contrast, this.limits);
     this.ranked = rankedGenes(this.contrast);
-    this.selection = selectionOf(select, this.fdr, this.fold);
+    this.selection = selectionOf(select, this.limits);
     this.selected = this.selection ? this.ranked.filter((each) => this.selection.genes.has(each)) : this.ranked;
     const isShown = SHOWN[this.show];
     this.listed = this.selected.filter((each) => isShown(this.calls[each]));
-    this.gene = (gene ? geneById().get(gene) : undefined) ?? this.listed[0] ?? this.selected[0];
+    this.rows = sort ? sorted(this.listed, geneColumns(this), sort) : this.listed;
+    this.gene = geneWithId(gene) ?? this.rows[0] ?? this.selected[0];
   }
 
   get callNames() {
-    return [
-      "not significant",
-      `significant, but under ${this.fold}-fold`,
-      this.contrast.isF ? "significant" : "up",
-      "down",
-    ];
-  }
-
-  get thresholds() {
-    return this.thresholdsOf(this.contrast);
-  }
-
-  thresholdsOf({ tested, isStricter }) {
-    const test =
-      tested || isStricter
-        ? ` in a ${isStricter ? "stricter " : ""}test${tested ? ` for more than ${brief(tested)}-fold` : ""}`
-        : "";
-    return `FDR < ${this.fdr}${test}${this.fold > 1 ? `, estimated change at least ${this.fold}-fold` : ""}`;
+    const up = this.contrast.isF ? "significant" : "up";
+    return ["not significant", `significant, but under ${this.fold}-fold`, up, "down"];
   }
 
   get listing() {
@@ -79,18 +81,38 @@ class View {
     return this.selection.label + (this.show === "all" ? "" : `, ${this.show} only`);
   }
 
-  // What a saved figure or table says of itself, and the parts of its file's name.
-  identity(what, subject = this.listing, contrast = this.contrast) {
+  significant(genes) {
+    return genes.filter((gene) => this.calls[gene] >= UP);
+  }
+
+  thresholds(contrast = this.contrast) {
+    const { tested, isStricter } = contrast;
+    const test = `${isStricter ? "the stricter" : "a"} test${tested ? ` for more than ${brief(tested)}-fold` : ""}`;
+    const size = `${isShrunk(contrast, this.estimate) ? "shrunken" : "estimated"} change at least ${this.fold}-fold`;
+    return `FDR < ${this.fdr}${tested || isStricter ? ` in ${test}` : ""}${this.fold > 1 ? `, ${size}` : ""}`;
+  }
+
+  // "3 of these 20 genes are significant (FDR < 0.05)"
+  tally(genes) {
+    const n = this.significant(genes).length;
+    const all = genes.length === 1 ? `this gene is${n ? "" : " not"}` : "";
+    const some = `${n ? whole(n) : "none"} of these ${whole(genes.length)} genes ${n > 1 ? "are" : "is"}`;
+    return `${all || some} significant (${this.thresholds()})`;
+  }
+
+  // The heading of a saved figure or table, and the parts of its file's name.
+  // The name gives the thresholds only if they decide what the file holds.
+  heading(what, subject, { contrast = this.contrast, about, byThresholds = true } = {}) {
     const { file, tested } = contrast;
+    const thresholds = [`FDR${this.fdr}`, tested && `tested${brief(tested)}fold`, this.fold > 1 && `${this.fold}fold`];
+    const second = [fullTitle(contrast), about ?? `significant means ${this.thresholds(contrast)}`];
     return {
-      lines: [subject ? `${what}: ${subject}` : what, `${fullTitle(contrast)}; ${this.thresholdsOf(contrast)}`],
+      lines: [subject ? `${what}: ${subject}` : what, second.filter(Boolean).join("; ")],
       file: [
         file,
         what,
         subject,
-        `FDR${this.fdr}`,
-        tested && `tested${brief(tested)}fold`,
-        this.fold > 1 && `${this.fold}fold`,
+        ...(byThresholds ? [...thresholds, isShrunk(contrast, this.estimate) && "shrunken"] : []),
       ],
     };
   }

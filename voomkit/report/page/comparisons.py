@@ -1,6 +1,7 @@
 """Each contrast as a reader meets it: in words, and with the samples arranged to show it."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from voomkit.inputs.numerals import natural_order
 from voomkit.method.design.contrast_parser import Sum, parse_contrast
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
-from voomkit.method.design.sheet import as_text, compared_groups, levels_by_sample
+from voomkit.method.design.sheet import as_text, compared_groups, levels_by_sample, varies_within
 from voomkit.method.design.variables import quantity
 from voomkit.report.page.wording import Wording, wording
 from voomkit.report.settings.names import file_names
@@ -20,7 +21,10 @@ from voomkit.report.settings.names import file_names
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`groups` and `covariate` are what the contrast names. `partners` is another factor, such as the subject."""
+    """`groups` and `covariate` are what the contrast names, and `basis` says which samples are behind it.
+
+    `partners` is another factor of the model. If `has_subjects`, it tells which samples come from one subject.
+    """
 
     name: str
     title: str
@@ -32,7 +36,13 @@ class Comparison:
     groups: pd.Series | None
     covariate: pd.Series | None
     partners: pd.Series | None
+    has_subjects: bool
     basis: str
+
+    @property
+    def curve(self) -> str:
+        """A name for the fitted curve, which contrasts with the same covariate and factors have in common."""
+        return "" if self.covariate is None else repr((self.covariate.name, self.contrast.factors))
 
     @property
     def up(self) -> pd.DataFrame:
@@ -44,82 +54,106 @@ class Comparison:
 
 
 def comparisons(result: Analysis, fdr: float) -> list[Comparison]:
-    files = file_names(result.contrasts, "contrast")
-    return [_comparison(result, name, files[name], fdr) for name in result.contrasts]
+    files = file_names(result.results, "contrast")
+    return [_comparison(result, name, files[name], fdr) for name in result.results]
 
 
 def _groups(design: Design, factors: Sequence[str], subtracted: Collection) -> pd.Series:
-    """Each sample's levels of the factors, as a categorical in which the `subtracted` levels come first."""
+    """Each sample's levels of the factors, as a categorical in the order in which to show them."""
     cells = list(zip(*(levels_by_sample(design, factor) for factor in factors)))
-    levels = {
-        f: sorted(design.factors[f], key=natural_order)
-        if pd.api.types.is_string_dtype(design.samples[f].dtype)
-        else design.factors[f]
-        for f in factors
-    }
-
-    def rank(cell: tuple[str, ...]) -> list[tuple[bool, int]]:
-        return [((f, level) not in subtracted, levels[f].index(level)) for f, level in zip(factors, cell)]
-
-    order = dict.fromkeys(" + ".join(cell) for cell in sorted(set(cells), key=rank))
-    labels = pd.Categorical([" + ".join(cell) for cell in cells], list(order))
+    orders = [_level_order(design, factor, subtracted) for factor in factors]
+    ranked = sorted(set(cells), key=lambda cell: [order.index(level) for order, level in zip(orders, cell)])
+    labels = pd.Categorical(list(map(" + ".join, cells)), list(dict.fromkeys(map(" + ".join, ranked))))
     return pd.Series(labels, design.matrix.index, name=" + ".join(factors))
 
 
+def _level_order(design: Design, factor: str, subtracted: Collection) -> list[str]:
+    """Times and doses go by their numbers, and groups that the sheet lists one after another keep its order.
+
+    Otherwise the `subtracted` level, which is usually the control, comes first.
+    """
+    levels, labels = list(design.factors[factor]), levels_by_sample(design, factor)
+    if pd.api.types.is_string_dtype(design.samples[factor].dtype):
+        levels.sort(key=natural_order)
+    if len(levels) > 2 and all(re.search(r"\d", level) for level in levels):
+        return levels
+    if len(levels) > 2 and (listed := labels[labels != labels.shift()]).is_unique:
+        return listed.tolist()
+    return sorted(levels, key=lambda level: (factor, level) not in subtracted)
+
+
 def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Comparison:
-    contrast, design, table = result.contrasts[name], result.design, result.tables[name]
+    design, contrast, table = result.design, result.results[name].contrast, result.results[name].table
     texts = [contrast.texts] if isinstance(contrast.texts, str) else contrast.texts
     sums = [parse_contrast(text, design.variables) for text in texts]
-    words = wording(contrast, sums, design.variables)
-    subtracted, added = (
-        {
-            (v.name, level)
-            for cell, weight in sums[0].items()
-            if weight * sign > 0
-            for v, level in cell
-            if level
-        }
-        for sign in (-1, 1)
-    )
-    groups = _groups(design, contrast.factors, subtracted - added) if contrast.factors else None
+    partners = _partners(result, contrast)
+    # A factor that is constant within each subject goes first, so that a subject's samples are drawn together.
+    between = [f for f in contrast.factors if partners is not None and _is_nested(partners, design, f)]
+    factors = dict.fromkeys([*between, *contrast.factors])
+    signs = {((v.name, level), weight > 0) for cell, weight in sums[0].items() if weight for v, level in cell}
+    subtracted = {level for level, _ in signs if (level, True) not in signs}
+    groups = _groups(design, list(factors), subtracted) if factors else None
     if design.is_matrix:
         for column, labels in compared_groups(design, [contrast]).items():
             groups = labels.astype(pd.CategoricalDtype(sorted(set(labels), key=natural_order))).rename(column)
-    columns = [
+    numeric = [
         v.columns[0] for cells in sums for cell in cells for v, _ in cell if v.columns and not v.levels
     ]
     covariate = None
-    if columns:
-        covariate = pd.Series(quantity(design.samples[columns[0]]), design.matrix.index, name=columns[0])
+    if numeric:
+        covariate = pd.Series(quantity(design.samples[numeric[0]]), design.matrix.index, name=numeric[0])
         covariate = pd.to_numeric(covariate, downcast="integer")  # 6 hours, not 6.0
-    title = words.title if name == contrast.label else name
-    hits = table[table["adj_p_value"] < fdr]
+    words = wording(contrast, sums, design.variables, [] if groups is None else list(groups.cat.categories))
+    subjects = partners if result.options.block or between else None
+    basis = [*_sizes(design, sums, groups, subjects, between), *_adjustments(result, contrast, sums, numeric)]
     return Comparison(
-        name,
-        title,
-        file,
-        contrast,
-        words,
-        table,
-        hits,
-        groups,
-        covariate,
-        _partners(result, contrast),
-        _basis(result, contrast, sums, groups, columns),
+        name=name,
+        title=words.title if name == contrast.label else name,
+        file=file,
+        contrast=contrast,
+        words=words,
+        table=table,
+        hits=table[table["adj_p_value"] < fdr],
+        groups=groups,
+        covariate=covariate,
+        partners=partners,
+        has_subjects=subjects is not None,
+        basis=" ".join(basis),
     )
 
 
-def _basis(
-    result: Analysis, contrast: Contrast, sums: list[Sum], groups: pd.Series | None, covariates: list[str]
-) -> str:
-    """The samples behind a comparison, and what it averages over or allows for."""
+def _is_nested(partners: pd.Series, design: Design, factor: str) -> bool:
+    return not varies_within(levels_by_sample(design, factor).to_numpy(), partners)
+
+
+def _sizes(
+    design: Design, sums: list[Sum], groups: pd.Series | None, subjects: pd.Series | None, between: list[str]
+) -> Iterator[str]:
+    """How many samples are compared and, if subjects were sampled more than once, how many subjects."""
+    inside = np.zeros(len(design.matrix), dtype=bool)
+    for cell in (cell for cells in sums for cell, weight in cells.items() if weight):
+        matches = [levels_by_sample(design, v.name) == level for v, level in cell if level is not None]
+        inside |= np.all(matches, axis=0)
+    if groups is None or design.is_matrix:
+        yield f"Samples: {len(inside):,} in all."
+    else:
+        sizes = in_words(
+            f"{group} ({n:,})" for group, n in groups[inside].value_counts(sort=False).items() if n
+        )
+        rest = (~inside).sum()
+        others = f"; the other {rest:,} {'helps' if rest == 1 else 'help'} to fit the model" if rest else ""
+        yield f"Samples: {sizes}{others}."
+    if subjects is not None and between:
+        counts = subjects[inside].groupby(_groups(design, between, ())[inside], observed=True).nunique()
+        sides = " against ".join(f"{n:,} in {group}" for group, n in counts.items())
+        yield f"Counting each {subjects.name} once, this is {sides}."
+    elif subjects is not None:
+        yield f"Counting each {subjects.name} once, there are {subjects[inside].nunique():,}."
+
+
+def _adjustments(result: Analysis, contrast: Contrast, sums: list[Sum], covariates: list[str]) -> list[str]:
+    """What a comparison averages over or allows for."""
     design, named = result.design, {*contrast.factors, *covariates}
-    sizes = f"{len(design.matrix):,} in all"
-    if groups is not None and not design.is_matrix:
-        compared = groups[_in_named_cells(design, sums)].value_counts(sort=False)
-        sizes = in_words(f"{group} ({size:,})" for group, size in compared.items() if size)
-        if rest := len(groups) - compared.sum():
-            sizes += f"; the other {rest:,} {'helps' if rest == 1 else 'help'} to fit the model"
     cells = [{variable for variable, _ in cell} for cells in sums for cell in cells]
     crossed = [term for term in design.terms if any(cell < set(term) for cell in cells)]
     modifiers = dict.fromkeys(v for term in crossed for v in term if named.isdisjoint(v.columns))
@@ -132,25 +166,16 @@ def _basis(
     sentences = {
         "The effect is averaged equally over the levels of": averaged,
         "The effect is that at the mean of": held,
-        "Allows for differences in": others,
+        "The model allows for differences in": others,
     }
-    said = [f"{start} {in_words(names)}." for start, names in sentences.items() if names]
-    return " ".join([f"Samples: {sizes}.", *said])
-
-
-def _in_named_cells(design: Design, sums: list[Sum]) -> np.ndarray:
-    inside = np.zeros(len(design.matrix), dtype=bool)
-    for cell in (cell for cells in sums for cell, weight in cells.items() if weight):
-        matches = [levels_by_sample(design, v.name) == level for v, level in cell if level is not None]
-        inside |= np.all(matches, axis=0)
-    return inside
+    return [f"{start} {in_words(names)}." for start, names in sentences.items() if names]
 
 
 def _partners(result: Analysis, contrast: Contrast) -> pd.Series | None:
-    if result.options.block:
-        return as_text(result.design.samples[result.options.block])
-    others = [factor for factor in result.design.factors if factor not in contrast.factors]
-    if not others:
+    """The block, or else the factor with the most levels among those that the contrast does not name."""
+    design, block = result.design, result.options.block
+    others = [factor for factor in design.factors if factor not in contrast.factors]
+    if not (name := block or max(others, key=lambda factor: len(design.factors[factor]), default=None)):
         return None
-    factor = others[int(np.argmax([len(result.design.factors[other]) for other in others]))]
-    return levels_by_sample(result.design, factor).rename(factor)
+    labels = as_text(design.samples[name]) if block else levels_by_sample(design, name).rename(name)
+    return labels.astype(pd.CategoricalDtype(sorted(set(labels), key=natural_order)))

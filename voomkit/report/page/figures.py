@@ -10,8 +10,9 @@ from voomkit.analysis.maps import map_samples, nuisances
 from voomkit.analysis.result import Analysis
 from voomkit.inputs.counts import Counts
 from voomkit.method.steps import summaries
-from voomkit.method.steps.expression import cpm, log_cpm
-from voomkit.method.steps.mds import MDS
+from voomkit.method.steps.expression import cpm, labelled_like, log_cpm
+from voomkit.method.steps.log_values import filled
+from voomkit.method.steps.mds import MDS, pca
 from voomkit.report.page.payload import Record, packed, runs
 from voomkit.report.run import Run
 
@@ -26,25 +27,24 @@ def sample_figures(run: Run) -> list[Record]:
     result, weights = run.result, run.result.fit.sample_weights
     figures = [*_maps(run), _distances(run.sample_map), _trend(result)]
     if weights is not None:
-        reading = "How much each sample counts. A weight of 0.5 means twice the usual variance, and half the usual say."
+        reading = "How much each sample counts. A weight of 0.5 means twice the usual variance."
         figures.append(
             _figure("bars", "Sample weights", reading, values=packed(weights), unit="Weight", typical=1)
         )
     if run.has_counts:
-        reading = (
-            "The reads counted in each sample. Differences of a few fold are usual, and are allowed for."
-        )
+        reading = "The reads in each sample. Differences of a few fold are usual, and are allowed for."
         sizes, unit = packed(result.raw.lib_size / 1e6), "Library size (million reads)"
         figures.append(_figure("bars", "Library sizes", reading, values=sizes, unit=unit))
         pairs = _before_and_after(result)
     else:
-        values = result.fit.values
+        values = result.fit.observations.values
         drawn = values[summaries.spread_out(values.mean())]
         pairs = [
             _curves(result, "Expression", "The curves should have one shape.", drawn),
             _boxes("Relative expression", _BOXES, values),
         ]
-    return figures[:2] + pairs + figures[2:]  # two to a row, so that each pair stays together
+    even = min(4, len(figures) // 2 * 2)
+    return figures[:even] + pairs + figures[even:]  # two to a row, so that before and after stay side by side
 
 
 def _figure(kind: str, title: str, reading: str, **numbers: Any) -> Record:
@@ -52,22 +52,35 @@ def _figure(kind: str, title: str, reading: str, **numbers: Any) -> Record:
 
 
 def _maps(run: Run) -> list[Record]:
-    def drawn(title: str, reading: str, placed: MDS) -> Record:
-        axes = [packed(axis) for axis in placed.coordinates.to_numpy().T[:4]]
-        return _figure("map", title, reading, axes=axes, shares=packed(placed.variance_explained))
+    def drawn(title: str, axis: str, reading: str, placed: MDS) -> Record:
+        axes, explained = (
+            list(map(packed, placed.coordinates.to_numpy().T[:4])),
+            packed(placed.variance_explained),
+        )
+        return _figure("map", title, reading, axis=axis, axes=axes, explained=explained)
 
+    result, placed = run.result, run.sample_map
     reading = (
         "Samples close together have similar expression; a distance of 1 is a typical twofold difference in the "
-        f"{run.sample_map.top} genes that differ most. Replicates should cluster. Change the colour to see what "
-        "separates the samples."
+        f"{placed.top} genes that differ most. Replicates should cluster. Change the colour to see what separates "
+        "the samples."
     )
-    maps = [drawn("Sample map (MDS)", reading, run.sample_map)]
-    if removed := in_words(nuisances(run.result)):
+    # With many samples the same genes serve for every pair, and then MDS is already a PCA.
+    maps = [drawn(f"Sample map ({'MDS' if placed.pairwise else 'PCA'})", "Dimension", reading, placed)]
+    if placed.pairwise:
+        values = result.data.log2()
+        components = pca(labelled_like(filled(values.to_numpy()), values))
         reading = (
-            f"The same map once the fitted effects of {removed} are taken out, as the tests allow for them. It is a "
-            "picture only: taking effects out makes groups look tighter than they are, so it is no evidence."
+            f"The main directions of variation in the {components.top} genes that vary most over all samples. The "
+            "MDS map instead chooses the genes for each pair of samples, so the two can differ."
         )
-        maps.append(drawn(f"Sample map without {removed}", reading, map_samples(run.result, corrected=True)))
+        maps.append(drawn("Principal components (PCA)", "Component", reading, components))
+    if removed := in_words(nuisances(result)):
+        reading = (
+            f"The sample map after the fitted effects of {removed} are taken out, as the tests allow for them. Taking "
+            "effects out makes groups look tighter than they are, so this picture is not evidence of a difference."
+        )
+        maps.append(drawn(f"Sample map without {removed}", "Dimension", reading, map_samples(result, True)))
     return maps
 
 
@@ -120,7 +133,7 @@ def _before_and_after(result: Analysis) -> list[Record]:
         _boxes(
             "After normalisation",
             "The boxes should now be centred on zero. One much wider than the others is a noisy or unusual sample.",
-            result.fit.values,
+            result.fit.observations.values,
         ),
     ]
 

@@ -1,56 +1,18 @@
 """A methods paragraph, written from what ran."""
 
 import platform
+import re
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 from voomkit import __version__
 from voomkit.analysis.findings.finding import in_words
-from voomkit.analysis.pathways import HIT_FDR
 from voomkit.method.gene_sets.collections import NAMED
 from voomkit.method.steps.sample_weights import GENE_BY_GENE_PRIOR, PRIOR_SHARE_OF_GENES
-from voomkit.report.run import Run, summing_notes
+from voomkit.report.run import Run
+from voomkit.report.templates import asset
 
-# Each is cited by what comes before its first colon.
-_PAPERS = [
-    "Benjamini and Hochberg 1995: Controlling the false discovery rate: a practical and powerful approach to "
-    "multiple testing. J R Stat Soc B 57, 289-300.",
-    "Chen et al. 2016: From reads to genes to pathways: differential expression analysis of RNA-Seq experiments "
-    "using Rsubread and the edgeR quasi-likelihood pipeline. F1000Research 5, 1438.",
-    "Robinson and Oshlack 2010: A scaling normalization method for differential expression analysis of "
-    "RNA-seq data. Genome Biology 11, R25.",
-    "Bullard et al. 2010: Evaluation of statistical methods for normalization and differential expression in "
-    "mRNA-Seq experiments. BMC Bioinformatics 11, 94.",
-    "Anders and Huber 2010: Differential expression analysis for sequence count data. Genome Biology 11, R106.",
-    "Bolstad et al. 2003: A comparison of normalization methods for high density oligonucleotide array data "
-    "based on variance and bias. Bioinformatics 19, 185-193.",
-    "Law et al. 2014: voom: precision weights unlock linear model analysis tools for RNA-seq read counts. "
-    "Genome Biology 15, R29.",
-    "Lun and Smyth 2017: No counts, no variance: allowing for loss of degrees of freedom when assessing "
-    "biological variability from RNA-seq data. Stat Appl Genet Mol Biol 16, 83-93.",
-    "Liu et al. 2015: Why weight? Modelling sample and observational level variability improves power in "
-    "RNA-seq analyses. Nucleic Acids Research 43, e97.",
-    "Smyth et al. 2005: Use of within-array replicate spots for assessing differential expression in "
-    "microarray experiments. Bioinformatics 21, 2067-2075.",
-    "Smyth 2004: Linear models and empirical Bayes methods for assessing differential expression in "
-    "microarray experiments. Stat Appl Genet Mol Biol 3, Article 3.",
-    "Phipson et al. 2016: Robust hyperparameter estimation protects against hypervariable genes and improves "
-    "power to detect differential expression. Annals of Applied Statistics 10, 946-963.",
-    "McCarthy and Smyth 2009: Testing significance relative to a fold-change threshold is a TREAT. "
-    "Bioinformatics 25, 765-771.",
-    "Wu and Smyth 2012: Camera: a competitive gene set test accounting for inter-gene correlation. "
-    "Nucleic Acids Research 40, e133.",
-    "Wu et al. 2010: ROAST: rotation gene set tests for complex microarray experiments. Bioinformatics 26, "
-    "2176-2182.",
-    "Wang et al. 2017: Confounder adjustment in multiple hypothesis testing. Annals of Statistics 45, 1863-1894.",
-    "Ballman et al. 2004: Faster cyclic loess: normalizing RNA arrays via linear models. Bioinformatics 20, "
-    "2778-2786.",
-    "Bell and McCaffrey 2002: Bias reduction in standard errors for linear regression with multi-stage samples. "
-    "Survey Methodology 28, 169-181.",
-    "Ritchie et al. 2015: limma powers differential expression analyses for RNA-sequencing and microarray "
-    "studies. Nucleic Acids Research 43, e47.",
-]
 _NORMS = {
     "TMM": "the trimmed mean of M-values (TMM; Robinson and Oshlack 2010)",
     "upperquartile": "the upper quartile (Bullard et al. 2010)",
@@ -66,6 +28,7 @@ _CREDITS = {
     "seqc": "Rapaport et al. 2013",
     "encode": "Rapaport et al. 2013",
     "mammary": "Fu et al. 2015",
+    "muscle": "Pillon et al. 2022",
 }
 _VALUES = {
     "counts": "Counts",
@@ -85,15 +48,26 @@ COLUMNS = {
     "f": "The moderated F-statistic.",
     "p_value": "The p-value, before allowing for the number of tests.",
     "adj_p_value": "The false discovery rate (FDR) of the list of all rows with this p-value or less.",
+    "limma_p_value": "The p-value of limma's own test, where p_value comes from voomkit's stricter test.",
+    "b": "The log odds that the gene is differentially expressed.",
+    "rests_on": "The sample or subject without which a significant gene's estimate would be halved, if any.",
+    "shrunk_log_fc": "log_fc shrunk towards zero according to its noise: what a repeat is expected to find.",
+    "lfsr": "The local false sign rate: the chance that the true change is zero or in the other direction.",
+    "answer": "An enriched set changes, and its genes gather at one end of the ranking. A shifted set changes, "
+    "but has not been shown to stand out. An over-represented set holds more significant genes than expected.",
+    "es": "GSEA's enrichment score, from -1 (all genes at the down end of the ranking) to 1.",
+    "nes": "The normalised enrichment score: es divided by the average for random sets of the same size.",
+    "gsea_p_value": "The p-value for enrichment: the larger of the gene-permutation p-value and FRY's.",
+    "gsea_adj_p_value": "The FDR for enrichment.",
+    "fry_p_value": "Whether a set changes at all (FRY). p_value asks whether it changes more than others (CAMERA).",
+    "fry_adj_p_value": "The FDR for a shift, by FRY.",
     "correlation": "The average correlation between a set's genes, which its p_value allows for.",
     "ranking_p_value": "A set's p-value if that correlation were 0.01. It ranks well, but overstates significance.",
-    "b": "The log odds that the gene is differentially expressed.",
-    "rests_on": "The sample or subject without which a hit's estimate would be halved, if there is one.",
-    "fry_p_value": "Whether a set changes at all (FRY). p_value asks whether it changes more than other genes.",
-    "n_hits": f"A set's genes at FDR {HIT_FDR:g} in an F-test, whatever the report's FDR.",
+    "n_hits": "The number of a set's genes that are significant in an F-test, or belong to a pattern.",
     "expected": "How many of them chance would give.",
     "similar_to": "The better-ranked set that this one nearly repeats, if any.",
-    "genes": "The members that drive a set's result, strongest first.",
+    "genes": "The leading edge: a set's members up to the peak of its running sum, strongest first. For an "
+    "F-test or a pattern, its significant members.",
 }
 
 
@@ -105,14 +79,12 @@ class Methods:
 
 def methods(run: Run) -> Methods:
     text = " ".join([*_preparation(run), *_model(run), *_tests(run), *_set_tests(run)])
-    cited = [paper for paper in _PAPERS if paper.partition(":")[0] in text]
-    return Methods(text, sorted(paper.replace(":", ".", 1) for paper in cited))
+    papers = asset("references.txt").splitlines()  # each is cited by its start, up to the year
+    return Methods(text, [paper for paper in papers if re.split(r"(?<=\d{4})", paper)[0] in text])
 
 
 def versions() -> dict[str, str]:
-    libraries = {
-        name: version(name) for name in ("numpy", "scipy", "pandas", "formulaic", "papermill", "altair")
-    }
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "formulaic")}
     return {"voomkit": __version__, "Python": platform.python_version()} | libraries
 
 
@@ -124,14 +96,13 @@ def _preparation(run: Run) -> list[str]:
         f"samples{source} were analysed with voomkit {__version__}, a Python implementation of the methods of limma "
         "(Ritchie et al. 2015)."
     ]
-    sentences += [f"voomkit {note[0].lower()}{note[1:]}" for note in summing_notes(result.raw)]
-    sentences += [note for note in result.raw.notes if note.startswith("The values were counts rescaled")]
+    sentences += [note for note in result.raw.notes if note.kind in ("summed", "rescaled", "excluded")]
+    if subset := getattr(run.settings, "subset", ()):
+        sentences.append(f"Only the samples with {in_words(subset)} were used.")
     if not run.has_counts and (gaps := result.data.values.isna().to_numpy().sum()):
         sentences.append(
             f"Values were missing in {gaps:,} places; each gene was fitted to the samples with one."
         )
-    if run.settings.exclude:
-        sentences.append(f"The analysis left out {in_words(run.settings.exclude, 50)}.")
     if run.has_counts and result.raw.by_library:
         sentences.append(
             "The estimated counts were not corrected for gene length, as the libraries are of 3' ends."
@@ -144,6 +115,14 @@ def _preparation(run: Run) -> list[str]:
         sentences.append(f"The values were {scaled}converted to log2(x + 1).")
     if options.normalize:
         sentences.append(f"The log2 values were given {_NORMALISATIONS[options.normalize]}.")
+    if result.recentring.status == "control genes":
+        sentences.append("The normalisation was based on the control genes alone.")
+    elif shift := result.recentring.shift:
+        sentences.append(
+            "As more genes changed in one direction than in the other, the normalisation was then adjusted to set "
+            "the mode of the log fold changes to zero (compare Sun et al. 2013; Efron 2004), which moved log2 "
+            f"ratios between samples by up to {shift:.2f}."
+        )
     return sentences
 
 
@@ -188,8 +167,8 @@ def _model(run: Run) -> list[str]:
     if hidden := len(result.design.hidden):
         sentences.append(
             f"The design's last {'term is a hidden factor' if hidden == 1 else f'{hidden} terms are hidden factors'}: "
-            "principal components of the residuals, given their share of the design's effects by robust regression "
-            "(Wang et al. 2017)."
+            "principal components of the residuals, whose relation to the other terms was estimated by robust "
+            "regression (Wang et al. 2017)."
         )
     if reduced := run.genes_with_structural_zeros:
         sentences.append(
@@ -233,13 +212,23 @@ def _tests(run: Run) -> list[str]:
         f"rate (Benjamini and Hochberg 1995), and genes with an adjusted p-value below {run.settings.fdr:g} were "
         "called differentially expressed."
     )
+    if not all(c.contrast.is_f for c in run.comparisons):
+        sentences.append(
+            "Shrunken fold changes and local false sign rates were computed under a prior that is a mixture of "
+            "normal distributions, estimated from all genes (Stephens 2017)."
+        )
+    if found := getattr(run, "patterns", None):
+        sentences.append(
+            f"Significant genes were grouped into {len(found.centres)} patterns by k-means (Arthur and Vassilvitskii "
+            f"2007), using the correlation of their mean expression by {in_words(found.groups)}."
+        )
     return sentences
 
 
 def _stricter_tests(run: Run) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for c in run.comparisons:
-        if (variance := run.result.variances[c.name]).used == "contrast":
+        if (variance := run.result.results[c.name].variance).used == "contrast":
             by_reason.setdefault(variance.reason, []).append(c.contrast.label)
     if not by_reason:
         return []
@@ -249,7 +238,7 @@ def _stricter_tests(run: Run) -> list[str]:
             f"A stricter test than limma's was used for {'; '.join(labels)}, because {reason}."
             for reason, labels in by_reason.items()
         ),
-        f"In it, the variance of the estimate was measured again from the residuals of {unit}, weighted by its share "
+        f"In it, the variance of the estimate was measured again from the residuals of {unit}, weighted by its part "
         "in the contrast and corrected for leverage (after Bell and McCaffrey 2002), moderated by empirical Bayes "
         "and given Satterthwaite degrees of freedom; each gene was given the larger of the two p-values.",
     ]
@@ -262,17 +251,17 @@ def _set_tests(run: Run) -> list[str]:
     sentences = [f"The analysis included {len(tables[0]):,} gene sets ({in_words(sources)})."]
     if not all(c.contrast.is_f for c in run.comparisons):
         sentences.append(
-            "FRY, the fast form of ROAST (Wu et al. 2010), tested whether each set changed, and CAMERA (Wu and Smyth "
-            "2012) whether it changed more than other genes, with the inter-gene correlation estimated for each "
-            "set; sets were ranked by CAMERA with it fixed at 0.01."
+            "Sets were scored by GSEA (Subramanian et al. 2005) on the moderated t-statistics. Because permuting "
+            "genes ignores their correlation, a set was called enriched on the larger of its gene-permutation "
+            "p-value and that of FRY, the fast form of ROAST (Wu et al. 2010), and shifted if it passed FRY alone. "
+            "Sets with the same answer were ranked by CAMERA (Wu and Smyth 2012)."
         )
-    if any(run.result.variances[c.name].used == "contrast" and not c.contrast.is_f for c in run.comparisons):
+    if any("limma_p_value" in c.table and not c.contrast.is_f for c in run.comparisons):
         sentences.append(
             "Where genes had the stricter test, a set's variance was measured again in the same way."
         )
     if any(c.contrast.is_f for c in run.comparisons):
         sentences.append(
-            f"For F-tests, over-representation among the genes at FDR {HIT_FDR:g} was assessed by the "
-            "hypergeometric test."
+            "For F-tests, over-representation among the significant genes was assessed by the hypergeometric test."
         )
     return sentences

@@ -1,108 +1,137 @@
 """The numbers inside the page. assets/data.js unpacks them."""
 
+import zlib
 from base64 import b64encode
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
+from scipy.linalg import orth
 
-from voomkit.analysis.result import Analysis
-from voomkit.inputs.log_expression import log_unit
+from voomkit.analysis.patterns import Patterns
+from voomkit.datasets.annotation import aliases
 from voomkit.method.design.sheet import as_text
 from voomkit.method.gene_sets.membership import Membership
 from voomkit.method.steps.summaries import as_groups, neighbours
-from voomkit.method.steps.tables import top_table
 from voomkit.report.page.comparisons import Comparison
 from voomkit.report.run import Run
 
-MOST_VALUES = 4_500_000  # of log-CPM by sample, at 2.7 bytes each
-MOST_COUNTS = 400_000  # up to here, the read counts go in too
+MOST_VALUES = 4_500_000  # of expression by sample, at 2.7 bytes each
+MOST_COUNTS = 400_000  # up to this many values, the read counts go in too
 MOST_SHEET_COLUMNS = 40
 _MISSING = 65_535
-_MOST_ANNOTATIONS = 3
-_LONGEST_ANNOTATION = 60
+_MOST_ANNOTATIONS, _LONGEST_ANNOTATION = 3, 60
 
 Record = dict[str, Any]
 
 
 def payload(run: Run) -> Record:
-    result, genes = run.result, run.result.data.genes
+    result, genes, members = run.result, run.result.data.genes, run.result.set_members
     described = [name for name in genes if name != "symbol" and genes[name].dtype.kind not in "fiub"]
-    columns = _Columns(run)
+    columns, curves = _Columns(run), {c.curve: c for c in run.comparisons if c.curve}
     return {
         "fdr": run.settings.fdr,
-        "unit": log_unit(result.raw),
-        "genes": _names(genes) | {"average": packed(result.fit.ave_expr, "float64")},
-        "filtered": _names(result.raw.genes.drop(genes.index))
-        | {"why": f"Too few {'reads' if run.has_counts else 'values'} to be tested"},
+        "unit": result.raw.unit,
+        "genes": gene_list(run, genes) | {"average": packed(result.fit.ave_expr)},
         "annotation": [
-            {"name": str(name), "texts": as_text(genes[name]).str[:_LONGEST_ANNOTATION].tolist()}
+            {"texts": deflated(as_text(genes[name]).str[:_LONGEST_ANNOTATION]), "name": str(name)}
             for name in described[:_MOST_ANNOTATIONS]
         ],
         "samples": result.data.samples.index.astype(str).tolist(),
         "runs": runs(len(result.data.samples)),
         "expression": _expression(run),
         "contrasts": [_contrast(run, comparison, columns) for comparison in run.comparisons],
+        "curves": {name: _curve(run, comparison) for name, comparison in curves.items()},
         "columns": columns.all(),
-        "sets": _members(result.set_members) if result.set_members else None,
+        "patterns": getattr(run, "patterns", None) and _patterns(run.patterns, genes.index, columns),
+        "sets": _members(members) if members else None,
     }
 
 
 def packed(values: Any, dtype: str = "float32") -> Record:
-    """An array for JavaScript. The type "whole" is the smallest that holds the values."""
+    """An array for JavaScript. The type "whole" means the smallest integer type that holds the values."""
     array = np.asarray(values)
     kind = np.dtype(np.min_scalar_type(int(array.max(initial=0))) if dtype == "whole" else dtype)
     return {"packed": kind.name, "base64": b64encode(array.astype(kind.newbyteorder("<")).tobytes()).decode()}
+
+
+def deflated(texts: Any) -> Record:
+    """A long list of names, which compression makes about a third of the size."""
+    return {"deflated": b64encode(zlib.compress(orjson.dumps(list(map(str, texts.tolist()))), 1)).decode()}
 
 
 def runs(n_samples: int) -> list[list[int]]:
     return [run.tolist() for run in neighbours(n_samples)]
 
 
+def gene_list(run: Run, tested: pd.DataFrame) -> Record:
+    """The names that a search can find: those of the `tested` genes, and then those of the run's other genes."""
+    raw = run.result.raw.genes
+    genes = pd.concat([tested, raw[~raw.index.isin(tested.index)]])
+    known_as = aliases(genes)
+    return {
+        "tested": len(tested),
+        "ids": deflated(genes.index),
+        "symbols": deflated(genes["symbol"].astype(object).fillna("")) if "symbol" in genes else [],
+        "aliases": deflated(known_as.index),
+        "aliased": packed(genes.index.get_indexer(known_as), "whole"),
+        "whyUntested": f"Too few {'reads' if run.has_counts else 'values'} to be tested",
+    }
+
+
+def estimates(table: pd.DataFrame) -> Record:
+    """The FDR and fold change have full precision, so that a threshold counts the same genes as in the tables."""
+    record = {"isF": "log_fc" not in table, "fdr": packed(table["adj_p_value"], "float64")}
+    if "log_fc" in table:
+        record["effect"] = packed(table["log_fc"], "float64")
+        record["margin"] = packed(table["ci_high"] - table["log_fc"])
+    return record
+
+
 def genes_with_values(run: Run) -> np.ndarray:
     """The positions of the genes whose values by sample fit in the page: the best ranked in any contrast."""
-    values = run.result.fit.values
-    most = MOST_VALUES // values.shape[1]
-    if len(values) <= most:
-        return np.arange(len(values))
-    ranks = np.min([c.table.index.get_indexer(values.index) for c in run.comparisons], axis=0)
+    genes, most = run.result.data.genes.index, MOST_VALUES // len(run.result.data.samples)
+    if len(genes) <= most:
+        return np.arange(len(genes))
+    ranks = np.min([c.table.index.get_indexer(genes) for c in run.comparisons], axis=0)
     return np.sort(np.argsort(ranks, kind="stable")[:most])
 
 
 def _expression(run: Run) -> Record:
-    """Values by sample, to a thousandth of a doubling. `rows` numbers the genes that have them, from 1."""
+    """Log2 values by sample, to about three decimals. `rows` numbers the genes that have them, from 1."""
     data, kept = run.result.data, genes_with_values(run)
-    values = run.result.fit.values.to_numpy()[kept]
+    values = run.result.fit.observations.values.to_numpy()[kept]
     lowest = float(np.floor(np.nanmin(values)))
     steps = min(1000, int((_MISSING - 1) / (np.nanmax(values) - lowest + 1)))
     rows = np.zeros(len(data.genes), int)
     rows[kept] = np.arange(len(kept)) + 1
-    has_reads = run.has_counts and values.size <= MOST_COUNTS
     return {
         "rows": packed(rows, "whole"),
         "n": len(kept),
         "lowest": lowest,
         "steps": steps,
         "values": packed(np.nan_to_num(np.round((values - lowest) * steps), nan=_MISSING), "uint16"),
-        "counts": packed(data.counts.iloc[kept]) if has_reads else None,
+        "counts": packed(data.counts.iloc[kept]) if run.has_counts and values.size <= MOST_COUNTS else None,
     }
 
 
 class _Columns:
-    """Sample columns. A level has the `hue` that it got when first seen, whatever its place later."""
+    """Sample columns for the page. A level keeps the `hue` that it got when it was first seen."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._first: dict[str, Record] = {}
 
-    def __call__(self, column: pd.Series | None, is_amount: bool = False) -> Record | None:
+    def __call__(self, column: pd.Series | None) -> Record | None:
+        """A categorical column becomes levels and codes, and any other becomes numbers."""
         if column is None:
             return None
-        name, groups = str(column.name), column if is_amount else as_groups(column)
-        if groups.dtype != "category":
-            record = {"name": name, "values": packed(groups)}
+        name = str(column.name)
+        if column.dtype != "category":
+            record = {"name": name, "values": packed(column)}
         else:
-            record = {"name": name} | _coded(groups)
+            record = {"name": name} | coded(column)
             first = self._first.get(name, {})
             hues = dict(zip(first.get("levels", []), first.get("hues", [])))
             start = 2 if self._first and len(record["levels"]) <= 6 else 0  # blue and vermilion are taken
@@ -111,108 +140,114 @@ class _Columns:
         return record
 
     def all(self) -> list[Record]:
-        """Those that can colour the samples: the contrasts' own, the sheet's, and the library size."""
+        """The columns that can colour the samples: the contrasts' own, the sheet's, and the library size."""
         result = self._run.result
         for name, column in list(result.design.samples.items())[:MOST_SHEET_COLUMNS]:
             if str(name) not in self._first and column.nunique(dropna=False) > 1:
-                self(column)
+                self(as_groups(column))
         if self._run.has_counts:
-            self((result.raw.lib_size / 1e6).rename("million reads"), is_amount=True)
+            self((result.raw.lib_size / 1e6).rename("million reads"))
         return list(self._first.values())
 
 
 def _contrast(run: Run, comparison: Comparison, columns: _Columns) -> Record:
-    result, is_f = run.result, comparison.contrast.is_f
+    result, is_f, words = run.result, comparison.contrast.is_f, comparison.words
     order = result.data.genes.index.get_indexer(comparison.table.index)
-    table = comparison.table.iloc[np.argsort(order)]
-    groups, partners = comparison.groups, comparison.partners
+    table, groups = comparison.table.iloc[np.argsort(order)], comparison.groups
     if groups is None and comparison.covariate is None:
-        groups = pd.Series("all", result.data.samples.index, name="samples")
-    rests_on = table["rests_on"]
+        groups = pd.Series("all", result.data.samples.index, "category", "samples")
     means = [name for name in table if str(name).startswith("mean_") and name not in result.data.genes]
-    return {
+    record = estimates(table) | {
         "file": comparison.file,
         "title": comparison.title,
-        "compared": comparison.words.title,
-        "isF": is_f,
-        "up": comparison.words.up,
-        "down": comparison.words.down,
+        "compared": words.title,
+        "up": words.up,
+        "down": words.down,
         "tested": 2**result.options.lfc if result.options.lfc and not is_f else None,
-        "isStricter": result.variances[comparison.name].used == "contrast",
+        "isStricter": "limma_p_value" in table,
         "order": packed(order, "whole"),
-        # In full, so that every threshold counts the same genes as in the tables.
-        "effect": packed(_spread(run, comparison) if is_f else table["log_fc"], "float64"),
         "p": packed(table["p_value"], "float64"),
-        "fdr": packed(table["adj_p_value"], "float64"),
-        "margin": None if is_f else packed(table["ci_high"] - table["log_fc"]),
-        "restsOn": _coded(rests_on) if (rests_on != "").any() else None,
-        "means": [{"column": name, "name": name[5:], "values": packed(table[name])} for name in means],
-        "groups": columns(None if groups is None else _in_order(groups)),
-        "covariate": columns(comparison.covariate, is_amount=True),
-        "partners": columns(None if partners is None else as_groups(partners).astype("category")),
-        "sets": _set_results(result, comparison, result.set_members) if result.set_members else None,
+        "restsOn": coded(table["rests_on"]) if (table["rests_on"] != "").any() else None,
+        "means": [{"name": name.removeprefix("mean_"), "values": packed(table[name])} for name in means],
+        "groups": columns(groups),
+        "covariate": columns(comparison.covariate),
+        "curve": comparison.curve,
+        "partners": columns(comparison.partners),
+        "hasSubjects": comparison.has_subjects,
+        "sets": _set_results(run, comparison, result.set_members) if result.set_members else None,
     }
-
-
-def _in_order(groups: pd.Series) -> pd.Series:
-    """Several groups that the sheet lists one after another keep its order, which is usually the experiment's."""
-    groups = groups.astype("category")
-    first = groups[groups != groups.shift()]
-    return groups.cat.set_categories(first.tolist()) if len(first) > 2 and first.is_unique else groups
+    if record["isStricter"]:
+        record["limmaP"] = packed(table["limma_p_value"], "float64")
+    if is_f:
+        return record | {"effect": packed(_spread(run, comparison), "float64")}
+    return record | {"shrunk": packed(table["shrunk_log_fc"]), "lfsr": packed(table["lfsr"])}
 
 
 def _spread(run: Run, comparison: Comparison) -> np.ndarray:
     """An F-test's stand-in for a fold change: the range over samples of the part of the fit that it tests."""
-    x = run.result.design.matrix.to_numpy()
-    tested = np.linalg.qr(np.linalg.pinv(x).T @ comparison.contrast.matrix.to_numpy())[0]
-    estimates, samples = run.result.fit.estimates(x.T @ tested), np.unique(tested.round(12), axis=0)
-    chunks = np.array_split(estimates, 1 + len(estimates) * len(samples) // MOST_VALUES)
+    design = run.result.design
+    tested = np.linalg.qr(design.span.weights_for(comparison.contrast.matrix.to_numpy()))[0]
+    effects = run.result.fit.estimates(design.matrix.to_numpy().T @ tested)
+    samples = np.unique(tested.round(12), axis=0)
+    chunks = np.array_split(effects, 1 + len(effects) * len(samples) // MOST_VALUES)
     return np.concatenate([np.ptp(chunk @ samples.T, axis=1) for chunk in chunks])
+
+
+def _curve(run: Run, comparison: Comparison) -> Record:
+    """Fitted values along the covariate in each group, with the other terms at their average.
+
+    They are the product of a `basis`, with a row for each sample, and each gene's `coefficients`.
+    """
+    design, drawn = run.result.design, {*comparison.contrast.factors, comparison.covariate.name}
+    own = [term for term in design.terms if all(drawn.issuperset(v.columns) for v in term)]
+    others = design.effects([term for term in design.terms if term not in own])
+    basis = orth(np.column_stack([np.ones(len(others)), design.effects(own)]))
+    # Where either could explain an effect, as with subjects nested in groups, the small scale gives it to the curve.
+    weights = np.linalg.pinv(np.hstack([basis, 1e-4 * (others - others.mean(axis=0))]), 1e-10)[
+        : basis.shape[1]
+    ]
+    coefficients = run.result.fit.estimates((weights @ design.matrix.to_numpy()).T)
+    return {"basis": list(map(packed, basis.T)), "coefficients": list(map(packed, coefficients.T))}
+
+
+def _patterns(found: Patterns, genes: pd.Index, columns: _Columns) -> Record:
+    """Each pattern's genes, and the average and the middle 80% of their z-scores in each group."""
+    panels = []
+    for number, means in found.means.groupby(found.genes["pattern"]):
+        low, high = map(packed, means.quantile([0.1, 0.9]).to_numpy())
+        members, centre = packed(genes.get_indexer(means.index), "whole"), packed(found.centres.loc[number])
+        panels.append({"genes": members, "centre": centre, "low": low, "high": high})
+    across, rest = found.groups.iloc[:, 0], found.groups.iloc[:, 1:].astype(str)
+    lines = rest.agg(" + ".join, axis=1).astype("category").rename(" + ".join(rest)) if rest.size else None
+    return {"across": columns(across), "lines": columns(lines), "panels": panels}
 
 
 def _members(members: Membership) -> Record:
     return {
-        "names": members.names.astype(str).tolist(),
-        "collections": _coded(pd.Series(members.collection)),
+        "names": deflated(members.names),
+        "collections": coded(pd.Series(members.collection)),
         "starts": packed(members.matrix.indptr, "whole"),
         "members": packed(members.matrix.indices, "whole"),
     }
 
 
-def _set_results(result: Analysis, comparison: Comparison, members: Membership) -> Record:
-    """By set, in the order of `members`. The `drivers` are so many of a set's members, from the best `ranked`."""
-    table, names, genes = result.gene_sets[comparison.name], members.names, comparison.table
-    if not comparison.contrast.is_f and (
-        result.options.lfc or result.variances[comparison.name].used != "pooled"
-    ):
-        genes = top_table(result.fit, comparison.contrast)  # the sets are tested on the plain moderated t
-    order = names.get_indexer(table.index)
-    table = table.reindex(names)
+def _set_results(run: Run, comparison: Comparison, members: Membership) -> Record:
+    """The set table in the order of `members`. A set's `head` is the better set that it repeats, or itself."""
+    table, names, is_f = run.result.gene_sets[comparison.name], members.names, comparison.contrast.is_f
+    order, table = names.get_indexer(table.index), table.reindex(names)
     heads = names.get_indexer(table["similar_to"].fillna(""))
-    record = {
+    shown = ("n_hits", "expected", "adj_p_value") if is_f else ("nes", "gsea_adj_p_value", "fry_adj_p_value")
+    plain = run.result.results[comparison.name].plain
+    return {
         "order": packed(order, "whole"),
-        "ranked": packed(members.genes.get_indexer(genes.index), "whole"),
         "head": packed(np.where(heads < 0, np.arange(len(names)), heads), "whole"),
-        "fdr": packed(table["adj_p_value"], "float64"),
-        "isDown": packed(table["direction"].isin(["down", "under"]), "whole"),
-    }
-    if "n_hits" in table:
-        return record | {
-            "drivers": packed(table["n_hits"].fillna(0), "whole"),
-            "expected": packed(table["expected"]),
-        }
-    return record | {
-        "drivers": packed([text.count(", ") + 1 for text in table["genes"].fillna("").tolist()], "whole"),
-        "fryFdr": packed(table["fry_adj_p_value"], "float64"),
-        "fryIsDown": packed(table["fry_direction"] == "down", "whole"),
+        "answers": coded(table["answer"].fillna("not tested")),
+        "numbers": {name: packed(table[name], "float64") for name in shown},
+        "genes": deflated(table["genes"].fillna("")),
+        "t": None if is_f else packed(plain["t"].reindex(members.genes)),
     }
 
 
-def _coded(labels: pd.Series) -> Record:
+def coded(labels: pd.Series) -> Record:
     levels = labels.astype("category").cat
     return {"levels": levels.categories.astype(str).tolist(), "codes": packed(levels.codes, "whole")}
-
-
-def _names(genes: pd.DataFrame) -> Record:
-    symbols = genes["symbol"].astype(object).fillna("").astype(str).tolist() if "symbol" in genes else []
-    return {"ids": genes.index.astype(str).tolist(), "symbols": symbols}

@@ -7,6 +7,7 @@ from math import isclose
 from typing import Any
 
 from voomkit.analysis.findings.finding import in_words
+from voomkit.inputs.numerals import natural_order
 from voomkit.method.design.contrast_parser import Cell, Sum
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.variables import Variable
@@ -22,13 +23,14 @@ class Wording:
     down: str = ""
 
 
-def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable]) -> Wording:
+def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable], groups: list[str]) -> Wording:
+    """`groups` are the levels that the contrast names, in the order in which to list them."""
     cells = {cell: weight for cell, weight in sums[0].items() if weight}
     is_matrix = not all(variable.columns for variable in variables)  # hidden factors have a column
     if contrast.is_f:
-        return _any_difference(contrast, [cell for each in sums for cell in each], variables)
+        return _any_difference(contrast, [cell for each in sums for cell in each], variables, groups)
     plus, minus = ([cell for cell, weight in cells.items() if weight * sign > 0] for sign in (1, -1))
-    slopes = {variable.name for cell in cells for variable, level in cell if level is None}
+    slopes = {variable for cell in cells for variable, level in cell if level is None}
     factors = [variable for variable in variables if variable.name in contrast.factors]
     averaged = all(isclose(abs(cells[cell]), 1 / len(side)) for side in (plus, minus) for cell in side)
     alike = len({frozenset(variable for variable, _ in cell) for cell in cells}) == 1
@@ -53,7 +55,8 @@ def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable]) 
         sides = " vs ".join(side(group, lambda _, level: level) for group in (plus, minus))
         return Wording(f"{column}: {sides}", question, f"higher in {a}", f"lower in {a}")
     if alike and averaged and plus and len(slopes) == 1 and not is_matrix:
-        x, a = re.sub(r"^I\((\w+)\)$|^I\(`([^`]+)`\)$", r"\1\2", slopes.pop()), side(plus)
+        slope, a = slopes.pop(), side(plus)
+        x = slope.columns[0] if slope.label == f"I({slope.columns[0]})" else slope.name
         if minus:
             question = f"Which genes change with {x} at a different rate in {a} than in {side(minus)}?"
             up, down = (f"with a {word} slope in {a}" for word in ("more positive", "more negative"))
@@ -66,7 +69,7 @@ def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable]) 
 
 
 def _averaged(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"the average of {in_words(names)}"
+    return names[0] if len(names) == 1 else f"the average of {in_words(sorted(names, key=natural_order))}"
 
 
 def _spelt_out(factor: Variable, level: Any) -> str:
@@ -76,7 +79,7 @@ def _spelt_out(factor: Variable, level: Any) -> str:
 
 
 def _interaction(cells: Sum, factors: list[Variable]) -> Wording | None:
-    """(a:x - a:y) - (b:x - b:y), where a:x is the first cell that is added."""
+    """The words for (a:x - a:y) - (b:x - b:y), if the contrast has that form."""
     if len(factors) != 2 or sorted(cells.values()) != [-1, -1, 1, 1]:
         return None
     weights = {tuple(dict(cell)[factor] for factor in factors): weight for cell, weight in cells.items()}
@@ -92,7 +95,9 @@ def _interaction(cells: Sum, factors: list[Variable]) -> Wording | None:
     )
 
 
-def _any_difference(contrast: Contrast, cells: list[Cell], variables: Sequence[Variable]) -> Wording:
+def _any_difference(
+    contrast: Contrast, cells: list[Cell], variables: Sequence[Variable], groups: list[str]
+) -> Wording:
     if len(cells) > 1 or any(level is not None or not variable.columns for variable, level in cells[0]):
         return Wording(
             f"Any of {contrast.label}",
@@ -104,7 +109,7 @@ def _any_difference(contrast: Contrast, cells: list[Cell], variables: Sequence[V
         question = f"In which genes does the effect of {names[-1]} depend on {in_words(names[:-1])}?"
         return Wording(f"Interaction of {in_words(names)}", question)
     if named[0].levels:
-        question = f"Which genes differ in any way among {in_words(named[0].levels)}?"
+        question = f"Which genes differ in any way among {in_words(groups)}?"
         return Wording(f"{names[0]}: any difference", question)
     return Wording(
         f"Any trend with {names[0]}", f"Which genes change with {names[0]}, along the curve {contrast.label}?"

@@ -1,0 +1,43 @@
+// Patterns: groups of significant genes whose means have one shape. Each is a panel and a selection.
+
+function genesOfPattern(number) {
+  const pattern = DATA.patterns?.panels[number - 1];
+  return pattern && { genes: Array.from(pattern.genes), label: `pattern ${number}` };
+}
+
+// `across` is the column on the axis, and `lines` the column that gives each line its colour, if there is one.
+function drawPattern(plot, { centre, low, high }) {
+  const { across, lines, panels } = DATA.patterns;
+  const [colour, place] = [colouring(lines), of(across.values ?? across.codes)];
+  const x = { title: across.name, ...(across.values ? { domain: padded(across.values) } : { names: across.levels }) };
+  colour.key(plot);
+  plot.frame(x, { title: "z-score", domain: padded(panels.flatMap((each) => [...each.low, ...each.high])) }, 130);
+  for (const groups of Map.groupBy(upTo(centre.length), (k) => lines?.codes[k]).values()) {
+    groups.sort((a, b) => place(a) - place(b));
+    const [fill, points] = [
+      colour.of(groups[0]),
+      (heights) => groups.map((k) => [plot.x(place(k)), plot.y(heights[k])]),
+    ];
+    plot.line([...points(low), ...points(high).reverse()], "none", { fill, opacity: 0.18 });
+    plot.line(points(centre), fill, { "stroke-width": 2.5 });
+    for (const point of points(centre)) plot.mark(...point, fill, 0, 0.6);
+  }
+}
+
+function showPatterns() {
+  DATA.patterns.panels.forEach((panel, k) => {
+    const [name, selection] = [`Pattern ${k + 1}`, `pattern:${k + 1}`];
+    const about = "The line is the average of these significant genes, and the band holds the middle 80% of them.";
+    const heading = () => ({ lines: [`${name}: ${counted(panel.genes.length, "gene")}`, about], file: [name] });
+    figure(`pattern-${k + 1}`, [], heading, (plot) => {
+      drawPattern(plot, panel);
+      plot.at = () => ({ text: `Select ${name.toLowerCase()}`, choose: () => select(selection) });
+    });
+    const holder = $(`[data-figure="pattern-${k + 1}"]`);
+    $("[data-select]", holder).onclick = () => select(selection);
+    part(["select"], () => (holder.ariaCurrent = state.select === selection ? "true" : null));
+  });
+  part(LISTED, (view) =>
+    showMembers($("#patterns .members"), view.selection?.kind === "pattern" && view, view.selected),
+  );
+}
