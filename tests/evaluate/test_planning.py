@@ -71,6 +71,34 @@ def test_it_predicts_simulated_studies(simulated, replicates, depth, fold):
     assert_agrees(vk.power(simulated, **plan).iloc[0], vk.rehearse(simulated, **plan, seeds=SEEDS))
 
 
+def test_it_predicts_unequal_groups(simulated):
+    plan = {"replicates": 4, "fold_change": 2, "ratio": 2}
+    expected = vk.power(simulated, **plan).iloc[0]
+    assert_agrees(expected, vk.rehearse(simulated, **plan, seeds=SEEDS))
+    assert expected["true_hits"] > vk.power(simulated, replicates=4)["true_hits"][0] + 10
+
+
+def test_it_predicts_pairs_from_a_pilot_without_them():
+    rng = np.random.default_rng(2)
+    reads, sds = np.exp(rng.normal(5, 2, (3000, 1))), np.exp(rng.normal(-0.9, 0.3, (3000, 1)))
+    own = 0.75**0.5 * rng.normal(size=(3000, 40)).repeat(2, axis=1) + 0.25**0.5 * rng.normal(size=(3000, 80))
+    counts = pd.DataFrame(rng.poisson(reads * np.exp(sds * own))).add_prefix("s").add_prefix("g", axis=0)
+    data = vk.Counts(counts, pd.DataFrame({"pair": [f"p{k // 2}" for k in range(80)]}, counts.columns))
+    pilot, plan = data.subset(samples=counts.columns[::2]), {"replicates": 5, "fold_change": 1.8}
+    expected = vk.power(pilot, paired=True, correlation=0.75, **plan).iloc[0]
+    assert_agrees(expected, vk.rehearse(data, "pair", **plan, seeds=SEEDS))
+    with pytest.raises(vk.InputError, match="paired=True"):
+        vk.power(pilot, correlation=0.75)
+
+
+def test_it_predicts_three_a_group_where_the_curve_takes_off(dataset):
+    """Most such studies find nothing, and the quiet ones find many genes."""
+    data, plan = dataset("nigerian"), {"replicates": 3, "fold_change": 2.5}
+    data = data.subset(genes=data.genes.index[::3])
+    low, high = interval(vk.rehearse(data, **plan, seeds=range(500, 560))["true_hits"])
+    assert 1 < low < vk.power(data, **plan)["true_hits"][0] < high
+
+
 def test_it_predicts_real_studies(real):
     data, block, plan, runs = real
     assert_agrees(vk.power(data, f"~ {block or 1}", **plan).iloc[0], runs)
@@ -145,7 +173,7 @@ def test_too_little_data_is_refused(airway):
         vk.power(airway.subset(genes=airway.counts.index[:100]))
     with pytest.raises(vk.InputError, match="cannot add reads"):
         vk.rehearse(airway, depth=1e9)
-    with pytest.raises(vk.InputError, match="two groups of 4, not 5"):
+    with pytest.raises(vk.InputError, match="4 replicates, not 5"):
         vk.rehearse(airway, replicates=5)
 
 

@@ -26,10 +26,11 @@ _BANDS, _FEWEST_GENES, _EM_STEPS = 40, 200, 30
 _SDS = np.geomspace(0.02, 2.5, 24)  # of a gene's true level between replicates, in natural logs
 _LOG_READS = np.linspace(-8, 16, 241)
 _QUANTILES = (np.arange(12) + 0.5) / 12
-# Genes move together, so a whole pilot can be quiet by chance. Between small draws from real studies, the log of
-# the typical SD has a standard error of this over the root of the df.
-_PILOT_ERROR = 0.3
-_ALLOWANCE, _RANGE = 0.5, 1.645  # in such standard errors
+# Genes move together, so a whole study can be quiet or noisy by chance. Between small draws from real studies,
+# the log of the typical SD has a standard error of this over the root of the residual df.
+_LUCK = 0.3
+_LUCK_AT, _LUCK_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+_RANGE = 1.645  # standard errors, which hold nine studies in ten
 
 
 def power(
@@ -41,43 +42,67 @@ def power(
     fold_change: Numbers = 2,
     share: float = 0.05,
     fdr: float = 0.05,
+    ratio: float = 1,
+    paired: bool = False,
+    correlation: float = 0,
     separate_libraries: bool = False,
 ) -> pd.DataFrame:
-    """The hits that `analyze` should give for two equal groups, in a row for each combination of the settings.
+    """The hits that `analyze` should give for two groups, in a row for each combination of the settings.
 
     pilot: unfiltered counts of the same kind of sample. Only their levels and noise are used.
     formula: the pilot's groups, and whatever else the planned analysis will allow for. If it pairs the
         pilot's samples, as "~ cell + dex" does, the planned study is paired too.
-    replicates: the samples in each group.
+    replicates: the samples in the smaller group, or the number of pairs.
     depth: the reads counted in genes, in each sample. By default, as in the pilot.
     fold_change, share: this share of the genes is lower by this factor, in one group or the other.
+    ratio: the other group has this many times as many samples.
+    paired, correlation: plan pairs from a pilot that has none. The correlation is the fraction of the
+        biological variance that pairing removes.
     separate_libraries: as for `analyze`.
 
-    The columns are the settings; the genes `tested`; `true_hits`, `false_hits` and `achieved_fdr`; `power`, the
-    share found of those changed genes that could be tested at the pilot's depth; and `true_low` and `true_high`,
-    the true hits if the pilot was unusually quiet or noisy. A smaller pilot gives a more cautious answer.
+    The columns are the settings; the genes `tested`; `true_hits`, `false_hits` and `achieved_fdr`, averaged over
+    such studies; `power`, the fraction found of those changed genes that could be tested at the pilot's depth; and
+    `true_low` and `true_high`, between which nine studies in ten should fall. A small pilot widens that range.
 
     >>> plan = vk.power(vk.datasets.airway(), "~ cell + dex", replicates=[3, 6], fold_change=1.5)
-    >>> plan["power"].round(1).tolist()
-    [0.2, 0.7]
+    >>> bool(plan["power"][0] < 0.5 < plan["power"][1])
+    True
     """
-    return Planner(pilot, formula, share, fdr, separate_libraries).table(replicates, depth, fold_change)
+    planner = Planner(pilot, formula, share, fdr, separate_libraries, ratio, paired, correlation)
+    return planner.table(replicates, depth, fold_change)
 
 
 class Planner:
     """`power` in two steps, so that a slider measures the pilot only once."""
 
     def __init__(
-        self, pilot: Counts, formula: str | Design, share: float, fdr: float, separate_libraries: bool = False
+        self,
+        pilot: Counts,
+        formula: str | Design,
+        share: float,
+        fdr: float,
+        separate_libraries: bool = False,
+        ratio: float = 1,
+        paired: bool = False,
+        correlation: float = 0,
     ) -> None:
         require_counts(pilot)
-        self.design, self.share, self.fdr = design_for(pilot, formula), share, fdr
+        self.design, self.share, self.fdr, self.ratio = design_for(pilot, formula), share, fdr, ratio
         self.design.require_replicates()
         if not separate_libraries:
             require_separate_libraries(pilot, self.design, [])
+        has_pairs = len(self.design.variables) > 1 and any(
+            2 * len(levels) >= len(pilot.samples) for levels in self.design.factors.values()
+        )
+        self.paired = paired or has_pairs
+        require_number("For pairs, ratio" if self.paired else "ratio", ratio, 1, 1 if self.paired else 1000)
+        require_number("correlation", correlation, 0, 0.99)
+        if correlation and (has_pairs or not paired):
+            raise InputError(
+                "correlation is for planning pairs, with paired=True, from a pilot that has none."
+            )
         self.depth = float(pilot.lib_size.median())
-        noise, error = _Noise.of(pilot, self.design), _PILOT_ERROR / self.design.df_residual**0.5
-        self._noises = [noise.raised(error * z) for z in (_ALLOWANCE, _RANGE, -_RANGE)]
+        self._noise = _Noise.of(pilot, self.design).raised(np.log(1 - correlation) / 2)
 
     def table(
         self, replicates: int | Iterable[int], depth: Numbers | None, fold_change: Numbers
@@ -87,17 +112,24 @@ class Planner:
         return settings.join(pd.DataFrame([self.expect(*row) for row in settings.itertuples(index=False)]))
 
     def expect(self, n: int, depth: float, fold_change: float) -> dict[str, float]:
-        study = n, self._df(n), depth / self.depth, fold_change, self.share, self.fdr
-        likely, low, high = (noise.expect(*study) for noise in self._noises)
-        return likely | {"true_low": low["true_hits"], "true_high": high["true_hits"]}
+        """Quiet studies find many genes where the average one finds none, so the answer is a mean over both."""
+        sizes = n, round(n * self.ratio)
+        df = self._df(*sizes)
+        spread = _LUCK * np.sqrt(1 / df + 1 / self.design.df_residual) * _RANGE
+        *studies, noisy, quiet = (
+            self._noise.raised(luck).expect(sizes, df, depth / self.depth, fold_change, self.share, self.fdr)
+            for luck in (*_LUCK_AT * _LUCK / df**0.5, spread, -spread)
+        )
+        mean = {name: np.average([each[name] for each in studies], weights=_LUCK_WEIGHTS) for name in noisy}
+        low, high = min(noisy["true_hits"], mean["true_hits"]), max(quiet["true_hits"], mean["true_hits"])
+        return mean | {"true_low": low, "true_high": high}
 
-    def _df(self, n: int) -> int:
+    def _df(self, n: int, m: int) -> int:
         """Two groups cost two df. The pilot's other terms cost what they did there, and pairs one each."""
-        samples, columns = self.design.matrix.shape
-        if len(self.design.variables) < 2:
-            return 2 * n - 2
-        is_paired = any(2 * len(levels) >= samples for levels in self.design.factors.values())
-        return n - 1 if is_paired else max(n - 1, 2 * n - columns)
+        if self.paired:
+            return n - 1
+        columns = self.design.matrix.shape[1] if len(self.design.variables) > 1 else 2
+        return max(m - 1, n + m - columns)
 
 
 def combinations(
@@ -167,12 +199,14 @@ class _Noise:
         return replace(self, genes=self.genes @ moved.T)
 
     def expect(
-        self, n: int, df: int, deeper: float, fold: float, share: float, fdr: float
+        self, sizes: tuple[int, int], df: int, deeper: float, fold: float, share: float, fdr: float
     ) -> dict[str, float]:
         high, high_variance, high_passes = _log_counts(self.reads * deeper)
         low, low_variance, low_passes = _log_counts(self.reads * deeper / fold)
-        tested = self.genes * _passes_filter(n, high_passes, high_passes)
-        kept = _passes_filter(n, high_passes, low_passes)
+        tested = self.genes * _passes_filter(sizes, high_passes, high_passes)
+        kept = (
+            _passes_filter(sizes, high_passes, low_passes) + _passes_filter(sizes, low_passes, high_passes)
+        ) / 2
         unchanged, changed = (1 - share) * tested.sum(), share * self.genes * kept
 
         # voom's weights take out each band's typical variance; the spread of what is left sets the prior.
@@ -182,7 +216,7 @@ class _Noise:
         prior = np.exp(digamma(d0 / 2) - np.log(d0 / 2) - self._log_ratio(variance))
         # The estimated standard error over the true one, at quantiles of the luck in a gene's own variance.
         error = np.sqrt(core.posterior(chdtri(df, _QUANTILES)[:, None, None] / df, df, d0, prior))
-        z = (high - low) / np.sqrt(variance / n)
+        z = (high - low) / np.sqrt(variance / 2 * (1 / sizes[0] + 1 / sizes[1]))
 
         # Benjamini-Hochberg: a gene is a hit if p < fdr (1 + the other hits) / genes. That is a fixed point.
         total, cutoff = max(unchanged + changed.sum(), 1), fdr
@@ -194,7 +228,7 @@ class _Noise:
             if cutoff > 0.999 * before:
                 break
         at_pilot = _log_counts(self.reads)[2]
-        testable = self.genes * _passes_filter(n, at_pilot, at_pilot)
+        testable = self.genes * _passes_filter(sizes, at_pilot, at_pilot)
         return {
             "tested": total,
             "true_hits": true,
@@ -208,10 +242,11 @@ class _Noise:
         return np.log(variance) - np.average(np.log(variance), 1, self.genes, keepdims=True)
 
 
-def _passes_filter(n: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The chance that a group's worth of samples has enough reads, given that chance for one of each group."""
+def _passes_filter(sizes: tuple[int, int], a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The chance that as many samples as the smaller group has get enough reads, given that for one of each."""
+    n, m = sizes
     needed = np.ceil(min(n, 10 + 0.7 * (n - 10)))
-    return ndtr((n * (a + b) - needed + 0.5) / np.sqrt(n * (a * (1 - a) + b * (1 - b)) + 1e-6))
+    return ndtr((n * a + m * b - needed + 0.5) / np.sqrt(n * a * (1 - a) + m * b * (1 - b) + 1e-6))
 
 
 def _log_counts(reads: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.pipeline import analyze
-from voomkit.errors import InputError, require_choice, require_number
+from voomkit.errors import InputError, require_choice, require_number, require_whole
 from voomkit.evaluate.planning import Numbers, combinations
 from voomkit.evaluate.scores import score
 from voomkit.inputs.counts import Counts, require_counts
@@ -25,13 +25,15 @@ def rehearse(
     fold_change: Numbers = 2,
     share: float = 0.05,
     fdr: float = 0.05,
+    ratio: int = 1,
     seeds: Iterable[int] = range(5),
 ) -> pd.DataFrame:
     """Draw two groups from real samples, plant changes, and score `analyze`: a row for each setting and seed.
 
     data: unfiltered counts of samples that are alike, or are so within each `block`.
     block: a sample column, such as the batch. The groups take equally from each level, and it is in the model.
-    replicates, depth, fold_change, share, fdr: as for `power`. Reads can be dropped, but not added.
+        A column of subjects with two or more samples each gives pairs.
+    replicates, depth, fold_change, share, fdr, ratio: as for `power`. Reads can be dropped, but not added.
 
     >>> airway = vk.datasets.airway()
     >>> vk.rehearse(airway, "dex", replicates=2, seeds=[0]).columns[3:].tolist()
@@ -45,26 +47,25 @@ def rehearse(
     require_number("In a rehearsal, which cannot add reads, depth", settings["depth"].max().item(), 0, usual)
     data = data.subset(genes=data.counts.sum(axis=1) >= Options.min_count)
     for seed, (n, reads, fold) in product(seeds, settings.itertuples(index=False)):
-        study = plant(seed, two_groups(seed, data, n, block), fold, share, reads / usual)
+        study = plant(seed, two_groups(seed, data, n, block, ratio), fold, share, reads / usual)
         found = hits(study, formula_of(study.data), fdr)
         rows.append(dict(zip(settings, (n, reads, fold)), seed=seed, **found))
     return pd.DataFrame(rows)
 
 
-def two_groups(seed: int, data: Counts, n: int, block: str | None = None) -> Counts:
-    """`n` samples for each of the groups A and B, drawn two at a time from one `block`."""
+def two_groups(seed: int, data: Counts, n: int, block: str | None = None, ratio: int = 1) -> Counts:
+    """`n` samples for group A and `ratio` for each of them for group B, which come from the same `block`."""
+    require_whole("In a rehearsal, ratio", ratio, 1)
     if block is not None:
         require_choice("sample column", block, data.samples.columns)
     levels = pd.Series("all", data.samples.index) if block is None else data.samples[block].astype(str)
-    rng = generator(seed)
+    rng, size = generator(seed), 1 + ratio
     by_level = levels.sample(frac=1, random_state=rng).groupby(levels)
-    pairs = [pair for _, own in by_level for pair in zip(own.index[::2], own.index[1::2])]
-    if n > len(pairs):
-        raise InputError(
-            f"These samples can give two groups of {len(pairs)}, not {n}; ask for fewer replicates."
-        )
-    names = [name for i in rng.permutation(len(pairs))[:n] for name in pairs[i]]
-    sheet = levels[names].to_frame("block").assign(group=["A", "B"] * n)
+    matched = [each for _, own in by_level for each in zip(*(own.index[k::size] for k in range(size)))]
+    if n > len(matched):
+        raise InputError(f"These samples can give {len(matched)} replicates, not {n}; ask for fewer.")
+    names = [name for i in rng.permutation(len(matched))[:n] for name in matched[i]]
+    sheet = levels[names].to_frame("block").assign(group=["A", *"B" * ratio] * n)
     return data.subset(samples=names).replace(samples=sheet)
 
 
