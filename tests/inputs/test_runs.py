@@ -161,3 +161,11 @@ def test_sums_of_few_cells_are_left_out_and_listed(cells):
         assert data.counts["p"].tolist() == table.iloc[:, 9::3].sum(axis=1).tolist()
         assert [note.kind for note in data.notes if "rare (9)" in note] == ["excluded"]
         assert read(min_cells=9, exclude=["q", "cell9"]).samples["n_cells"].to_dict() == {"rare": 9, "p": 196}
+
+
+def test_exclude_means_the_sum_where_a_cell_has_the_same_name(cells):
+    cells = cells[:300].copy()
+    cells.obs = pd.DataFrame({"donor": [1, 2, 3] * 100}).rename(index=str)
+    for source, sheet in [(cells, None), (cells.to_df("counts").T, cells.obs)]:
+        data = vk.read_counts(source, sheet, sum_by="donor", exclude=["2"])
+        assert data.samples["n_cells"].to_dict() == {"1": 100, "3": 100}

@@ -62,15 +62,15 @@ def not_excluded(
     sum_by: Columns | None = None,
     headers: Sequence[Any] | None = None,
 ) -> np.ndarray:
-    """The rows of the samples to keep. `exclude` may name a sample, its column's header, or its sum."""
+    """The rows of the samples to keep. `exclude` may name a sum, a sample, or its column's header."""
     exclude = as_text(pd.Series(exclude, dtype=object))
     if not exclude:
         return np.arange(len(sheet))
     names = as_text(sheet.index)
-    sums = _keys(sheet, sum_by) if sum_by else _libraries(sheet)[0]
+    sums = sum_names(sheet, sum_by) if sum_by else _libraries(sheet)[0]
     is_kept = np.full(len(sheet), True)
     for name in exclude:
-        labels = next((each for each in (names, sums, list(map(str, headers or ()))) if name in each), None)
+        labels = next((each for each in (sums, names, list(map(str, headers or ()))) if name in each), None)
         if labels is None:
             require_choice("sample to exclude", name, dict.fromkeys(filter(None, [*sums, *names])))
         is_kept &= np.array(labels) != name
@@ -112,7 +112,7 @@ def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray) -> Sums:
 
     `values` are some or all of the table's columns. They show whether those are cells or runs.
     """
-    keys = _keys(sheet, columns)
+    keys = sum_names(sheet, columns)
     has_large_sums = pd.Series(keys).value_counts().median() > _MOST_RUNS
     are_cells = has_large_sums or bool(sign_of_cells(values, values.sum(axis=0), sheet.index))
     blank = sheet.index[[key is None for key in keys]]
@@ -123,7 +123,7 @@ def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray) -> Sums:
     return _sums(sheet, keys, "cells" if are_cells else "columns", f"by {by}{without}")
 
 
-def _keys(sheet: pd.DataFrame, columns: Columns) -> list[str | None]:
+def sum_names(sheet: pd.DataFrame, columns: Columns) -> list[str | None]:
     """The name of each row's sum: its values in the columns, joined by underscores."""
     columns = as_list(columns)
     if sheet.index.name in columns and sheet.index.name not in sheet:
@@ -172,11 +172,11 @@ def certain_runs(counts: pd.DataFrame, sheet: pd.DataFrame) -> Sums | None:
 
 def _require_alike(counts: pd.DataFrame, libraries: list[str]) -> None:
     values = counts.to_numpy()
-    for lanes in pd.Series(libraries).groupby(libraries).indices.values():
-        for pair in pairwise(lanes):
-            if excess_over_counting(values, *np.array(pair)[:, None], _BETWEEN_LANES) > 2:
+    for lanes in map(np.asarray, pd.Series(libraries).groupby(libraries).indices.values()):
+        for one, other in pairwise(lanes[:, None]):
+            if excess_over_counting(values, one, other, _BETWEEN_LANES) > 2:
                 raise InputError(
-                    f"The columns {listing(counts.columns[list(pair)])} are named like lanes of one library, but "
+                    f"The columns {listing(counts.columns[[*one, *other]])} are named like lanes of one library, but "
                     f"their counts differ too much for that. If they are separate samples, pass "
                     f"{option('separate_libraries')}. To add them up anyway, name each one's sample in a sheet "
                     f"column and sum by it, as in {option('sum_by', 'sample')}."

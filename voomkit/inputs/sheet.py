@@ -56,7 +56,7 @@ def chosen_samples(
         return pd.DataFrame(index=short_names(as_text(names))), list(range(len(names)))
     sheet, chosen = match_sheet(sheet, pd.DataFrame(columns=names, dtype=float), notes, decimal)
     if len(omitted := names.delete(chosen)):
-        notes.append(f"Left out {len(omitted):,} not in the sample sheet: {listing(omitted, 40)}.")
+        notes.append(f"Left out {len(omitted):,} sample(s) not in the sample sheet: {listing(omitted, 40)}.")
     return sheet, chosen
 
 

@@ -13,7 +13,7 @@ from voomkit.errors import InputError, listing, option
 from voomkit.inputs import columns
 from voomkit.inputs.noise import is_often_whole
 from voomkit.inputs.numerals import as_text
-from voomkit.inputs.runs import N_CELLS, Columns, as_list, enough_cells, not_excluded, sums_by
+from voomkit.inputs.runs import N_CELLS, Columns, as_list, enough_cells, not_excluded, sum_names, sums_by
 from voomkit.inputs.sheet import MISSING_WORDS, chosen_samples
 from voomkit.inputs.table import require_size
 
@@ -112,7 +112,8 @@ def pseudobulk(
         cells, chosen = chosen_samples(data.obs_names, sheet, notes)
         cells, sheet = cells.set_axis(chosen).reindex(range(data.n_obs)).set_axis(data.obs_names), None
     exclude = as_text(pd.Series(exclude, dtype=object))
-    rows = not_excluded(cells, runs := [name for name in exclude if name in cells.index], notes)
+    single = sorted(set(exclude).intersection(cells.index).difference(sum_names(cells, sum_by)))
+    rows = not_excluded(cells, single, notes)  # sums are excluded below, as a sheet may list them
     sums = sums_by(cells.iloc[rows], sum_by, _first_rows(matrix).T)
     codes = pd.Series(sums.codes, rows).reindex(range(data.n_obs), fill_value=-1)
     sums = replace(sums, codes=codes.to_numpy())
@@ -125,7 +126,7 @@ def pseudobulk(
     samples, chosen = chosen_samples(sums.samples.index, sums.samples if sheet is None else sheet, notes)
     if sums.of_cells:
         samples = samples.assign(**{N_CELLS: sums.samples[N_CELLS].to_numpy()[chosen]})
-    rows = not_excluded(samples, [name for name in exclude if name not in runs], notes)
+    rows = not_excluded(samples, [name for name in exclude if name not in single], notes)
     if sums.of_cells:
         rows = rows[enough_cells(samples.iloc[rows], min_cells, notes)]
     return as_table(values[chosen][rows], genes, samples.index[rows]), samples.iloc[rows]
