@@ -63,7 +63,7 @@ def is_often_whole(values: np.ndarray) -> bool:
     tenths = np.rint(some * 10)
     endings = np.bincount((tenths[abs(some * 10 - tenths) < 0.02] % 10).astype(int), minlength=10)
     # A tenth of any values printed with one decimal end in .0, but then .1, .3, .7 and .9 are as common.
-    return bool(endings[0] > max(len(some) / 20, 3 * endings[[1, 3, 7, 9]].max()))
+    return bool(endings[0] > max(len(some) / 40, 3 * endings[[1, 3, 7, 9]].max()))
 
 
 def rescaled_counts(values: np.ndarray) -> np.ndarray | None:
