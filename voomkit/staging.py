@@ -122,9 +122,9 @@ def _publish(
         path = folder / name
         is_ours = path.is_file() and folder in path.resolve().parents and _identity(path) not in input_ids
         if is_ours and (name in written or not keep_rest):
-            if checksum(path) == digest:
+            if (present := checksum(path)) == digest:
                 move(path, scratch / "old" / name)
-            else:
+            elif present != written.get(name):
                 kept[path] = move(path, free_name(path))
     for path in [path for pattern in derived for path in folder.glob(pattern)]:
         if input_ids.isdisjoint(map(_identity, [path, *path.rglob("*")])):

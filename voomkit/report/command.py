@@ -102,6 +102,7 @@ def run(args: argparse.Namespace) -> None:
             progress=None if args.quiet else sys.stderr,
             environment={STAGE_VARIABLE: str(stage)},
             preload="voomkit.report.notebook",
+            draw=True,
         )
         if config == plan.out / "analysis.yaml" and not has_flags:
             (stage / "analysis.yaml").write_bytes(config.read_bytes())  # with the user's comments

@@ -1,7 +1,8 @@
 """Run a notebook through papermill, on the interpreter that is running now."""
 
 import os
-from collections.abc import Iterator, Mapping
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,9 +14,12 @@ from jupyter_client.manager import KernelManager
 from jupyter_core.utils import ensure_event_loop
 
 from voomkit.errors import InputError
+from voomkit.resources import can_draw
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
+
+VEGA_LITE = "application/vnd.vegalite.v5+json"  # the latest that JupyterLab draws by itself, with no network
 
 # The kernel must run this very voomkit, though IPython drops the working folder, maybe its checkout, from the path.
 _START = f"""import sys
@@ -35,10 +39,12 @@ def execute(
     progress: TextIO | None = None,
     environment: Mapping[str, str] | None = None,
     preload: str = "voomkit",
+    draw: bool = False,
 ) -> "NotebookNode":
     """Run `notebook` and save it as `output`. What its cells print is passed on to `progress`.
 
     The kernel gets the variables in `environment`, and imports the module `preload` while papermill loads.
+    With `draw`, charts that the cells show as specifications are saved as pictures.
     """
     with started_kernel(cwd, environment or {}, preload) as kernel:
         import nbformat
@@ -54,6 +60,7 @@ def execute(
                 stdout_file=progress,
                 start_timeout=300,
                 km=kernel,
+                on_cell_complete=_painter(during="write") if draw and can_draw() else None,
             )
         except papermill.PapermillExecutionError as error:
             if error.ename in ("InputError", "DataUnavailable"):
@@ -69,6 +76,28 @@ def execute(
     if output:
         output.write_text(nbformat.writes(executed), encoding="utf-8")
     return executed
+
+
+def _painter(during: str) -> Callable[..., None]:
+    """A hook for nbclient, which draws the charts so far while the kernel runs the cell with the id `during`.
+
+    Drawing holds Python's lock, so in the kernel it would make a report a third slower.
+    """
+    from vl_convert import vegalite_to_png
+
+    # The engine's first axes and legend take half a second, which passes while the kernel starts.
+    channels = {channel: {"field": "a", "type": "quantitative"} for channel in ("x", "y", "color")}
+    vegalite_to_png({"data": {"values": [{"a": 1}]}, "mark": "circle", "encoding": channels})
+    cells = []
+
+    def sent(cell: Any, cell_index: int) -> None:
+        cells.append(cell)
+        if cell.id == during:
+            for data in (output.get("data", {}) for earlier in cells for output in earlier.outputs):
+                if VEGA_LITE in data:
+                    data["image/png"] = b64encode(vegalite_to_png(data.pop(VEGA_LITE))).decode()
+
+    return sent
 
 
 class _Manager(KernelManager):

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -14,7 +14,6 @@ from typing import Any
 import altair as alt
 import numpy as np
 from IPython import get_ipython
-from IPython.display import DisplayHandle, display
 
 from voomkit.analysis.pipeline import analyze
 from voomkit.analysis.subsets import for_each_level, levels_of
@@ -25,6 +24,7 @@ from voomkit.plots.theme import description_of, spec_and_frames
 from voomkit.plots.thinning import in_front
 from voomkit.report import run as runs
 from voomkit.report.files.files import write_files, write_overview
+from voomkit.report.kernel import VEGA_LITE
 from voomkit.report.page.page import index_page, page
 from voomkit.report.run import Run, arguments, describe, read_design
 from voomkit.report.settings.config import KEYS, RECORD, STAGE_VARIABLE, Plan
@@ -35,12 +35,9 @@ from voomkit.staging import needing_room
 
 __all__ = ["arguments", "describe", "read", "read_design", "setup", "write"]
 
-_VEGA_LITE = "application/vnd.vegalite.v5+json"  # the latest that JupyterLab draws by itself, with no network
 _SAMPLED, _SPOTS = 1000, 30  # points of a cloud, and cells a side for its outline
 _STAGE = os.environ.get(STAGE_VARIABLE)  # set when the command runs the notebook
-_SESSION = ExitStack()
-_PAINTER = ThreadPoolExecutor(1)
-_pictures: list[tuple[DisplayHandle, Future]] = []
+_SESSION = ExitStack()  # never closed, as it lasts for all the cells
 
 
 def setup(variables: Mapping[str, Any]) -> tuple[Plan, Settings]:
@@ -48,7 +45,7 @@ def setup(variables: Mapping[str, Any]) -> tuple[Plan, Settings]:
     check_parameters()
     if shell := get_ipython():
         alt.data_transformers.disable_max_rows()
-        shell.display_formatter.ipython_display_formatter.for_type(alt.TopLevelMixin, _show)
+        shell.display_formatter.mimebundle_formatter.for_type(alt.TopLevelMixin, _shown)
     given = {name: variables.get(name) for name in KEYS}
     home = Path.cwd() if given["out"] == "." else None
     if _STAGE:
@@ -99,10 +96,6 @@ def write(plan: Plan, run: Run) -> None:
         shutil.copyfile(stage / "analysis.yaml", stage / RECORD)
         for workbook in workbooks:
             workbook.result()
-    while _pictures:
-        handle, drawing = _pictures.pop(0)
-        data, metadata = drawing.result()
-        handle.update(data, metadata=metadata, raw=True)
 
 
 def _all_runs(plan: Plan, followed: Run) -> tuple[dict[str, Run], dict[str, str]]:
@@ -150,18 +143,13 @@ def _write_text(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8", newline="\n")
 
 
-def _show(chart: Any) -> None:
-    """As a picture, which shows wherever the notebook is opened, trusted or not."""
-    if not can_draw():
-        spec = _sketch(chart)
-        hint = f"{description_of(spec)} (JupyterLab draws it once you trust the notebook.)"
-        display({_VEGA_LITE: spec, "text/plain": hint}, raw=True)
-    elif _STAGE:  # nobody is watching, so the analysis goes on while the chart is drawn
-        handle = display("A chart is being drawn.", display_id=True)
-        _pictures.append((handle, _PAINTER.submit(picture, _sketch(chart))))
-    else:
-        data, metadata = picture(chart.to_dict(validate=False))
-        display(data, metadata=metadata, raw=True)
+def _shown(chart: Any) -> tuple[dict, dict]:
+    """A picture or, for the command or the browser to draw, a specification."""
+    spec = _sketch(chart) if _STAGE else chart.to_dict(validate=False)
+    if can_draw() and not _STAGE:
+        return picture(spec)
+    hint = "" if can_draw() else " (JupyterLab draws it once you trust the notebook.)"
+    return {VEGA_LITE: spec, "text/plain": description_of(spec) + hint}, {}
 
 
 def _sketch(chart: Any) -> dict:
