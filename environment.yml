@@ -7,13 +7,17 @@ dependencies:
   - altair>=6,<7
   - anywidget
   - beautifulsoup4
-  - formulaic>=1.2
+  - formulaic>=1.2,<2
   - ipykernel
+  - ipython
   - ipywidgets>=8.1,<9
   - jinja2
+  - jupyter_client
+  - jupyter_core
   - jupyterlab>=4.4,<5
   - latex2mathml
   - lazy-loader
+  - markupsafe
   - mistune>=3
   - nbclient
   - nbformat
@@ -21,9 +25,8 @@ dependencies:
   - orjson
   - pandas>=2.2
   - papermill
+  - pillow
   - platformdirs
-  - pooch
-  - psutil
   - pygments
   - python-calamine>=0.3
   - pyyaml
@@ -31,6 +34,7 @@ dependencies:
   - requests
   - scipy>=1.13
   - tqdm
+  - traitlets
   - urllib3
   - vl-convert-python<2
   - xlsxwriter
@@ -39,7 +43,6 @@ dependencies:
   - hypothesis
   - nbval
   - openpyxl
-  - pillow
   - pytest
   - pytest-xdist
   - pip

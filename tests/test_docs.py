@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -52,8 +53,25 @@ def test_the_api_page_names_everything_public():
     assert [name for name in vk.__all__ if not re.search(rf"`(vk\.)?{name}\b", text)] == []
 
 
-def test_the_conda_environment_has_every_dependency():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+
+
+def test_the_conda_environment_has_the_same_dependencies():
     conda = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))["dependencies"]
-    names = set(conda[:-1] + conda[-1]["pip"])
-    assert set(project["dependencies"]) - names == set()
+    names = set(conda[:-1]) - {"pip", f"python{PROJECT['requires-python']}"}
+    assert names - set(PROJECT["optional-dependencies"]["test"]) == set(PROJECT["dependencies"])
+
+
+def test_the_dependencies_are_what_the_package_imports():
+    def normal(requirement):
+        return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-")
+
+    source = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "voomkit").rglob("*.py"))
+    modules = set(
+        re.findall(r"^ *(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as \w+)?$)", source, re.M)
+    )
+    modules = {"".join(pair) for pair in modules} - sys.stdlib_module_names - {"voomkit"}
+    imported = {normal(packages_distributions()[module][0]) for module in modules}
+    declared = set(map(normal, PROJECT["dependencies"]))
+    assert imported - declared == {"anndata"}  # it is optional
+    assert declared - imported <= {"ipykernel", "jupyterlab"}  # they are run as programs

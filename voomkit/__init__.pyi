@@ -7,6 +7,7 @@ from .analysis.maps import map_samples as map_samples
 from .analysis.patterns import Patterns as Patterns, patterns as patterns
 from .analysis.pipeline import Steps as Steps, analyze as analyze
 from .analysis.result import Analysis as Analysis
+from .analysis.subsets import ByLevel as ByLevel, analyze_by as analyze_by, select as select
 from .analysis.summaries import (
     decide_tests as decide_tests,
     overlap_genes as overlap_genes,

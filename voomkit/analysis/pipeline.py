@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.guards import require_separate_libraries
+from voomkit.analysis.guards import require_enough_genes, require_separate_libraries
 from voomkit.analysis.length import depends_on_library, require_same_hits
 from voomkit.analysis.pathways import set_tables
 from voomkit.analysis.result import Analysis, ContrastResult
+from voomkit.analysis.subsets import select
 from voomkit.errors import InputError, option, require_choice
 from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
 from voomkit.method.design.design import Design, design_for
@@ -45,6 +46,7 @@ def analyze(
     adjust, subject: with `compare`, the sample columns to allow for, and the one that names each subject.
     formula: sample columns to model, such as "~ batch + group"; or a labelled design matrix.
     contrasts: a list, or a mapping from a name to a contrast; a list in place of one contrast is an F-test.
+    subset: the samples to analyse, such as "tissue=liver"; see `select`.
     options: see `Options`.
 
     >>> vk.analyze(vk.datasets.airway(), compare="trt vs untrt", subject="cell")
@@ -68,11 +70,13 @@ class Steps:
         compare: Any = None,
         adjust: Any = None,
         subject: str | None = None,
+        subset: Any = None,
         **keywords: Any,
     ) -> None:
         for name in keywords:
             require_choice("option", name, (field.name for field in fields(Options)))
         self.raw, options = _prepared(data, Options(**keywords))
+        self.raw = select(self.raw, subset or ())
         self.words = _translated(self.raw, compare, adjust, subject, formula, contrasts, options.block)
         if self.words:
             formula, contrasts = self.words.formula, self.words.contrasts
@@ -99,7 +103,10 @@ class Steps:
         by: dict[str, Any] = {"group": groups} if self.filter_groups else {"design": self.design}
         if isinstance(data, Counts):
             keep = filter_by_expr(data, min_count=options.min_count, **by)
-            wanted = f"about {options.min_count:g} reads", "these are raw counts, or lower min_count"
+            wanted = (
+                f"about {options.min_count:g} reads",
+                f"these are raw counts, or try {option('min_count', 1)}",
+            )
         else:
             keep = filter_by_level(data, **by)
             wanted = "expression", "the option values names the table's unit"
@@ -122,6 +129,8 @@ class Steps:
             self.recentring = Recentring("control genes", controls=tuple(controls))
             return divided(data, sample_factors(data.subset(genes=controls), options.norm))
         if options.values != "log2":  # logs come normalised
+            if options.norm != "none":
+                require_enough_genes(data)
             data = divided(data, sample_factors(data, options.norm))
         if options.recentre and options.norm != "none" and not options.normalize:
             data, self.recentring = recentre(data, self.design, self.contrasts)
