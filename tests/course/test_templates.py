@@ -72,7 +72,7 @@ def test_an_unknown_parameter_stops_a_template(run, cohort, template):
 
 
 def test_a_bad_adjustment_is_named(run, cohort):
-    with pytest.raises(vk.InputError, match=r"'sites' is not a column .*did you mean 'site'"):
+    with pytest.raises(vk.InputError, match=r"Unknown adjust column 'sites' .did you mean 'site'"):
         run(COHORT, cohort, False, group="has disease", adjust="sites")
 
 

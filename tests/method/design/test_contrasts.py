@@ -144,7 +144,7 @@ def test_a_partly_confounded_term_is_not_tested_in_part():
 @pytest.mark.parametrize(
     ("contrast", "message"),
     [
-        ("drug", r"'drug\[yes\] - drug\[no\]' or 'drug\[no\] - drug\[yes\]'"),
+        ("drug", r"drug\[yes\] - drug\[no\].* or .*drug\[no\] - drug\[yes\]"),
         ("drug[yes]", "sum to 1, not 0"),
         ("drug[yes] - 0.99 * drug[no]", "not 0"),
         ("drug[yes] - geno[WT]", "not 0"),
@@ -183,11 +183,11 @@ def test_a_weight_may_be_zero():
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("no - yes", "'drug[no] - drug[yes]'"),
-        ("drugyes - drugno", "'drug[yes] - drug[no]'"),
-        ("drug[no] - Yes", "'drug[no] - drug[yes]'"),
-        ("treated - control", "'drug[LEVEL] - drug[BASELINE]'"),
-        ("drug[no] / drug[yes]", "'drug[LEVEL] - drug[BASELINE]'"),
+        ("no - yes", '="drug[no] - drug[yes]".'),
+        ("drugyes - drugno", '="drug[yes] - drug[no]".'),
+        ("drug[no] - Yes", '="drug[no] - drug[yes]".'),
+        ("treated - control", '"drug[yes] - drug[no]" or contrasts="drug[no] - drug[yes]"'),
+        ("drug[no] / drug[yes]", '"drug[yes] - drug[no]" or contrasts="drug[no] - drug[yes]"'),
     ],
 )
 def test_a_hint_never_flips_the_sign(typed, offered):

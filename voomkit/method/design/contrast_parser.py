@@ -1,17 +1,18 @@
 """The grammar of contrasts. They are parsed, never evaluated.
 
-sum     = product {("+" | "-") product}
-product = signed {("*" | "/") signed}
-signed  = {"+" | "-"} (cell | number | "(" sum ")")
-cell    = part {":" part}
-part    = variable ["[" level "]"]
+contrast = sum ["vs" sum]
+sum      = product {("+" | "-") product}
+product  = signed {("*" | "/") signed}
+signed   = {"+" | "-"} (cell | number | "(" sum ")")
+cell     = part {":" part}
+part     = variable ["[" level "]"]
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from voomkit.errors import InputError, listing, suggestion
+from voomkit.errors import InputError, listing, option, suggestion
 from voomkit.method.design.variables import Variable, level_spelling
 
 MAX_CONTRAST_LENGTH = 20_000
@@ -30,6 +31,8 @@ def parse_contrast(text: str, variables: Sequence[Variable]) -> Sum:
     parser = _Parser(text, variables)
     try:
         result = parser.sum()
+        if parser.take(r"(?i:vs\b\.?|versus\b)"):
+            result = _added(result, _scaled(parser.sum(), -1))
     except RecursionError:
         raise InputError("A contrast has too many nested brackets or signs; simplify it.") from None
     if not parser.take("$"):
@@ -43,11 +46,11 @@ def parse_contrast(text: str, variables: Sequence[Variable]) -> Sum:
 
 
 def example(variables: Sequence[Variable]) -> str:
-    """The form of a contrast, for a message. It names no levels: pasted in the wrong order, they flip a sign."""
-    if factors := [variable for variable in variables if variable.levels]:
-        name, levels = factors[-1].name, listing(factors[-1].levels)
-        return f"'{name}[LEVEL] - {name}[BASELINE]', with two of {levels}"
-    return repr(variables[-1].name)
+    """Contrasts that would run, for a message. Both directions are offered, so that the user chooses the sign."""
+    if not (factors := [variable for variable in variables if variable.levels]):
+        return option("contrasts", variables[-1].name) if variables else "a term of the design"
+    first, second = (f"{factors[-1].name}[{level}]" for level in factors[-1].levels[:2])
+    return f"{option('contrasts', f'{second} - {first}')} or {option('contrasts', f'{first} - {second}')}"
 
 
 def _spellings(variable: Variable) -> list[str]:
@@ -71,6 +74,13 @@ def _with_factors_named(text: str, variables: Sequence[Variable]) -> str:
     return re.sub(
         pattern, lambda m: min(meanings[m[1].casefold()]) if m[1] else m[0], text, flags=re.IGNORECASE
     )
+
+
+def _is_comparison(text: str, variables: Sequence[Variable]) -> bool:
+    try:
+        return abs(sum(parse_contrast(text, variables).values())) < 1e-9
+    except InputError:
+        return False
 
 
 def _pattern(name: str) -> str:
@@ -100,7 +110,7 @@ class _Parser:
         rest = self.text[self.at :].strip()
         return InputError(
             f"Cannot read the contrast {self.text!r}: expected {what} at {repr(rest) if rest else 'the end'}; "
-            f"write it like {example(self.variables)}."
+            f"write it as in {example(self.variables)}."
         )
 
     def sign(self) -> int:
@@ -108,12 +118,10 @@ class _Parser:
         return 0 if not match else 1 if match[1] == "+" else -1
 
     def sum(self) -> Sum:
-        total: Counter[Cell] = Counter()
-        sign = 1
-        while sign:
-            total.update(_scaled(self.product(), sign))
-            sign = self.sign()
-        return dict(total)
+        parts = [self.product()]
+        while sign := self.sign():
+            parts.append(_scaled(self.product(), sign))
+        return _added(*parts)
 
     def product(self) -> Sum:
         left = self.signed()
@@ -166,7 +174,7 @@ class _Parser:
         if not variable.levels:
             raise InputError(
                 f"In the design, {variable.name!r} is a quantity and has no levels; test its slope with "
-                f"{variable.name!r} alone, or make it a factor with C({variable.columns[0]})."
+                f"{option('contrasts', variable.name)}, or make it a factor with C({variable.columns[0]})."
             )
         for quote in ("", "'", '"'):
             for level in sorted(variable.levels, key=len, reverse=True):
@@ -187,18 +195,23 @@ class _Parser:
         if not (name := self.take(r"`[^`]*`|[\w.]+(\([^)]*\))?")):
             return self.expected("a level, a term or a number")
         names = [variable.name for variable in self.variables]
-        if (
-            name[1] not in (meant := _with_factors_named(self.text, self.variables)).split()
-            and meant != self.text
-        ):
+        meant = _with_factors_named(self.text, self.variables)
+        if meant != self.text and _is_comparison(meant, self.variables):
             return InputError(
                 f"The contrast names {name[1]!r}, which is not in the design; a level goes in brackets after "
-                f"its column, so write {meant!r}."
+                f"its column, so give {option('contrasts', meant)}."
             )
         return InputError(
             f"The contrast names {name[1]!r}{suggestion(name[1], names)}, which is not in the design; "
             f"add it to the design, or use {listing(names, 30)}, as in {example(self.variables)}."
         )
+
+
+def _added(*parts: Sum) -> Sum:
+    total: Counter[Cell] = Counter()
+    for part in parts:
+        total.update(part)
+    return dict(total)
 
 
 def _scaled(weights: Sum, by: float) -> Sum:

@@ -13,7 +13,7 @@ from voomkit.errors import InputError, require_choice
 from voomkit.method.design.contrast_parser import Sum, example, parse_contrast
 from voomkit.method.design.formula import Term
 from voomkit.method.design.full_model import NEGLIGIBLE, FullModel, tested_whole
-from voomkit.method.design.variables import Variable, quoted
+from voomkit.method.design.variables import quoted
 from voomkit.method.numerics.arrays import independent_columns
 from voomkit.method.numerics.span import Span
 
@@ -56,7 +56,7 @@ def build_contrast(asked: Asked, terms: Sequence[Term], x: pd.DataFrame, is_matr
     if not texts or not all(isinstance(text, str) for text in texts):
         by_name = " as weights by name, {column: weight}, or" if is_matrix else ""
         raise InputError(
-            f"Give a contrast{by_name} as text, like {example(model.variables)}; a list is an F-test."
+            f"Give a contrast{by_name} as text, as in {example(model.variables)}; a list is an F-test."
         )
     sums = [parse_contrast(text, model.variables) for text in texts]
     for text, cells in zip(texts, sums):
@@ -128,10 +128,9 @@ def _on_columns(text: str, cells: Sum, x: pd.DataFrame) -> np.ndarray:
 
 def _require_direction(text: str, cells: Sum) -> None:
     match [part for cell in cells for part in cell]:
-        case [(Variable(name=name, levels=(first, second)), None)]:
+        case [(variable, None)] if len(variable.levels) == 2:
             raise InputError(
-                f"The contrast {text!r} does not say which way to compare; write "
-                f"'{name}[{second}] - {name}[{first}]' or '{name}[{first}] - {name}[{second}]'."
+                f"The contrast {text!r} does not say which way to compare; give {example([variable])}."
             )
 
 

@@ -13,14 +13,15 @@ from formulaic.parser import types
 
 from voomkit.errors import InputError, listing
 from voomkit.inputs.counts import Expression
+from voomkit.inputs.numerals import as_text
+from voomkit.method.design.contrast_parser import example
 from voomkit.method.design.contrasts import Asked, Contrast, are_weights, build_contrast
 from voomkit.method.design.formula import Term, parse_formula
 from voomkit.method.design.full_model import FullModel
-from voomkit.method.design.matrix import checked_matrix
-from voomkit.method.design.variables import Variable
+from voomkit.method.design.variables import Variable, near_zero
 from voomkit.method.numerics.span import Span, disjoint_columns
 
-MAX_COLUMNS = 500  # besides those of the largest factor, which the solver absorbs
+MAX_COLUMNS = 500  # besides those of the largest factor, which the solver handles separately
 MAX_ABSORBED = 2500
 MAX_SAMPLES_TIMES_COLUMNS_SQUARED = 300_000_000
 MAX_CELLS = 5000  # levels and combinations of levels, summed over the terms
@@ -66,7 +67,7 @@ class Design:
 
     @property
     def smallest_group(self) -> float:
-        """1 / the largest leverage: for a design of plain groups, the size of the smallest."""
+        """The size of the smallest group, generalised to any design as 1 / the largest leverage."""
         return float(1 / self.span.leverages.max())
 
     def contrast(self, contrast: Asked | Contrast) -> Contrast:
@@ -86,7 +87,7 @@ class Design:
             parsed = [self.contrast(contrast) for contrast in ([contrasts] if is_one else contrasts)]
             named = {contrast.label: contrast for contrast in parsed}
         if not named:
-            raise InputError("Give at least one contrast, such as 'group[treated] - group[control]'.")
+            raise InputError(f"Give at least one contrast, such as {example(self.variables)}.")
         return named
 
     def effects(self, terms: Collection[Term]) -> np.ndarray:
@@ -150,9 +151,7 @@ def model_matrix(formula: str | pd.DataFrame, samples: pd.DataFrame | Expression
     >>> vk.model_matrix("~ cell + dex", vk.datasets.airway())
     Design ~ cell + dex: 8 samples, 5 coefficients, 3 residual df
     """
-    samples = (
-        getattr(samples, "samples", samples) if not isinstance(samples, pd.DataFrame) else samples.copy()
-    )
+    samples = samples.copy() if isinstance(samples, pd.DataFrame) else getattr(samples, "samples", None)
     if not isinstance(samples, pd.DataFrame):
         raise InputError(
             "model_matrix takes a formula and then the sample sheet, or the counts that carry it."
@@ -160,7 +159,7 @@ def model_matrix(formula: str | pd.DataFrame, samples: pd.DataFrame | Expression
     if len(twice := samples.index[samples.index.duplicated()]):
         raise InputError(f"The sample sheet lists {listing(twice)} twice; give each sample one row.")
     if isinstance(formula, pd.DataFrame):
-        return _from_matrix(checked_matrix(formula, samples.index), samples)
+        return _from_matrix(_checked_matrix(formula, samples.index), samples)
     terms = parse_formula(formula, samples)
     if sum(prod(variable.values.shape[1] for variable in term) for term in terms) > MAX_CELLS:
         raise InputError(
@@ -181,6 +180,36 @@ def _from_matrix(matrix: pd.DataFrame, samples: pd.DataFrame) -> Design:
         )
     terms = tuple((Variable(name, (), values.to_numpy()[:, None]),) for name, values in matrix.items())
     return Design(description, matrix, samples, terms, is_matrix=True)
+
+
+def _checked_matrix(matrix: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
+    """The matrix as floats, with its rows in the order of the samples."""
+    names = pd.Index(as_text(samples))
+    if not names.isin(as_text(matrix.index)).any() and matrix.shape[1] > 1:
+        if names.isin(as_text(matrix.columns)).all():
+            raise InputError("The design matrix has a column for each sample; transpose it.")
+        if names.isin(as_text(matrix.iloc[:, 0])).any():  # read from a file, with the names as a column
+            matrix = matrix.iloc[:, 1:].set_axis(matrix.iloc[:, 0])
+    matrix = matrix.set_axis(as_text(matrix.index)).set_axis(as_text(matrix.columns), axis=1)
+    for what, labels in (("row", matrix.index), ("column", matrix.columns)):
+        if len(twice := labels[labels.duplicated()]):
+            raise InputError(f"The design matrix has more than one {what} {listing(twice)}; name each once.")
+    if matrix.columns.empty or not all(name and "`" not in name for name in matrix.columns):
+        raise InputError("The design matrix needs columns, each with a name that has no backtick in it.")
+    if len(absent := names.difference(matrix.index, sort=False)):
+        raise InputError(
+            f"The design matrix has no row for sample {listing(absent)}; label its rows with the samples' names."
+        )
+    if len(extra := matrix.index.difference(names, sort=False)):
+        raise InputError(f"The design matrix has a row {listing(extra)}, which is not a sample; take it out.")
+    matrix = matrix.loc[names]
+    numbers = matrix.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    for row, column in np.argwhere(~np.isfinite(numbers))[:1]:
+        raise InputError(
+            f"Column {matrix.columns[column]!r} of the design matrix has {str(matrix.iat[row, column])!r} for "
+            f"sample {names[row]!r}; give a number, and for a factor a column of 0 and 1 for each level."
+        )
+    return pd.DataFrame(np.column_stack([near_zero(values) for values in numbers.T]), samples, matrix.columns)
 
 
 def design_for(data: Expression, design: Design | str | pd.DataFrame) -> Design:
@@ -216,7 +245,7 @@ def _independent(matrix: pd.DataFrame, formula: str) -> np.ndarray:
     if absorbed > MAX_ABSORBED or x.any(axis=0).sum() - absorbed > most:
         raise InputError(
             f"The design {formula!r} is too large: for {len(x):,} samples, the limit is one factor of "
-            f"{MAX_ABSORBED:,} levels and {most} other coefficients. Give a factor with many levels as the block "
-            "option instead."
+            f"{MAX_ABSORBED:,} levels and {most} other coefficients. Take a factor with many levels out of "
+            "the design, and make it the block."
         )
     return Span(x).kept

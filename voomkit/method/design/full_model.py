@@ -22,9 +22,9 @@ NEGLIGIBLE = 1e-8
 
 
 class Confounded(InputError):
-    """A contrast cannot be told apart from the effects of the variables named in `rivals`."""
+    """A contrast cannot be told apart from the effects of the variables in `confounders`."""
 
-    rivals: tuple[Variable, ...] = ()
+    confounders: tuple[Variable, ...] = ()
 
 
 class FullModel:
@@ -38,7 +38,7 @@ class FullModel:
         return ":".join(v.name if levels[v] is None else f"{v.name}[{levels[v]}]" for v in named)
 
     def sample_weights(self, text: str, cells: Sum) -> np.ndarray:
-        """The a (samples x tests) with a'E(y) equal to the contrast."""
+        """The weights a on the samples (samples x tests) for which a'E(y) equals the contrast."""
         blocks = [
             sum(weight * self._rows(cell, term) for cell, weight in cells.items()) for term in self.terms
         ]
@@ -64,7 +64,7 @@ class FullModel:
         raise self._obstacle(f"The contrast {text!r} cannot be estimated", cells, effects, blocks)
 
     def effects(self, term: Term) -> np.ndarray:
-        """How much of each of a term's effects each sample has (samples x effects)."""
+        """A term's columns in the full model (samples x effects)."""
         ones = np.ones((len(self.variables[0].values), 1), dtype=bool)
         columns = [variable.values for variable in self.variables if variable in term]
         return reduce(lambda a, b: (a[:, :, None] * b[:, None, :]).reshape(len(a), -1), columns, ones)
@@ -76,6 +76,8 @@ class FullModel:
     def _rows_at(self, settings: dict[Variable, str | None], term: Term) -> np.ndarray:
         rows = np.ones((1, 1))
         for variable in self.variables:
+            if variable not in term and variable not in settings:
+                continue
             width = variable.values.shape[1]
             if variable not in settings:
                 part = np.full(width, 1 / width) if variable.levels else variable.values.mean(axis=0)
@@ -84,13 +86,13 @@ class FullModel:
             else:
                 part = _changes(variable)
             part = np.atleast_2d(part)
-            if variable not in term:  # a term without the variable has no share in a change of it
-                part = np.full((len(part), 1), settings.get(variable, "") is not None)
+            if variable not in term:  # changing the variable does not change a term that lacks it
+                part = np.full((len(part), 1), settings[variable] is not None)
             rows = np.kron(rows, part)
         return rows
 
     def _settings(self, cell: Cell) -> Iterator[dict[Variable, str | None]]:
-        """The cell, and the lower-order effects that its term stands in for, as in `~ a + a:b`."""
+        """The cell, and the lower-order effects that its term includes: in `~ a + a:b`, a:b includes b."""
         named = dict(cell)
         yield named
         if set(named) not in map(set, self.terms) or any(level is not None for level in named.values()):
@@ -126,7 +128,7 @@ class FullModel:
         error = Confounded(
             f"{opening}: {own} is confounded with {rivals}, so their effects cannot be told apart; {remedy}."
         )
-        error.rivals = tuple(culprits or others)
+        error.confounders = tuple(culprits or others)
         return error
 
     def _estimable_without(self, variable: Variable, effects: list[np.ndarray], blocks: list) -> bool:
@@ -155,4 +157,5 @@ def _changes(variable: Variable) -> np.ndarray:
 
 
 def tested_whole(cell: Cell) -> frozenset[Variable]:
+    """The factors and curves that a cell names without a level, which makes its test an F-test."""
     return frozenset(v for v, level in cell if level is None and (v.levels or v.is_curve))

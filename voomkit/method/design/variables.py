@@ -16,12 +16,12 @@ Grouping: TypeAlias = str | pd.Series | np.ndarray | list  # a sample column's n
 _PLAIN_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")  # not 007
 _DRESSED_NUMBER = re.compile(r"[+-]?\d[\d., ]*%|[+-]?\d[\d.]*,\d[\d.,]*")  # 7.5% or 1,500
 _DATE = re.compile(r"(19|20)\d\d(\d{4}|-\d\d-\d\d([ T][\d:.]+)?)")  # 20240311 or 2024-03-11
-_FAR_FROM_ZERO = 1e4  # times the range
+_FAR_FROM_ZERO = 1e4  # the mean divided by the range
 
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """One ingredient of a formula, such as `dex`, `C(batch)` or `poly(hours, 2)`.
+    """One variable of a formula, such as `dex`, `C(batch)` or `poly(hours, 2)`.
 
     `values` has a row for each sample: 0/1 columns for the levels of a factor, or the numbers themselves.
     `columns` are the sample columns that it is made from; a column of a design matrix has none.
@@ -39,15 +39,52 @@ class Variable:
         return self.columns[0] if self.levels else self.label
 
 
+def sample_columns(chosen: Any, samples: pd.DataFrame) -> list[pd.Series]:
+    """The columns that an argument such as `group`, `batch` or `by` stands for, in the order of the samples.
+
+    It may be a column's name, a Series labelled by sample, a list or table of those, or one value a sample.
+    """
+    if isinstance(chosen, pd.DataFrame):
+        return [_sample_column(values, samples) for _, values in chosen.items()]
+    if not isinstance(chosen, list | tuple | np.ndarray | pd.Index | pd.Categorical):
+        return [] if chosen is None else [_sample_column(chosen, samples)]
+    are_columns = all(isinstance(each, pd.Series) or each in samples.columns for each in chosen)
+    if len(chosen) == len(samples) and not are_columns:
+        return [pd.Series(list(chosen), samples.index, name="group")]
+    if isinstance(chosen, list | tuple):
+        return [_sample_column(each, samples) for each in chosen]
+    raise InputError(f"{len(chosen)} group labels were given for {len(samples)} samples; give one each.")
+
+
+def _sample_column(chosen: Any, samples: pd.DataFrame) -> pd.Series:
+    if isinstance(chosen, pd.Series):
+        if not (chosen.index.is_unique and samples.index.isin(chosen.index).any()):
+            raise InputError(
+                f"Give the name of a sample column, or a Series labelled by sample ({listing(samples.index, 3)})."
+            )
+        return chosen.reindex(samples.index)
+    if samples.columns.empty:
+        raise InputError(
+            f"There is no sample column {chosen!r}, as these values have no sample sheet; give one."
+        )
+    require_choice("sample column", chosen, samples.columns)
+    if isinstance(samples[chosen], pd.DataFrame):
+        raise InputError(f"The sample sheet has two columns called {chosen!r}; rename one.")
+    return samples[chosen]
+
+
 def column(samples: pd.DataFrame, name: str) -> pd.Series:
     """A sample column with no missing value."""
-    name = name.strip() if isinstance(name, str) and name not in samples.columns else name
-    if samples.columns.empty:
-        raise InputError(f"There is no sample column {name!r}, as there is no sample sheet; give one.")
-    require_choice("sample column", name, samples.columns)
-    if isinstance(samples[name], pd.DataFrame):
-        raise InputError(f"The sample sheet has two columns called {name!r}; rename one.")
-    return _complete(samples[name])
+    return complete(_sample_column(name, samples))
+
+
+def complete(values: pd.Series) -> pd.Series:
+    if len(missing := values.index.difference(levels_in(values).index, sort=False)):
+        raise InputError(
+            f"Column {values.name or 'group'!r} has no value for sample {listing(missing)}; fill it in, or "
+            f"{leave_out(missing)}. NA counts as no value; if it is a real level, rename it."
+        )
+    return values
 
 
 def factor(label: str, values: pd.Series) -> Variable:
@@ -72,13 +109,12 @@ def quantity(values: pd.Series) -> np.ndarray:
 
 
 def bare_variable(values: pd.Series) -> Variable:
-    """A column named without C() or I(): text is a factor, numbers are a quantity, and doubt is an error."""
+    """A column named without C() or I(). Text is a factor, and numbers are a quantity unless they may be labels."""
     name = str(values.name)
     numbers = _numbers(values)
     texts = values[numbers.isna()].astype(str).str.strip()
-    if isinstance(values.dtype, pd.CategoricalDtype) or (
-        len(texts) and texts.str.isdigit().all()
-    ):  # 01, 02, 10
+    has_leading_zeros = len(texts) and texts.str.isdigit().all()  # as in 01, 02, 10
+    if has_leading_zeros or isinstance(values.dtype, pd.CategoricalDtype):
         return factor(name, values)
     is_text = numbers.nunique() + texts[texts.str.fullmatch(_DRESSED_NUMBER.pattern)].nunique() < 2
     if is_text and not (values.is_unique and _days(values) is not None):  # dates that repeat are batches
@@ -103,7 +139,7 @@ def could_be_labels(numbers: np.ndarray) -> bool:
 
 
 def near_zero(numbers: np.ndarray) -> np.ndarray:
-    """Measure from their mean the numbers, such as time stamps, that rounding would confuse with a constant."""
+    """Centre numbers such as time stamps, which vary so little for their size that they look constant."""
     return numbers - numbers.mean() if abs(numbers.mean()) > _FAR_FROM_ZERO * np.ptp(numbers) > 0 else numbers
 
 
@@ -117,41 +153,22 @@ def subject_codes(block: Grouping, samples: pd.DataFrame) -> np.ndarray:
     """`group_codes` for a block, which is one column."""
     if isinstance(block, list | tuple) and len(block) > 1 and all(name in samples.columns for name in block):
         raise InputError(
-            f"There can be only one block, not {listing(block)}; give the subject as the block, and put the "
-            "others in the design."
+            f"There can be only one block, not {listing(block)}; give the one that names the subjects, as "
+            f"in {option('block', block[0])}, and put the others in the design."
         )
     return group_codes(block, samples)
 
 
 def group_codes(group: Grouping | Sequence[str], samples: pd.DataFrame) -> np.ndarray:
     """0, 1, ... for each sample's group, from column names or from one value a sample."""
-    names = [group] if isinstance(group, str) else list(group)
-    if isinstance(group, str) or (
-        len(names) != len(samples) and not isinstance(group, pd.Series | np.ndarray)
-    ):
-        parts = [column(samples, name) for name in names]
-    elif isinstance(group, pd.Series):
-        parts = [_complete(group.reindex(samples.index).rename(group.name or "group"))]
-    elif len(names) == len(samples):
-        parts = [_complete(pd.Series(names, samples.index, name="group"))]
-    else:
-        raise InputError(f"{len(names)} group labels were given for {len(samples)} samples; give one each.")
-    codes = np.array([np.zeros(len(samples)), *(_codes_and_levels(part)[0] for part in parts)])
+    parts = [_codes_and_levels(complete(values))[0] for values in sample_columns(group, samples)]
+    codes = np.array([np.zeros(len(samples)), *parts])
     return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
 
 
 def quoted(name: str) -> str:
     """A column name as a formula needs it."""
     return name if name.isidentifier() else f"`{name}`"
-
-
-def _complete(values: pd.Series) -> pd.Series:
-    if len(missing := values.index[values.isna() | (values.astype(str).str.strip() == "")]):
-        raise InputError(
-            f"Column {values.name!r} has no value for sample {listing(missing)}; fill it in, or "
-            f"{leave_out(missing)}."
-        )
-    return values
 
 
 def leave_out(samples: pd.Index) -> str:
@@ -186,7 +203,7 @@ def _level_name(value: Any) -> str:
 
 
 def _folded(level: str) -> str:
-    """A level without the differences that slips of typing and pasting make."""
+    """A level in a form that ignores case, spacing, invisible characters and final punctuation."""
     visible = "".join(c for c in unicodedata.normalize("NFKC", level) if unicodedata.category(c) != "Cf")
     return " ".join(visible.casefold().split()).rstrip(".,; ")
 

@@ -21,7 +21,8 @@ from voomkit.method.design.variables import amounts_in, levels_in
 from voomkit.method.design.words import translate
 from voomkit.method.steps.mds import mds
 from voomkit.plots.picture import picture
-from voomkit.report.command import read_input
+from voomkit.report.command import plan_from
+from voomkit.report.run import read
 from voomkit.report.settings.names import file_names
 from voomkit.report.start.overview import arguments, columns_of, command_line, size_of
 from voomkit.report.start.proposals import (
@@ -61,7 +62,7 @@ class Form(w.VBox):
             self.steps.children = [w.HTML(tag("p", f"Reading {counts}…"))]
             with message.catching():
                 words = [counts, *(["--samples", sheet] if sheet else []), *_split(self.more.value)]
-                data = read_input(words)
+                data = read(plan_from(words).analyses[""])
                 has_sheet = not data.samples.columns.empty
                 steps = [w.HTML(tag("p", "\n".join([size_of(data), *data.notes])))]
                 steps += [_Analysis(data, words) if has_sheet else _Groups(data, self.sheet.choose)]
