@@ -6,8 +6,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent
 
-# The report is a template, stored without output and tested through its command.
-collect_ignore_glob = ["notebooks/report.ipynb"]
+# These are stored without output. The report is tested through its command, and the form in a browser.
+collect_ignore_glob = ["notebooks/report.ipynb", "notebooks/your_data.ipynb"]
 _environment = pytest.MonkeyPatch()
 
 

@@ -60,13 +60,13 @@ def tmm(r: Array, N: float, r_typical: Array, N_typical: float) -> float:
     if not both.any():
         return np.nan
     r, r_typical = r[both], r_typical[both]
-    share, share_typical = r / N, r_typical / N_typical
-    M = np.log2(share / share_typical)  # a difference of logs would break ties at random
-    A = (np.log2(share) + np.log2(share_typical)) / 2
+    p, p_typical = r / N, r_typical / N_typical
+    M = np.log2(p / p_typical)  # a difference of logs would break ties at random
+    A = (np.log2(p) + np.log2(p_typical)) / 2
     kept = central(M, 0.3) & central(A, 0.05)
     if np.abs(M).max() < 1e-6 or not kept.any():
         return 1.0
-    precision = kept / ((1 - share) / r + (1 - share_typical) / r_typical)
+    precision = kept / ((1 - p) / r + (1 - p_typical) / r_typical)
     return float(2 ** (M @ precision / precision.sum()))
 
 
@@ -94,14 +94,14 @@ def log_count(y: Array, L: Array) -> Array:
 
 
 def default_span(G: int) -> float:
-    """The share of the genes in each LOWESS window: all of 50, and 0.4 of 17,000."""
+    """The fraction of the genes in each LOWESS window: all of 50, and 0.4 of 17,000."""
     return min(1, 0.3 + 0.7 * (50 / G) ** (1 / 3))
 
 
 def mean_variance_trend(x: Array, s: Array, d: Array, span: float) -> Curve:
     """The LOWESS curve of sqrt(s) against each gene's average log count x. Law et al. 2014.
 
-    The square root makes the scatter roughly symmetric. A gene counts by its df.
+    The square root makes the scatter roughly symmetric. Each gene is weighted by its df.
     """
     return lowess(x, np.sqrt(s), span, weights=d)
 
@@ -137,9 +137,9 @@ def prior(s2: Array, d: Array, basis: Array) -> tuple[float, Array]:
 
 
 def posterior(s2: Array, d: Array | float, d0: Array | float, s02: Array | float) -> Array:
-    """s2_post = (d0 s0^2 + d s2) / (d0 + d): each gene's variance pulled towards the prior. Smyth 2004."""
+    """s2_post = (d0 s0^2 + d s2) / (d0 + d): each gene's variance shrunk towards the prior. Smyth 2004."""
     with np.errstate(invalid="ignore"):
-        own = np.divide(d, d + d0)  # written as a share, so that d0 may be infinite
+        own = np.divide(d, d + d0)  # written as a fraction, so that d0 may be infinite
     return own * np.where(d > 0, s2, 0) + (1 - own) * s02
 
 
@@ -177,7 +177,7 @@ def treat_p(b: Array, v: Array, s2_post: Array, df: Array, lfc: float) -> tuple[
 
 
 def log_odds(t: Array, v: Array, df: Array, d0: Array | float, s02: Array | float) -> Array:
-    """B, the natural log of the odds that a gene has changed, if a share c = 1% of genes has. Smyth 2004.
+    """B, the natural log of the odds that a gene has changed, if a fraction c = 1% of genes has. Smyth 2004.
 
     A changed gene's t is wider by k = 1 + v0 / v, where v0 is the unscaled variance of the true changes:
     B = log(c / (1 - c)) - log(k) / 2 + (1 + df) / 2 log((t^2 + df) / (t^2 / k + df)).
@@ -197,9 +197,8 @@ def change_variances(t: Array, v: Array, df: Array, c: float) -> Array:
     G, most_df = len(t), df.max()
     m = int(np.ceil(c * G / 2))
     c = max(c, m / G)
-    least = -stdtrit(
-        most_df, stdtr(df.min(), -np.sort(t)[-m]).clip(1e-300)
-    )  # smaller ones cannot reach the top
+    # Only a t of at least this can be among the largest once all are on the same df.
+    least = -stdtrit(most_df, stdtr(df.min(), -np.sort(t)[-m]).clip(1e-300))
     t, fewer = t.copy(), (df < most_df) & (t >= least)
     t[fewer] = -stdtrit(most_df, stdtr(df[fewer], -t[fewer]).clip(1e-300))
     top = np.argsort(-t)[:m]
@@ -216,14 +215,14 @@ def change_variances(t: Array, v: Array, df: Array, c: float) -> Array:
 def benjamini_hochberg(p: Array) -> Array:
     """The lowest FDR at which each gene is a hit. Benjamini and Hochberg 1995.
 
-    A list that ends at the k-th smallest of G p-values should hold p G false genes, a share p G / k. A gene
-    takes the least such share of any list that includes it.
+    A list that ends at the k-th smallest of G p-values should hold p G false genes, a fraction p G / k. A
+    gene takes the least such fraction of any list that includes it.
     """
     # SciPy has this too, but importing scipy.stats takes longer than a whole analysis.
     G, order = len(p), np.argsort(p)
-    share_false = G / np.arange(1, G + 1) * p[order]
+    fraction_false = G / np.arange(1, G + 1) * p[order]
     adjusted = np.empty(G)
-    adjusted[order] = np.minimum.accumulate(share_false[::-1])[::-1]
+    adjusted[order] = np.minimum.accumulate(fraction_false[::-1])[::-1]
     return adjusted
 
 

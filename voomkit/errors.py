@@ -19,6 +19,10 @@ _SPELL_AS_FLAGS = ContextVar("spell_as_flags", default=False)
 class InputError(ValueError):
     """Bad input. The message names the file, sample, gene or term, and the remedy."""
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows the message alone, since the mistake is in the input and not in the code."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 def option(name: str, value: Any = True) -> str:
     """An option as the user would type it: a keyword in Python, and a flag under `spelled_as_flags`.

@@ -107,9 +107,12 @@ def to_anndata(result: Analysis) -> Any:
     samples = fit.design.samples
     if has_counts:
         samples = samples.assign(lib_size=data.lib_size, norm_factors=data.norm_factors)
-    layers = {"log_cpm" if has_counts else "log2": fit.values, "weights": fit.weights}
+    layers = {
+        "log_cpm" if has_counts else "log2": fit.observations.values,
+        "weights": fit.observations.weights,
+    }
     return AnnData(
-        (data.counts if has_counts else fit.values).to_numpy().T.copy(),
+        (data.counts if has_counts else fit.observations.values).to_numpy().T.copy(),
         _storable(samples),
         _storable(genes),
         uns={"design": fit.design.formula},

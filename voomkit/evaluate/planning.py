@@ -54,7 +54,7 @@ def power(
         pilot's samples, as "~ cell + dex" does, the planned study is paired too.
     replicates: the samples in the smaller group, or the number of pairs.
     depth: the reads counted in genes, in each sample. By default, as in the pilot.
-    fold_change, share: this share of the genes is lower by this factor, in one group or the other.
+    fold_change, share: this fraction of the genes is lower by this factor, in one group or the other.
     ratio: the other group has this many times as many samples.
     paired, correlation: plan pairs from a pilot that has none. The correlation is the fraction of the
         biological variance that pairing removes.
@@ -181,15 +181,15 @@ class _Noise:
         levels = np.array([np.median(level[band]) for band in bands])
         # Counting noise goes as 1 / reads, so the libraries have that of their harmonic mean.
         variances = _log_counts(levels / (1 / sizes).mean())[1]
-        shares, genes = np.ones(len(_SDS)) / len(_SDS), []
+        mixture, genes = np.ones(len(_SDS)) / len(_SDS), []
         for band, variance in zip(bands, variances):
             log_likelihood = -(df * np.log(variance) + squares[band, None] / variance) / 2
             likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
             # Where counting noise hides the SDs, they stay like those of the band above.
-            shares = np.convolve(shares, [0.25, 0.5, 0.25], "same") + 1e-4
+            mixture = np.convolve(mixture, [0.25, 0.5, 0.25], "same") + 1e-4
             for _ in range(_EM_STEPS):
-                shares = shares * (1 / (likelihood @ shares) @ likelihood) / len(band)
-            genes.append(shares * len(band))
+                mixture = mixture * (1 / (likelihood @ mixture) @ likelihood) / len(band)
+            genes.append(mixture * len(band))
         return cls(levels * pilot.lib_size.median(), np.array(genes))
 
     def raised(self, log_factor: float) -> Self:

@@ -75,7 +75,7 @@ def formula_of(drawn: Counts) -> str:
 
 
 def plant(seed: int, data: Counts, fold_change: float, share: float, kept: float = 1) -> Simulation:
-    """Lower a `share` of the genes in one `group`, A or B, and then keep only a part of all the reads."""
+    """Lower the fraction `share` of the genes in one `group`, A or B, and then keep only a part of all the reads."""
     rng, counts = generator(seed).spawn(1)[0], data.counts
     log_fc = np.log2(fold_change) * rng.choice([0, -1, 1], len(counts), p=[1 - share, share / 2, share / 2])
     reads = thinned(rng, counts.to_numpy(), np.outer(log_fc, data.samples["group"] == "B"))

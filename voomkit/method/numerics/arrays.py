@@ -17,7 +17,7 @@ def gene_chunks(n_genes: int, values_per_gene: int) -> Iterator[slice]:
 
 
 def trimmed_mean(values: np.ndarray, trim: float) -> float:
-    """The mean without the share `trim` at each end."""
+    """The mean without the fraction `trim` at each end."""
     cut = int(len(values) * trim)
     return float(np.sort(values)[cut : len(values) - cut].mean())
 
@@ -27,7 +27,7 @@ def row_dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def central(values: np.ndarray, trim: float) -> np.ndarray:
-    """True where the average-tie rank is clear of the share `trim` at each end."""
+    """True where the average-tie rank is clear of the fraction `trim` at each end."""
     # One sort and two cut-offs are six times as fast as ranking every value.
     ordered = np.sort(values)
     cut = int(len(values) * trim)

@@ -51,11 +51,11 @@ def lowess(
 ) -> Curve:
     """Smooth y against x with local straight lines. Cleveland 1979. R: `lowess`.
 
-    Each line is fitted to the nearest share `span` of the points, with tricube weights on distance, and
+    Each line is fitted to the nearest fraction `span` of the points, with tricube weights on distance, and
     refitted `iterations` times with bisquare weights against outliers. A point of weight 2 counts twice.
     """
     if not 0 < span <= 1:
-        raise InputError(f"The span is a share of the points, above 0 and at most 1, not {span}.")
+        raise InputError(f"The span is a fraction of the points, above 0 and at most 1, not {span}.")
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     if not (x.size and x.shape == y.shape and np.isfinite(x + y).all()):
         raise InputError("lowess needs x and y of the same length, with no missing or infinite value.")
@@ -105,7 +105,7 @@ def _anchors(x: np.ndarray) -> list[int]:
 
 
 def _radii(x: np.ndarray, centres: np.ndarray, span: float, weights: np.ndarray) -> np.ndarray:
-    """For each centre, the distance that takes in the share `span` of the points."""
+    """For each centre, the distance that takes in the fraction `span` of the points."""
     total = np.cumsum(weights / weights.mean())
     wanted = min(max(2, int(span * len(x) + 1e-7)), len(x)) - 1e-6
     last = total.searchsorted(np.append(0, total[:-1]) + wanted)
@@ -121,8 +121,8 @@ def _kernels(
     x: np.ndarray, centres: np.ndarray, radii: np.ndarray, together: int
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """For a few neighbouring centres at a time, the points near them and (1 - (distance / radius)^3)^3."""
-    reach = np.outer([-0.999, -0.001, 0.001, 0.999], radii) + centres
-    edges = np.vstack([x.searchsorted(reach[:2]), x.searchsorted(reach[2:], "right")]).T
+    limits = np.outer([-0.999, -0.001, 0.001, 0.999], radii) + centres
+    edges = np.vstack([x.searchsorted(limits[:2]), x.searchsorted(limits[2:], "right")]).T
     groups = np.array_split(np.arange(len(centres)), -(-len(centres) // together))
     windows = [(edges[group, 0].min(), edges[group, 3].max()) for group in groups]
     ends = np.cumsum([len(group) * (last - first) for group, (first, last) in zip(groups, windows)])

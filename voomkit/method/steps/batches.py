@@ -11,7 +11,7 @@ from voomkit.inputs.counts import Counts
 from voomkit.method.design.design import Design, model_matrix
 from voomkit.method.design.formula import Term
 from voomkit.method.design.sheet import indicators
-from voomkit.method.design.variables import column, group_codes, quantity
+from voomkit.method.design.variables import complete, group_codes, quantity, sample_columns
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.numerics.span import Span
@@ -36,7 +36,7 @@ def remove_batch_effect(
     batch: one or more sample columns of labels, by name or as Series labelled by sample.
     covariates: the same, of numbers.
     design: the effects to keep, as a formula, matrix or `Design`; by default, the data's own, if any. Without
-        it, a batch that holds more than its share of one group takes some of the group's effect with it.
+        it, removing a batch in which one group is over-represented removes some of that group's effect.
 
     >>> data = vk.datasets.airway()
     >>> vk.remove_batch_effect(data, "cell", design="~ dex").shape
@@ -53,7 +53,9 @@ def remove_batch_effect(
     if not isinstance(design, Design):
         design = model_matrix("~ 1" if design is None else design, sheet)
     design = design.for_samples(names)
-    labels, numbers = _columns(batch, design.samples), _columns(covariates, design.samples)
+    labels, numbers = (
+        list(map(complete, sample_columns(each, design.samples))) for each in (batch, covariates)
+    )
     removed = [str(values.name) for values in (*labels, *numbers)]
     if not removed:
         raise InputError("Say what to remove, with batch= (labels) or covariates= (numbers).")
@@ -78,22 +80,6 @@ def without_terms(values: pd.DataFrame, design: Design, terms: Collection[Term])
     protected = Span(np.column_stack([np.ones(len(kept)), kept]))
     unwanted = [_standardised(design.effects([term])) for term in terms]
     return _corrected(values, protected, np.hstack([kept[:, :0], *unwanted]), None)
-
-
-def _columns(chosen: Columns, sheet: pd.DataFrame) -> list[pd.Series]:
-    if isinstance(chosen, pd.DataFrame):
-        chosen = [values for _, values in chosen.items()]
-    several = [] if chosen is None else [chosen] if isinstance(chosen, str | pd.Series) else list(chosen)
-    if len(several) == len(sheet) and not any(
-        isinstance(c, pd.Series) or c in sheet.columns for c in several
-    ):
-        several = [pd.Series(several, sheet.index)]
-    return [
-        column(each.reindex(sheet.index).to_frame(each.name or "batch"), each.name or "batch")
-        if isinstance(each, pd.Series)
-        else column(sheet, each)
-        for each in several
-    ]
 
 
 def _standardised(columns: np.ndarray) -> np.ndarray:

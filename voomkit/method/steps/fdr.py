@@ -44,7 +44,7 @@ def p_adjust(p: ArrayLike, method: str = "BH") -> Any:
 
 
 def pi0(p: ArrayLike, threshold: float = 0.5) -> float:
-    """The share of true nulls: the height of the p-value histogram to the right of `threshold`.
+    """The fraction of genes that are unchanged: the height of the p-value histogram to the right of `threshold`.
 
     Storey 2002. R: `qvalue::pi0est(p, lambda = threshold)`.
     """

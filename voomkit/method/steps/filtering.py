@@ -12,7 +12,7 @@ from voomkit.method.design.variables import Grouping, group_codes
 from voomkit.method.steps.expression import cpm
 
 _LARGE_GROUP = 10
-_SHARE_OF_LARGE_GROUP = 0.7
+_FRACTION_OF_LARGE_GROUP = 0.7
 _SLACK = 1e-9  # leverages are inexact
 
 
@@ -46,7 +46,7 @@ def filter_by_expr(
 def filter_by_level(
     data: LogExpression, group: Grouping | None = None, design: Design | None = None
 ) -> pd.Series:
-    """True for genes that are expressed in a group's worth of samples, where there are no counts to go by.
+    """True for genes that are expressed in as many samples as the smallest group has, without counts to go by.
 
     That is 1 TPM or more; for logs of an unknown unit, anything but the table's lowest value, which is its
     zero. A missing value counts for neither side, but a gene needs two values that differ.
@@ -69,5 +69,5 @@ def _smallest_group(
     else:
         smallest = len(data.samples)
     if smallest > _LARGE_GROUP:
-        smallest = _LARGE_GROUP + _SHARE_OF_LARGE_GROUP * (smallest - _LARGE_GROUP)
+        smallest = _LARGE_GROUP + _FRACTION_OF_LARGE_GROUP * (smallest - _LARGE_GROUP)
     return smallest

@@ -21,9 +21,7 @@ FEWEST_DF_LEFT = 3
 MOST_AUTOMATIC = 10
 DF_FOR_EACH = 5  # residual df for each factor that is taken automatically
 STANDS_OUT = 2  # times the variance that noise could give a component
-_PUT_BACK = (
-    0.3  # of an average component: null tests on random groups of real people then have a variance of 1
-)
+_NOISE_RESTORED = 0.3  # of an average component; null tests on real people then have a variance of 1
 _MOST_VALUES = 4_000_000
 _BISQUARE = 4.685
 _STEPS = 12
@@ -32,10 +30,10 @@ _STEPS = 12
 def hidden_factors(data: Any, design: Any, k: int | str = "auto", block: Any = None) -> Design:
     """The design with hidden factors added as covariates, named in its `hidden`. Wang et al. 2017.
 
-    The factors start as the leading principal components of the residuals. Those are at right angles to the
-    design, which a real batch seldom is: left so, they take its noise away and leave its bias in every test.
-    So each gets its share of the design's effects, from a robust regression, over genes, of the effects on the
-    loadings. That assumes that real changes are unrelated to the loadings, or are in a minority of genes.
+    The factors start as the leading principal components of the residuals, which are uncorrelated with the
+    design. A real batch seldom is, so these alone would remove its noise and leave its bias in every test. Each
+    factor's correlation with the design is therefore estimated, by a robust regression of the genes' effects on
+    their loadings. That assumes that real changes are unrelated to the loadings, or affect a minority of genes.
 
     data: filtered and normalised counts, or log2 values.
     design: a formula, matrix or `Design` with all that is known to matter. Any contrast of it can be tested.
@@ -102,12 +100,12 @@ def factors_in(y: np.ndarray, design: Design, k: int | str = "auto") -> np.ndarr
         return axes
     loadings = residuals @ axes
     sd = _sd((squares - row_dot(loadings, loadings)).clip(min=0), span.df - axes.shape[1], average)
-    factors = axes + _shares((y - average[:, None]) / sd, loadings / sd, span)
+    factors = axes + _within_design((y - average[:, None]) / sd, loadings / sd, span)
     return factors / factors.std(axis=0, ddof=1)
 
 
 def _axes(residuals: np.ndarray, df: int, k: int | str) -> np.ndarray:
-    """The leading components of the residuals, each turned a little towards one of the last."""
+    """The leading principal components of the residuals, corrected for the noise that they absorb."""
     most = min(df // DF_FOR_EACH, MOST_AUTOMATIC) if k == "auto" else int(k)
     if not most:
         return np.empty((residuals.shape[1], 0))
@@ -120,10 +118,11 @@ def _axes(residuals: np.ndarray, df: int, k: int | str) -> np.ndarray:
         most = np.flatnonzero(stands_out).max(initial=-1) + 1
     if not (most and has_all):
         return axes[:, :most]
-    # Chosen for being large, the components take some of the noise with them, which the turn puts back.
+    # The largest components also absorb noise, which makes p-values too small. Mixing in a little of the
+    # smallest components offsets that.
     axes = axes[:, [*range(most), *range(-most, 0)]]
     axes *= np.where(((residuals @ axes) ** 3).sum(axis=0) < 0, -1, 1)  # whatever the samples' order
-    turn = np.minimum(_PUT_BACK * rest[most - 1] / (variances[:most] - variances[-most:]), 0.5)
+    turn = np.minimum(_NOISE_RESTORED * rest[most - 1] / (variances[:most] - variances[-most:]), 0.5)
     return np.sqrt(1 - turn) * axes[:, :most] + np.sqrt(turn) * axes[:, most:]
 
 
@@ -131,11 +130,11 @@ def _sd(squares: np.ndarray, df: int, average: np.ndarray) -> np.ndarray:
     return np.sqrt(squeeze_var(squares / df, df, average)[0])[:, None]
 
 
-def _shares(y: np.ndarray, loadings: np.ndarray, span: Span) -> np.ndarray:
+def _within_design(y: np.ndarray, loadings: np.ndarray, span: Span) -> np.ndarray:
     """The part of each factor that lies within the design (samples by factors)."""
     basis = span.basis
     effects = y @ basis
-    # Turn the design so that a comparison in which most genes change is kept apart from the others.
+    # Rotate the design so that a comparison in which most genes change is kept apart from the others.
     unexplained = effects - loadings @ np.linalg.lstsq(loadings, effects, rcond=None)[0]
     sizes, turn = np.linalg.eigh(unexplained.T @ unexplained)
     turn = turn[:, sizes > 1e-10 * sizes[-1]]  # not the baseline, which the centred values lack

@@ -59,8 +59,8 @@ class MDS:
         return near[own, squared.argmin(axis=1)], np.sqrt(squared.min(axis=1))
 
     def __repr__(self) -> str:
-        shares = ", ".join(f"{name} {share:.0%}" for name, share in self.variance_explained[:3].items())
-        return f"{type(self).__name__} of {len(self.coordinates)} samples; variance explained: {shares}"
+        parts = ", ".join(f"{name} {part:.0%}" for name, part in self.variance_explained[:3].items())
+        return f"{type(self).__name__} of {len(self.coordinates)} samples; variance explained: {parts}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)

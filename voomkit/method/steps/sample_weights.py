@@ -19,7 +19,7 @@ from voomkit.method.steps.observations import Observed, observations
 
 WEIGHT_METHODS = ("reml", "genebygene")
 
-PRIOR_SHARE_OF_GENES = 0.3  # real genes are correlated, so they are worth far fewer than their number
+PRIOR_FRACTION_OF_GENES = 0.3  # real genes are correlated, so they are worth far fewer than their number
 GENE_BY_GENE_PRIOR = 10
 MAX_WEIGHTED_SAMPLES = 2000  # their information has a row and a column for each
 _INFORMATION_VALUES = 2**19  # genes times samples squared
@@ -38,7 +38,7 @@ def sample_weights(
     """Estimate sample weights from log values or the result of `voom`. Ritchie et al. 2006. R: `arrayWeights`.
 
     `var_group` shares one weight within each group; it may also be a design or a formula ("~ rin") for the
-    log variances. A prior worth `prior_n` genes pulls the weights to 1: by default 30% of the genes for
+    log variances. A prior worth `prior_n` genes shrinks the weights to 1: by default 30% of the genes for
     "reml", and 10 for "genebygene", whose answer depends on the order of the genes.
     """
     require_choice("sample weight method", method, WEIGHT_METHODS)
@@ -67,7 +67,7 @@ def sample_weights(
 
 
 def default_prior_n(method: str | None, n_genes: int) -> float:
-    return PRIOR_SHARE_OF_GENES * n_genes if method == "reml" else GENE_BY_GENE_PRIOR
+    return PRIOR_FRACTION_OF_GENES * n_genes if method == "reml" else GENE_BY_GENE_PRIOR
 
 
 def _variance_design(var_group: Grouping | Design | None, design: Design) -> np.ndarray:
@@ -99,7 +99,7 @@ def _reml(model: LeastSquares, y: np.ndarray, z: np.ndarray, prior_n: float) -> 
         step = z @ np.linalg.solve(z.T @ information @ z, z.T @ score)
         if np.abs(step).max() < 1e-6:
             return gamma + step
-        # Where the model fits badly, full steps overshoot and can cycle: take the secant's share of one.
+        # Where the model fits badly, full steps overshoot and can cycle: shorten them by the secant method.
         if last is not None:
             rate = np.clip(rate / max(1 - step @ last / (last @ last), 1e-9), 0.05, 1)
         last, rate = step, min(rate, 1 / np.abs(step).max())

@@ -33,7 +33,7 @@ def voom(
 
     data: filtered and normalised counts.
     design: a formula of sample columns, or the result of `model_matrix`.
-    span: the share of genes in a LOWESS window; for G genes, min(1, 0.3 + 0.7 (50 / G)^(1/3)) by default.
+    span: the fraction of genes in a LOWESS window; for G genes, min(1, 0.3 + 0.7 (50 / G)^(1/3)) by default.
     normalize: "quantile" or "cyclicloess", on the log-CPM.
     block, correlation: the column of subjects measured repeatedly, and `duplicate_correlation`'s estimate.
 
