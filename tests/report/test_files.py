@@ -43,14 +43,12 @@ def test_a_matrix_is_whole_across_its_pieces(tmp_path, monkeypatch):
     np.testing.assert_array_equal(read, TABLE[["n"]].join(matrix.round(6)))
 
 
-def test_the_workbook_holds_text_as_text_and_numbers_to_16_digits(tmp_path):
-    workbook.write_workbook(
-        tmp_path / "a.xlsx", workbook.as_sheets({"one": ("A table.", TABLE)}, [("Title", "=a\x01_x0041_")])
-    )
+def test_the_workbook_holds_text_as_text_and_numbers_exactly(tmp_path):
+    workbook.write_workbook(tmp_path / "a.xlsx", {"one": ("A table.", TABLE)}, [("Title", "=a\x01_x0041_")])
     header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx")["one"].rows
     assert [cell.value for cell in header] == ["gene_id", *TABLE]
     assert [(row[0].value, row[1].value, row[1].data_type) for row in rows] == [(t, t, "s") for t in TEXTS]
-    assert [row[2].value for row in rows] == [0.3, *NUMBERS[1:4], None, "inf", "-inf", *NUMBERS[7:]]
+    assert [row[2].value for row in rows] == [*NUMBERS[:4], None, "inf", "-inf", *NUMBERS[7:]]
     assert rows[0][2].number_format == "0.000"
     assert pd.read_excel(tmp_path / "a.xlsx", engine="calamine")["About"][0] == "=a\x01_x0041_"
 
@@ -59,9 +57,7 @@ def test_what_is_too_large_for_excel_goes_on_or_says_that_it_is_cut(tmp_path, mo
     monkeypatch.setattr(workbook, "MOST_ROWS", 10)
     monkeypatch.setattr(workbook, "MOST_COLUMNS", 2)
     table = TABLE.assign(note=["&" * 40_000, *TEXTS[1:]])
-    workbook.write_workbook(
-        tmp_path / "a.xlsx", workbook.as_sheets({"one": ("A table.", table)}, [("Title", "t")])
-    )
+    workbook.write_workbook(tmp_path / "a.xlsx", {"one": ("A table.", table)}, [("Title", "t")])
     sheets = pd.read_excel(tmp_path / "a.xlsx", None)
     assert list(sheets) == ["About", "one", "one (2)", "one (3)", "one (4)"]
     assert [*sheets["one (2)"]["n"], *sheets["one (4)"]["n"]] == list(range(15))

@@ -3,11 +3,9 @@
 import os
 import shutil
 from collections.abc import Mapping
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -75,12 +73,10 @@ def write(plan: Plan, run: Run) -> None:
     with (
         nullcontext(Path(_STAGE)) if _STAGE else plan.staged(by_notebook=True) as stage,
         needing_room(plan.out),
-        ProcessPoolExecutor(1, get_context("spawn")) as beside,  # a workbook takes as long as all the rest
     ):
-        workbooks = []
         for name, each in done.items():
             (folder := stage / folders[name]).mkdir(exist_ok=True)
-            workbooks.append(write_files(each, folder, beside.submit))
+            write_files(each, folder)
             _write_text(folder / "report.html", page(each))
             own = Plan({"": each.settings}, plan.out / folders[name])
             _write_text(folder / "analysis.yaml", own.as_yaml(each.checksums))
@@ -94,8 +90,6 @@ def write(plan: Plan, run: Run) -> None:
             checksums = dict.fromkeys(pair for each in done.values() for pair in each.checksums)
             _write_text(stage / "analysis.yaml", replace(plan, analyses=analyses).as_yaml(checksums))
         shutil.copyfile(stage / "analysis.yaml", stage / RECORD)
-        for workbook in workbooks:
-            workbook.result()
 
 
 def _all_runs(plan: Plan, followed: Run) -> tuple[dict[str, Run], dict[str, str]]:

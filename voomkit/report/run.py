@@ -122,10 +122,6 @@ def _read_once(source: Settings, checksums: tuple[str, ...]) -> Any:
     )
 
 
-def summing_notes(data: Any) -> list[str]:
-    return [note for note in data.notes if note.kind == "summed"]
-
-
 def read_design(settings: Settings) -> str | pd.DataFrame | None:
     """The formula, or the rows of a design matrix for the samples that are analysed."""
     if not settings.design_matrix:

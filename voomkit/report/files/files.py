@@ -1,9 +1,7 @@
 """The files beside the page."""
 
-from collections.abc import Callable
-from operator import call
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,22 +10,22 @@ from voomkit.analysis.summaries import decide_tests, ranking, to_anndata, wide_t
 from voomkit.report.files.limma_script import write_limma_script
 from voomkit.report.files.paper_figures import write_figures
 from voomkit.report.files.tsv import write_matrix, write_tsv
-from voomkit.report.files.workbook import as_sheets, write_workbook
+from voomkit.report.files.workbook import write_workbook
 from voomkit.report.page.methods import COLUMNS, methods
 from voomkit.report.run import Run
 from voomkit.report.settings.names import file_names
 
 
-def write_files(run: Run, folder: Path, submit: Callable = call) -> Any:
-    """`submit` is given the writing of the workbook, which may go on elsewhere. Its answer is returned."""
+def write_files(run: Run, folder: Path) -> None:
     wide = wide_table(run.result).rename_axis("gene_id")
-    workbook = submit(write_workbook, folder / "results.xlsx", as_sheets(*_sheets(run, wide)))
-    _write_tables(run, wide, folder)
-    write_limma_script(run, folder / "limma")
+    with ThreadPoolExecutor(1) as beside:  # compressing the workbook takes a core of its own
+        workbook = beside.submit(write_workbook, folder / "results.xlsx", *_sheets(run, wide))
+        _write_tables(run, wide, folder)
+        write_limma_script(run, folder / "limma")
+        workbook.result()
     if run.settings.anndata:
         to_anndata(run.result).write_h5ad(folder / "results.h5ad")
     write_figures(run, folder / "figures")
-    return workbook
 
 
 def write_overview(runs: dict[str, Run], folders: dict[str, str], folder: Path, by: str) -> None:

@@ -1,8 +1,12 @@
-"""Tables as tab-separated text, in which no text can run as a spreadsheet's formula."""
+"""Tables as tab-separated text, in which nothing can run as a spreadsheet's formula.
+
+Numbers go through orjson, which writes them exactly, and four to ten times as fast as `DataFrame.to_csv`.
+"""
 
 import gzip
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,32 +15,33 @@ import pandas as pd
 
 # What a spreadsheet would take for a formula. A strand ("+", "-;-") or a signed number is left alone.
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![-+;,\s]*$|[\d.]+(?:[eE][-+]?\d+)?$))")
-_CELLS_AT_ONCE = 500_000  # of a matrix, as text takes ten times the memory of a number
+_SUSPECT = re.compile(r"""["\t\r\n]|\0\s*[-+=@']""")  # in texts that are joined by a null character
+_CELLS_AT_ONCE = 500_000
 
 
 def write_tsv(table: pd.DataFrame, path: Path, header: bool = True) -> None:
-    path.parent.mkdir(exist_ok=True)
-    _as_text(table).to_csv(path, sep="\t", header=header, lineterminator="\n")
+    blocks = (
+        zip(_labels(part.index.tolist()), *(_cells(column) for _, column in part.items()))
+        for part in pieces(table)
+    )
+    _write(path, [table.index.name, *table.columns] if header else [], blocks)
 
 
 def write_matrix(
     matrix: pd.DataFrame, path: Path, notes: pd.DataFrame | None = None, decimals: int | None = None
 ) -> None:
-    """Genes by samples, after the columns of `notes`. orjson writes the numbers, ten times as fast as pandas."""
-    notes = matrix.iloc[:, :0] if notes is None else notes.loc[matrix.index]
-    columns = [matrix.index, *(column.to_numpy(object, na_value="") for _, column in notes.items())]
-    labels = list(map("\t".join, zip(*map(_cells, columns))))
-    step = _CELLS_AT_ONCE // matrix.shape[1] + 1
-    path.parent.mkdir(exist_ok=True)
-    with gzip.GzipFile(path, "wb", 1, mtime=0) if path.suffix == ".gz" else path.open("wb") as file:
-        file.write(("\t".join(_cells(["gene_id", *notes.columns, *matrix.columns])) + "\n").encode())
-        for start in range(0, len(matrix), step):
-            values = matrix.iloc[start : start + step].to_numpy()
-            values = values if decimals is None else values.round(decimals)
-            values = values.astype("int64") if (values == np.floor(values)).all() else values
-            text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY).decode()
-            rows = text[2:-2].replace("null", "NA").replace(",", "\t").split("]\t[")
-            file.write("".join(map("{}\t{}\n".format, labels[start : start + step], rows)).encode())
+    """Genes by samples, after the columns of `notes`."""
+    notes = matrix.iloc[:, :0] if notes is None else notes
+
+    def rows(part: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+        values = part.to_numpy() if decimals is None else part.to_numpy().round(decimals)
+        text = _json(values.astype("int64") if (values == np.floor(values)).all() else values)
+        lines = text[1:-1].replace("null", "NA").replace(",", "\t").split("]\t[")
+        return zip(
+            _labels(part.index.tolist()), *(_cells(column[part.index]) for _, column in notes.items()), lines
+        )
+
+    _write(path, ["gene_id", *notes.columns, *matrix.columns], map(rows, pieces(matrix)))
 
 
 def formulas(names: Iterable) -> list[str]:
@@ -44,23 +49,49 @@ def formulas(names: Iterable) -> list[str]:
     return list(filter(_FORMULA.match, map(str, names)))
 
 
-def _as_text(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.set_axis(pd.Index(_disarmed(table.index), name=table.index.name))
-    for position in np.flatnonzero([dtype.kind not in "biuf" for dtype in table.dtypes]):
-        table.isetitem(position, _disarmed(table.iloc[:, position]))
-    return table.set_axis(_disarmed(table.columns), axis=1)
+def pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A few rows at a time, as text takes ten times the memory of a number."""
+    step = _CELLS_AT_ONCE // (table.shape[1] + 1) + 1
+    return (table.iloc[start : start + step] for start in range(0, len(table), step))
 
 
-def _disarmed(values: Iterable) -> list:
-    """An apostrophe in front keeps text as text. Text that starts with one gets another, so it can be undone."""
-    return [
-        f"'{value}" if isinstance(value, str) and (value[:1] == "'" or _FORMULA.match(value)) else value
-        for value in np.asarray(values, object).tolist()
-    ]
+def is_numeric(column: pd.Series) -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
 
 
-def _cells(values: Iterable) -> list[str]:
-    texts = list(map(str, _disarmed(values)))
-    if not re.search(r'["\t\r\n]', "".join(texts)):
-        return texts
-    return ['"' + text.replace('"', '""') + '"' for text in texts]
+def as_texts(column: pd.Series) -> list[str]:
+    """Each value as the shortest text that reads back the same. A missing one is empty."""
+    if not is_numeric(column):
+        return list(map(str, column.to_numpy(object, na_value="").tolist()))
+    values = column.to_numpy()
+    texts = _json(values).split(",")
+    # JSON has no NaN or infinity, and pandas loses digits after the zeros of 0.00001234.
+    for row in np.flatnonzero(~np.isfinite(values) | ((np.abs(values) >= 1e-5) & (np.abs(values) < 1e-4))):
+        texts[row] = "" if np.isnan(values[row]) else str(values[row])
+    return texts
+
+
+def _json(values: np.ndarray) -> str:
+    return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1]
+
+
+def _cells(column: pd.Series) -> list[str]:
+    return as_texts(column) if is_numeric(column) else _labels(as_texts(column))
+
+
+def _labels(names: Iterable) -> list[str]:
+    texts = list(map(str, names))
+    return list(map(_as_text, texts)) if _SUSPECT.search("\0" + "\0".join(texts)) else texts
+
+
+def _as_text(text: str) -> str:
+    """An apostrophe stops a formula. Text that starts with one also gets one, so that a script can undo this."""
+    text = f"'{text}" if text.startswith("'") or _FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'["\t\r\n]', text) else text
+
+
+def _write(path: Path, header: list, blocks: Iterable[Iterable[tuple[str, ...]]]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with gzip.GzipFile(path, "wb", 1, mtime=0) if path.suffix == ".gz" else path.open("wb") as file:
+        for rows in chain([[_labels(header)]] if header else [], blocks):
+            file.write(("\n".join(map("\t".join, rows)) + "\n").encode())
