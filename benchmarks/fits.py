@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from timeit import repeat
 
+import numpy as np
+import pandas as pd
 from speed import ONE_THREAD, airway, nigerian, simulated
 
 import voomkit as vk
@@ -43,6 +45,24 @@ def gene_by_gene(data: vk.Counts) -> Callable:
     return partial(vk.sample_weights, vk.voom(data, "~ group"), method="genebygene")
 
 
+def large(genes: int, samples: int, covariates: int, **options: object) -> Callable:
+    """Subjects at three times, in two groups. A twentieth of the genes differ between the groups."""
+    rng, names = np.random.default_rng(0), [f"s{k}" for k in range(samples)]
+    sheet = pd.DataFrame(rng.normal(size=(samples, covariates)), names).add_prefix("x")
+    sheet = sheet.assign(subject=[f"p{k // 3}" for k in range(samples)])
+    sheet["group"] = np.where(np.arange(samples) // 3 % 2, "b", "a")
+    sheet["time"] = [f"t{k % 3}" for k in range(samples)]
+    logs = rng.uniform(4, 11, (genes, 1)) + rng.normal(0, 0.35, (genes, samples))
+    logs[: genes // 20] += 0.6 * (sheet["group"] == "b").to_numpy()
+    if options:
+        logs += rng.normal(0, 0.3, (genes, samples // 3)).repeat(3, axis=1)
+    data = vk.Counts(pd.DataFrame(rng.poisson(2**logs), [f"g{k}" for k in range(genes)], names), sheet)
+    if not covariates:
+        return partial(vk.analyze, data, "~ group * time", B_A, **options)
+    matrix = sheet.iloc[:, :covariates].assign(baseline=1.0, b=(sheet["group"] == "b") * 1.0)
+    return partial(vk.analyze, data, matrix, {"b": 1})
+
+
 CASES: dict[str, Callable[[], Callable]] = {
     "table-airway": lambda: table(airway()),
     "table-nigerian": lambda: table(nigerian()),
@@ -52,6 +72,10 @@ CASES: dict[str, Callable[[], Callable]] = {
     "pairs": lambda: analysis(simulated(20_000, 200, 100)),
     "pairs-weights": lambda: analysis(simulated(2000, 160, 80), sample_weights=True),
     "pairs-zeros": lambda: analysis(with_zeros()),
+    "block": lambda: large(15_000, 900, 0, block="subject"),
+    "no-block": lambda: large(15_000, 900, 0),
+    "covariates": lambda: large(15_000, 600, 60),
+    "dense": lambda: large(300, 1100, 497),
     "loess-airway": lambda: partial(vk.normalize_between_samples, vk.log_cpm(airway()), "cyclicloess"),
     "loess-nigerian": lambda: partial(vk.normalize_between_samples, vk.log_cpm(nigerian()), "cyclicloess"),
     "genebygene-airway": lambda: gene_by_gene(airway()),
