@@ -11,8 +11,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from voomkit.errors import InputError, listing
-from voomkit.inputs.reading.delimited import about
-from voomkit.inputs.reading.head import sniff
+from voomkit.inputs.reading.delimited import about, sniff
 from voomkit.inputs.reading.text import read_text, require_file, split_worksheet
 
 MOST_STUDENTS = 2000

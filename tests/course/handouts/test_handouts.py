@@ -11,6 +11,8 @@ from nbformat import v4
 
 from voomkit.cli import main
 from voomkit.course.handouts.prose import prose
+from voomkit.course.handouts.source import needed_code
+from voomkit.staging import staged
 
 FIRST = LESSONS[0].name
 NUMBERED = [path for path in COURSE if path.name[0].isdigit()]
@@ -151,6 +153,47 @@ def test_prose_is_read_as_jupyterlab_reads_it(markdown, html, tmp_path):
 def test_only_chooses_lessons_by_number(tmp_path):
     assert main(["export", str(tmp_path), "--still", "--only", "2-3, 05"]) == 0
     assert sorted(path.name[:2] for path in tmp_path.glob("*.html")) == ["02", "03", "05", "in"]
+
+
+def test_only_leaves_the_other_pages_and_warns_of_their_solutions(tmp_path, capsys):
+    assert main(["export", str(tmp_path), "--still", "--only", "1"]) == 0
+    first = next(tmp_path.glob("01*")).read_bytes()
+    assert main(["export", str(tmp_path), "--still", "--only", "2", "--student"]) == 0
+    assert next(tmp_path.glob("01*")).read_bytes() == first
+    assert re.findall(r'href="(\d+)', (tmp_path / "index.html").read_text(encoding="utf-8")) == ["01", "02"]
+    assert "'01_airway.html' still show solutions" in capsys.readouterr().out
+
+
+def test_no_command_deletes_the_files_of_another(tmp_path):
+    with staged(tmp_path, job="report") as new:
+        (new / "report.html").write_text("results", encoding="utf-8")
+    assert main(["lessons", str(tmp_path)]) == 0
+    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+    assert main(["export", str(tmp_path), "--still", "--only", "1"]) == 0
+    assert before == {path: path.read_bytes() for path in before}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["x = 1", "unused = 1 / 0", "x = x + 1", "result = x"],
+        ["x = 1", "x += 1; unused = 1 / 0", "result = x"],
+        ["x = [1]", "x.append(2); x[0] = 5; unused = 1 / 0", "result = x"],
+        ["def f(): return y", "y = 2; unused = 1 / 0", "result = f()"],
+        ["x = 1", "for k in (1, 2):\n    x += k\nunused = 1 / 0", "result = x"],
+        [
+            "import numpy as np",
+            "unused = 1 / 0; rng = np.random.default_rng(0)",
+            "def draw(): return rng.normal()",
+            "first = draw()",
+            "result = draw()",
+        ],
+    ],
+)
+def test_only_what_a_cell_depends_on_is_run(cells):
+    exec("\n".join(cells).replace("1 / 0", "0"), whole := {})
+    exec("\n".join(needed_code(cells, [cell.startswith("result") for cell in cells])), part := {})
+    assert part["result"] == whole["result"]
 
 
 @pytest.mark.parametrize("numbers", ["99", "1,99", "airway", "5-1"])

@@ -1,6 +1,9 @@
 """Exported pages as a class meets them: opened from a file, in Chromium, with no network and no Python."""
 
+import json
 import re
+import zlib
+from base64 import b64decode
 
 import nbformat
 import pytest
@@ -99,12 +102,25 @@ def test_any_gene_is_found_by_any_name_on_a_phone(page, visit, table):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def first_readouts(html):
+    for packed in re.findall(r'id="film-\d+">([^<]*)', html):
+        film = json.loads(zlib.decompress(b64decode(packed)))
+        yield film["frames"][",".join(str(control["start"]) for control in film["controls"])][1]
+
+
 def test_every_slider_and_exercise_is_live_in_a_small_page_with_its_text_first(site):
     for path in site.glob("0*.html"):
         html = path.read_text(encoding="utf-8")
-        stored = str(read(LESSONS[0].with_stem(path.stem)))
+        lesson = read(LESSONS[0].with_stem(path.stem))
+        outputs = [output.get("data", {}) for cell in lesson.cells for output in cell.get("outputs", [])]
+        stored, stills = str(lesson), " ".join(data.get("text/plain", "") for data in outputs)
+        exercises = html.count("data-answer=") + html.count("This exercise needs the notebook")
         assert html.count("data-film=") == stored.count(STILL) > 0
-        assert html.count("data-answer=") == stored.count("Replace the ... with your answer") > 0
+        assert exercises == stored.count("Replace the ... with your answer") > 0
+        for readout in first_readouts(
+            html
+        ):  # only part of the lesson was run, and it must give the same numbers
+            assert "".join(readout.split()) in "".join(stills.split())
         assert len(html) < 10e6 and html.index("</main>") < html.index("<script")
 
 
@@ -123,6 +139,42 @@ def test_an_exercise_is_answered_in_the_page(page, visit):
         assert form.locator("output").inner_text().startswith(reply)
 
 
+def test_the_box_takes_the_blank_where_only_code_gives_the_result(page, visit):
+    visit("01")
+    for exercise, typed, reply in [
+        ("large_hits", "2", "Not yet."),
+        ("large_hits", "1", "Correct."),
+        ("unpaired_hits", "~ cell + dex", "That is not what the solution has."),
+        ("unpaired_hits", "'~dex'", "Correct. The result is then 1,882."),  # as the lesson's solution prints
+    ]:
+        form = page.locator("section", has_text=exercise).locator("form")
+        form.get_by_label("In place of ...").fill(typed)
+        form.locator("input").press("Enter")
+        assert form.locator("output").inner_text().startswith(reply)
+    visit("04")
+    assert "needs the notebook" in page.locator("section.exercise", has_text="pooled_hits").inner_text()
+
+
+def test_tables_and_figures_stay_legible_on_a_phone(page, visit):
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit("01")
+    wrapped = """all => all.filter(pre => /\\S {2,}\\S/.test(pre.textContent)).map(
+        pre => pre.clientHeight > (pre.textContent.trimEnd().split("\\n").length + 1.5) * 21)"""
+    assert set(page.locator(".output pre:visible").evaluate_all(wrapped)) == {False}
+    scales = "all => all.map(image => image.width / image.getAttribute('width'))"
+    assert min(page.locator(".output img:visible").evaluate_all(scales)) > 0.79
+
+
+def test_space_opens_a_quiz_choice_and_does_not_turn_the_slide(page, visit):
+    visit("01", "#slide-1")
+    choice = page.locator(".slide.current .quiz details").first
+    while not choice.count():
+        page.keyboard.press("ArrowRight")
+    choice.locator("summary").focus()
+    page.keyboard.press("Space")
+    assert choice.get_attribute("open") == "" and choice.is_visible()
+
+
 def test_slides_start_in_the_middle_and_survive_a_touched_slider(page, visit):
     visit("04")
     live = explorer_of(page, "Prior df")
@@ -138,16 +190,17 @@ def test_slides_start_in_the_middle_and_survive_a_touched_slider(page, visit):
     page.mouse.click(5, 5)
     page.keyboard.press("ArrowLeft")
     assert page.url == place and page.evaluate("scrollX") == 0
+    page.keyboard.press("Shift+ArrowLeft")
+    assert int(slider.input_value()) == before - 2
     page.reload()
     live.locator("canvas").wait_for()
 
     solution = page.locator(".slide.current .solution details").first
     while not solution.count():
         page.keyboard.press("ArrowRight")
-    place = page.url
     while solution.get_attribute("open") is None:
         page.keyboard.press("ArrowDown")
-        assert page.url == place, "the solution was skipped"
+        assert solution.count(), "the solution was skipped"
     page.keyboard.press("Escape")
     assert page.locator(".slide:visible").count() == page.locator(".slide").count()
 
@@ -182,3 +235,22 @@ k = 1
         explorer_of(page, "Size").locator("input").press("End")
         page.get_by_text(f"</script> {k * 2**power} in all").wait_for()
     assert page.blocked == page.errors == []
+
+
+def test_an_edited_lesson_runs_again_only_when_a_file_that_it_read_changes(tmp_path, monkeypatch):
+    switch_off_downloads(monkeypatch, tmp_path / "cache")
+    (course := tmp_path / "course").mkdir()
+    code = "import helper, os; print(helper.word, open('../word.txt').read(), os.urandom(8).hex())"
+    nbformat.write(v4.new_notebook(cells=[v4.new_code_cell(code)]), course / "01_mine.ipynb")
+    (course / "helper.py").write_text("word = 'one'")
+    (tmp_path / "word.txt").write_text("two")
+
+    def printed():
+        assert main(["export", str(tmp_path / "site"), "--from", str(course)]) == 0
+        return re.search(r"<pre>(\w+ \w+ \w+)", (tmp_path / "site" / "01_mine.html").read_text("utf-8"))[1]
+
+    assert printed() == printed()
+    (tmp_path / "word.txt").write_text("three")
+    assert printed().startswith("one three")
+    (course / "helper.py").write_text("word = 'four'")
+    assert printed().startswith("four three")

@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 
 from voomkit.course.handouts.source import read_lesson, read_lessons, remove_solutions
-from voomkit.errors import InputError
+from voomkit.errors import InputError, quoted
 from voomkit.resources import NOTEBOOKS
 
 
@@ -33,11 +33,11 @@ def run(args: argparse.Namespace) -> None:
     print(f"Copied {len(written)} of {len(texts)} notebooks to {folder}.")
     for name in different:
         print(f"Kept your {name}. For a fresh copy, move it away and run this again.")
-    print(f'Open them with: jupyter lab "{folder}"')
+    print(f"Open them with: jupyter lab {quoted(folder)}")
 
 
 def _refuse_solutions(folder: Path, names: list[str]) -> None:
-    """Keeping such a file would hand out the answers, and replacing it could lose someone's work."""
+    """Keeping a notebook with solutions would hand out the answers, and replacing it could lose someone's work."""
     for name in names:
         if b'"solution"' in (folder / name).read_bytes():
             raise InputError(f"{folder / name} is already there and holds solutions; choose another folder.")

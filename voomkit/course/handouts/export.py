@@ -1,20 +1,20 @@
 """Write the lessons as web pages with an index. Each page is one file, and needs no network and no Python.
 
 Sliders move, exercises can be answered, and each page can be shown as slides. For that the lessons are run,
-which takes some minutes the first time. A cell that cannot run, as when its dataset is not to hand, keeps
-its saved output, and its slider is a still picture.
+which takes a minute or so the first time. A cell that cannot run, perhaps because its dataset cannot be
+downloaded, keeps its saved output, and its slider is a still picture.
 """
 
 import argparse
 import re
 from pathlib import Path
 
-from voomkit.course.handouts.pages import pages, still_sliders
-from voomkit.course.handouts.running import bring_to_life
+from voomkit.course.handouts.pages import index, pages, still_sliders
+from voomkit.course.handouts.running import run_lessons
 from voomkit.course.handouts.source import read_lessons, remove_solutions
 from voomkit.errors import InputError, listing
 from voomkit.resources import NOTEBOOKS
-from voomkit.staging import staged
+from voomkit.staging import is_output, staged
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,18 +37,31 @@ def run(args: argparse.Namespace) -> None:
     lessons = read_lessons(source)
     if args.only:
         lessons = {name: lessons[name] for name in _chosen(list(lessons), args.only)}
-    with staged(folder) as new:
-        errors = {} if args.still else bring_to_life(lessons, source)
+    with staged(folder, job="export", keep_rest=bool(args.only)) as new:
+        errors = {} if args.still else run_lessons(lessons, source)
         if args.student:
             remove_solutions(lessons)
-        for name, html in pages(lessons, source):
+        earlier = _earlier_pages(folder) if args.only else {}
+        written = pages(lessons, source, earlier)
+        for name, html in (written | {"index.html": index(earlier | written)}).items():
             (new / name).write_text(html, encoding="utf-8")
+    solved = [name for name, html in earlier.items() if name not in written and 'class="solution' in html]
+    if args.student and solved:
+        print(
+            f"From an earlier export, {listing(solved)} still show solutions. Export them with --student too."
+        )
     for name, error in errors.items():
         still = still_sliders(lessons[name])
         print(f"{name}: cells that could not run show their saved output (still sliders: {still}). {error}")
     print(
         f"Wrote {len(lessons)} {'lesson' if len(lessons) == 1 else 'lessons'}. Open {folder / 'index.html'}"
     )
+
+
+def _earlier_pages(folder: Path) -> dict[str, str]:
+    """The HTML of the lessons that are in the folder already, by file name."""
+    paths = [path for path in folder.glob("[0-9]*.html") if is_output(path) and ".kept-" not in path.name]
+    return {path.name: path.read_text("utf-8", "replace") for path in paths}
 
 
 def _chosen(names: list[str], numbers: str) -> list[str]:

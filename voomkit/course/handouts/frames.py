@@ -1,4 +1,4 @@
-"""An explorer's scenes, computed ahead and packed for a page. live.js unpacks them."""
+"""Draw an explorer at each setting of its controls, and pack these frames for a page. live.js plays them."""
 
 import json
 import math
@@ -18,8 +18,8 @@ from voomkit.explore.base import Entry, Explorer, steps
 from voomkit.explore.live_chart import scene_of
 
 MOST_FRAMES = 600
-_MOST_SECONDS = 90  # of processor time; it binds only where a frame is very slow
-_SHORT = 100  # a longer column is packed apart, and unpacked only when it is shown
+_MOST_SECONDS = 90  # of processor time; only an explorer with very slow frames reaches this
+_SHORT = 100  # a longer column is compressed by itself, and unpacked only when it is shown
 _SLIDERS = (ipywidgets.SelectionSlider, ipywidgets.IntSlider, ipywidgets.FloatSlider)
 
 
@@ -44,7 +44,7 @@ class Film:
         self.frames[self._key(self.start)] = self._first
 
     def record(self, most_bytes: float) -> None:
-        """Add every setting, or if there are too many, as fine a grid as the limits allow."""
+        """Add a frame for every setting. If there are too many, use as fine a grid of settings as the limits allow."""
         if self.explorer.entries:
             return self._add_entries(self.explorer.entries())
         growing, began, bytes_each = list(self.moving), time.process_time(), 0.0
@@ -145,7 +145,7 @@ class Film:
 
 
 def rounded(values: np.ndarray) -> list[float | None]:
-    """As few digits as put each point within half a pixel, on a linear axis or a logarithmic one.
+    """Keep just enough digits to put each point within half a pixel, on a linear or a logarithmic axis.
 
     Whole numbers stay exact. A short column may be printed on the chart, and so keeps two digits more.
     """

@@ -1,115 +1,155 @@
-"""Run the lessons, each in a kernel of its own, to give their cells what recorder.py displays."""
+"""Run the lessons in Jupyter kernels, to give their cells the frames and answer boxes that recorder.py displays."""
 
+import json
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import nbformat
-from jupyter_client.manager import KernelManager
+import numpy as np
 from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode, v4
 from tqdm import tqdm
 
-from voomkit.course.handouts import cache
-from voomkit.course.handouts.source import LIVE, read_lesson
+from voomkit.course.handouts.source import LIVE, code_cells, has_tag, needed_code, read_lesson, solutions
+from voomkit.datasets.download import cache_folder, replacing
+from voomkit.explore.base import STILL
 from voomkit.report.kernel import started_kernel
-from voomkit.resources import NOTEBOOKS
+from voomkit.resources import DATA, NOTEBOOKS
 
 Outputs = list[NotebookNode]
 
 _MOST_KERNELS = 4
-_RECORDER = "voomkit.course.handouts.recorder"
+_RECORDER = "__import__('voomkit.course.handouts.recorder', fromlist=['recorder']).recorder"
 
 
-def bring_to_life(lessons: dict[str, NotebookNode], folder: Path) -> dict[str, str]:
-    """Run the lessons of `folder`, and change their outputs in place. Returns each lesson's first error.
+def run_lessons(lessons: dict[str, NotebookNode], folder: Path) -> dict[str, str]:
+    """Run the lessons of `folder`, change their outputs in place, and return each lesson's first error.
 
     A cell that fails keeps its saved output.
     """
-    total = sum(len(_code(lesson)) for lesson in lessons.values())
+    waiting = iter(lessons.items())
     with (
-        tqdm(total=total, bar_format="{l_bar}{bar}| {elapsed}", mininterval=1, leave=False) as bar,
-        ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_KERNELS)) as pool,
+        tqdm(total=len(lessons), desc="Lessons", disable=None, leave=False) as bar,
+        ThreadPoolExecutor(_MOST_KERNELS) as pool,
     ):
-        runner = _Runner(folder, bar)
+        runners = [_Runner(folder, bar) for _ in range(min(os.cpu_count() or 1, _MOST_KERNELS))]
         try:
-            errors = list(pool.map(runner.update, lessons, lessons.values()))
+            done = list(pool.map(lambda runner: runner.work(waiting), runners))
         finally:
-            runner.stop()
-    return {name: error for name, error in zip(lessons, errors) if error}
+            for runner in runners:
+                runner.stop()
+    return dict(sorted((name, error) for errors in done for name, error in errors.items() if error))
 
 
 class _Runner:
+    """Runs lessons one after another. voomkit's own lessons share a kernel, which takes seconds to start."""
+
     def __init__(self, folder: Path, bar: tqdm) -> None:
         self.folder, self.bar, self.stopped = folder, bar, False
-        self.kernels: list[KernelManager] = []
+        self.resources = ExitStack()
+        self.client: Any = None
+
+    def work(self, waiting: Iterator[tuple[str, NotebookNode]]) -> dict[str, str]:
+        errors = {}
+        with self.resources:
+            for name, lesson in waiting:
+                if not self.stopped:
+                    errors[name] = self.update(name, lesson)
+                    self.bar.update()
+        return errors
 
     def stop(self) -> None:
         """Ctrl-C reaches neither the threads nor their kernels."""
         self.stopped = True
-        for kernel in self.kernels:
-            with suppress(RuntimeError):  # it has ended already
-                kernel.interrupt_kernel()
+        with suppress(RuntimeError, AttributeError):  # no kernel is running
+            self.client.km.interrupt_kernel()
 
     def update(self, name: str, lesson: NotebookNode) -> str:
-        self.bar.set_description(Path(name).stem)
-        cells = _code(lesson)
-        sources = [cell.source for cell in cells]
-        shipped = _code(read_lesson(NOTEBOOKS / name)) if (NOTEBOOKS / name).is_file() else []
-        if sources == [cell.source for cell in shipped]:
-            results = self.record_shipped(sources)
-            for cell, known, outputs in zip(cells, shipped, results):
-                cell.outputs = known.outputs + [
-                    output for output in outputs if LIVE in output.get("data", {})
-                ]
+        shipped = read_lesson(NOTEBOOKS / name) if (NOTEBOOKS / name).is_file() else v4.new_notebook()
+        cells, originals = code_cells(lesson), code_cells(shipped)
+        sources, known = [cell.source for cell in cells], solutions(shipped) | solutions(lesson)
+        if sources == [cell.source for cell in originals]:
+            # Its outputs are stored, so only the sliders and exercises need to run. If that fails, as when one
+            # of them reads a file that another cell writes, the whole lesson is run.
+            wanted = [has_tag(cell, "exercise") or STILL in str(cell.outputs) for cell in originals]
+            results = self.cached(name, [needed_code(sources, wanted), sources], known, None)
+            for cell, original, outputs in zip(cells, originals, results):
+                cell.outputs = original.outputs + [each for each in outputs if LIVE in each.get("data", {})]
         else:
-            results = self.record(sources, self.folder, pictures=True)
+            results = self.cached(name, [sources], known, self.folder.resolve())
             for cell, outputs in zip(cells, results):
                 cell.outputs = cell.outputs if _error(outputs) else outputs
         return next(filter(None, map(_error, results)), "")
 
-    def record_shipped(self, sources: list[str]) -> list[Outputs]:
-        """voomkit's own code reads no file of the user's, so a whole run can be cached. Its pictures are stored."""
-        path = cache.entry(sources)
-        if (results := cache.load(path)) is not None:
-            self.bar.update(len(sources))
-            return nbformat.from_dict(results)
-        with TemporaryDirectory(ignore_cleanup_errors=True) as empty:
-            results = self.record(sources, Path(empty), pictures=False)
-        if not any(map(_error, results)):
-            cache.store(path, results)
+    def cached(
+        self, name: str, attempts: list[list[str]], known: dict[str, str], folder: Path | None
+    ) -> list[Outputs]:
+        """The last run's outputs, unless it failed, or voomkit, the code or a file that it read has changed."""
+        path = cache_folder() / "frames" / f"{_digest(name, str(folder))}.json"
+        key = _digest(_version(), attempts, known)
+        with suppress(OSError, ValueError, LookupError):
+            entry = json.loads(path.read_bytes())
+            if entry["key"] == key and entry["files"] == _modified(entry["files"]):
+                return nbformat.from_dict(entry["results"])
+        for sources in attempts:
+            code = [f"{_RECORDER}.begin({folder is not None}, {known!r})", *sources, f"{_RECORDER}.end()"]
+            _, *results, ending = self.run(code, folder)
+            if not any(map(_error, [*results, ending])):
+                entry = {"key": key, "files": _modified(ending[-1].data[LIVE]["files"]), "results": results}
+                with suppress(OSError), replacing(path) as partial:  # a read-only cache only costs time
+                    partial.write_text(json.dumps(entry), encoding="utf-8")
+                break
         return results
 
-    def record(self, sources: list[str], folder: Path, pictures: bool) -> list[Outputs]:
-        """The outputs of each piece of code."""
-        prelude = f"__import__('importlib').import_module({_RECORDER!r}).Recorder({pictures})"
-        unrun = v4.new_output("error", ename="Error", evalue="the kernel stopped", traceback=[])
-        notebook = v4.new_notebook(cells=[v4.new_code_cell(code) for code in [prelude, *sources]])
+    def run(self, code: list[str], folder: Path | None) -> list[Outputs]:
+        """The outputs of each piece of code. An edited lesson gets a kernel of its own, in its `folder`."""
+        if folder or not self.client:
+            self.start_kernel(folder)
+        self.client.nb.cells = list(map(v4.new_code_cell, code))
         results: list[Outputs] = []
-        with (
-            started_kernel(folder, {"OPENBLAS_NUM_THREADS": "1"}, _RECORDER) as kernel,
-            suppress(DeadKernelError),
-        ):
-            client = NotebookClient(notebook, kernel, allow_errors=True, coalesce_streams=True)
-            client.startup_timeout, client.store_widget_state = 300, False
-            client.start_new_kernel_client()
-            self.kernels.append(kernel)
-            client.execute_cell(notebook.cells[0], 0, store_history=False)
-            for number, cell in enumerate(notebook.cells[1:], 1):
-                if self.stopped:
-                    break
-                results.append(client.execute_cell(cell, number).outputs)
-                self.bar.update()
-        return results + [[unrun]] * (len(sources) - len(results))
+        with suppress(DeadKernelError):
+            for number, cell in enumerate(self.client.nb.cells):
+                if not self.stopped:
+                    results.append(self.client.execute_cell(cell, number).outputs)
+        if folder or len(results) < len(code):
+            self.client = None
+        unrun = v4.new_output("error", ename="Error", evalue="the kernel stopped", traceback=[])
+        return results + [[unrun]] * (len(code) - len(results))
 
-
-def _code(lesson: NotebookNode) -> list[NotebookNode]:
-    return [cell for cell in lesson.cells if cell.cell_type == "code"]
+    def start_kernel(self, folder: Path | None) -> None:
+        self.resources.close()
+        enter = self.resources.enter_context
+        folder = folder or Path(enter(TemporaryDirectory(ignore_cleanup_errors=True)))
+        kernel = enter(started_kernel(folder, {"OPENBLAS_NUM_THREADS": "1"}, "voomkit.explore"))
+        self.client = NotebookClient(v4.new_notebook(), kernel, allow_errors=True, coalesce_streams=True)
+        self.client.startup_timeout, self.client.store_widget_state = 300, False
+        self.client.start_new_kernel_client()
 
 
 def _error(outputs: Outputs) -> str:
     errors = (f"{output.ename}: {output.evalue}" for output in outputs if output.output_type == "error")
     return next(errors, "")
+
+
+def _modified(files: list[str]) -> dict[str, int | None]:
+    return {name: Path(name).stat().st_mtime_ns if Path(name).exists() else None for name in files}
+
+
+def _digest(*parts: Any) -> str:
+    return sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+@cache
+def _version() -> str:
+    digest = sha256(np.__version__.encode())  # its random numbers may change
+    for path in sorted([*Path(__file__).parents[2].rglob("*.py"), *DATA.rglob("*.*")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

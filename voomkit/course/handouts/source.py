@@ -1,6 +1,11 @@
-"""Read the lessons, and tell their cells and outputs apart."""
+"""Read the lessons, tell their cells apart, and find the code that a cell depends on."""
 
+import ast
+import re
+from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
+from symtable import symtable
 
 import nbformat
 from nbformat import NotebookNode
@@ -35,3 +40,61 @@ def remove_solutions(lessons: dict[str, NotebookNode]) -> None:
 
 def has_tag(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", [])
+
+
+def code_cells(lesson: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in lesson.cells if cell.cell_type == "code"]
+
+
+def solutions(lesson: NotebookNode) -> dict[str, str]:
+    """The code of each exercise's solution, by the code of the exercise."""
+    pairs = pairwise(code_cells(lesson))
+    return {exercise.source: after.source for exercise, after in pairs if has_tag(after, "solution")}
+
+
+def needed_code(sources: list[str], wanted: list[bool]) -> list[str]:
+    """The wanted cells whole, and of the others only the statements that a wanted cell depends on.
+
+    >>> needed_code(["a = 1; b = 2", "print(b)", "print(a)"], [False, False, True])
+    ['a = 1', '', 'print(a)']
+    """
+    cells = [ast.parse(source).body for source in sources]
+    functions = [node for cell in cells for node in cell if isinstance(node, ast.FunctionDef)]
+    always = names_read(functions)  # a function may read a name that is set after it is defined
+    needed: set[str] = set()
+    code = []
+    for source, cell, is_wanted in reversed(list(zip(sources, cells, wanted))):
+        is_whole = is_wanted or any(isinstance(each, ast.Import | ast.ImportFrom) for each in cell)
+        kept = []
+        for statement in reversed(cell):
+            # Each random draw changes the later ones, so nothing is left out while a generator is needed.
+            if is_whole or "rng" in needed or _names_changed(statement, cell[-1]) & (needed | always):
+                kept.append(ast.unparse(statement))
+                if isinstance(statement, ast.Assign):
+                    needed -= set(map(ast.unparse, statement.targets))
+                needed |= names_read([statement])
+                needed |= names_read(each for each in functions if each.name in needed)
+        code.append(source if is_whole else "\n".join(reversed(kept)))
+    return code[::-1]
+
+
+def names_read(code: Iterable[ast.AST]) -> set[str]:
+    """The names that some statements or expressions take from outside."""
+    tables, names = [symtable("\n".join(map(ast.unparse, code)), "<cell>", "exec")], set()
+    for table in tables:
+        tables += table.get_children()
+        names |= {
+            each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced()
+        }
+    return names
+
+
+def _names_changed(statement: ast.stmt, last: ast.stmt) -> set[str]:
+    """The names that a statement sets, assigns into, or calls a method of. A cell's last expression only displays."""
+    changed = [statement.name] if isinstance(statement, ast.FunctionDef | ast.ClassDef) else []
+    for node in [] if changed else ast.walk(statement):
+        if isinstance(getattr(node, "ctx", None), ast.Store) or (
+            isinstance(node, ast.Expr) and node is not last
+        ):
+            changed.append(re.split(r"\W", ast.unparse(node))[0])
+    return set(changed)

@@ -89,7 +89,7 @@ async function bringToLife(explorer) {
   if (search) addSearch(panel, search, inputs[0].input, update);
   await update();
   explorer.replaceChildren(live);
-  dispatchEvent(new Event("resize")); // a slide must be fitted again
+  dispatchEvent(new Event("resize")); // so that slides.js fits the slide again
 }
 
 // The still picture stands until the frames have arrived and the reader comes near.
