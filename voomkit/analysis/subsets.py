@@ -34,7 +34,7 @@ def select(data: Data, conditions: str | Iterable[str]) -> Data:
     said = " and ".join(conditions)
     if not meets.any():
         raise InputError(f"No sample has {said}; ask for less.")
-    return data.subset(samples=meets).noting(f"Kept the {meets.sum():,} samples with {said}.", "subset")
+    return data.subset(samples=meets).noting(f"Kept the {meets.sum():,} samples with {said}.", "excluded")
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -59,7 +59,7 @@ def setup(variables: Mapping[str, Any]) -> tuple[Plan, Settings]:
 def read(settings: Settings) -> Any:
     data = runs.read(settings)
     for note in data.notes:
-        if note.kind in ("summed", "excluded", "subset"):  # these explain why a column or a sample is gone
+        if note.kind in ("summed", "excluded"):  # these explain why a column or a sample is gone
             print(note)
     print(f"Analysing {len(data.genes):,} genes in {len(data.samples):,} samples", flush=True)
     return data
@@ -104,7 +104,8 @@ def _all_runs(plan: Plan, followed: Run) -> tuple[dict[str, Run], dict[str, str]
         print(run)
         return run
 
-    done, failed = {}, {}
+    done: dict[str, Run] = {}
+    failed: dict[str, str] = {}
     for name, settings in plan.analyses.items():
         if not settings.by:
             done[name] = run_of(settings)

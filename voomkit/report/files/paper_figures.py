@@ -33,7 +33,7 @@ def write_figures(run: Run, folder: Path) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)  # such as more names than there is room to label
         for name, chart in _charts(run):
-            own = limits if name.endswith(".volcano") else {}
+            own: dict[str, Any] = limits if name.endswith(".volcano") else {}
             for ending in settings.figures or ("pdf",):
                 plots.save(chart, folder / f"{name}.{ending}", **controls, **own)
     for message in dict.fromkeys(str(one.message) for one in caught if one.category is UserWarning):
