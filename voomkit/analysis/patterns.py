@@ -9,6 +9,7 @@ import pandas as pd
 from voomkit.analysis.pathways import SetTables
 from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, listing, option, require_choice, require_whole
+from voomkit.method.design.variables import quantity
 from voomkit.method.steps.summaries import as_groups
 
 MOST_PATTERNS = 30
@@ -120,7 +121,9 @@ def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.D
     sheet = design.samples.loc[values.columns]
     for column in by:
         require_choice("sample column", column, sheet.columns)
-    grouped = pd.DataFrame({column: _levels(sheet[column]) for column in by}).groupby(by, observed=True)
+    grouped = pd.DataFrame({c: _levels(sheet[c], c in design.covariates) for c in by}).groupby(
+        by, observed=True
+    )
     groups, codes = grouped.size().index.to_frame(), grouped.ngroup().to_numpy()
     if len(groups) < 2 or grouped.ngroup().isna().any():
         raise InputError(f"{listing(by)} must put every sample in a group, and make at least two groups.")
@@ -138,9 +141,9 @@ def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.D
     return groups, (means - (other_means - others.mean(axis=0)) @ effects).set_axis(groups.index).T
 
 
-def _levels(column: pd.Series) -> pd.Series:
+def _levels(column: pd.Series, is_covariate: bool) -> pd.Series:
     """Labels in their order, or numbers. Very many numbers are replaced by the medians of a few bins."""
-    levels = as_groups(column)
+    levels = pd.Series(quantity(column), column.index) if is_covariate else as_groups(column)
     if levels.dtype != "category" and levels.nunique() > _MOST_VALUES:
         levels = levels.groupby(pd.qcut(levels, _BINS, labels=False, duplicates="drop")).transform("median")
     return levels if levels.dtype == "category" else pd.to_numeric(levels, downcast="integer")

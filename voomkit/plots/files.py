@@ -25,7 +25,8 @@ _PRINT_FONT = 8  # points, for a figure of a given size
 _SMALLEST_PANEL = 60  # pixels
 _MOST_PIXELS = 200_000_000
 _SIDES = {"width": WIDTH, "height": HEIGHT}
-_SVG_SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
+_FIXED_ORDER = ("row:N", "column:N")  # a heatmap's, which its trees and bars follow
+_SVG_SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*">')
 
 
 def styled(
@@ -143,7 +144,7 @@ def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict[
             scale |= {"domain": list(map(float, limits[name])), "nice": False, "zero": False, "padding": 0}
             if given(mark := given(view, "mark"), "type"):
                 view["mark"] = changed(mark, clip=True)
-        elif groups := scale.get("domain"):
+        elif (groups := scale.get("domain")) and str(channel["shorthand"]) not in _FIXED_ORDER:
             scale["domain"] = sorted(groups, key=rank)
             if "range" in scale:
                 own = dict(zip(groups, scale["range"])) | (colors if name == "color" else {})
@@ -213,4 +214,9 @@ def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, 
             )
             warnings.warn(message, stacklevel=3)
         scale, size = scale * shrink, np.where(np.isnan(target), size, target / shrink)
-    return _SVG_SIZE.sub('{{size}} viewBox="0 0 {} {}"'.format(*size), svg, 1), size * scale
+    head = (
+        '{{size}} viewBox="0 0 {} {}"><rect x="-1" y="-1" width="102%" height="102%" fill="white"/>'.format(
+            *size
+        )
+    )
+    return _SVG_SIZE.sub(head, svg, 1), size * scale

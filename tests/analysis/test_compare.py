@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import voomkit as vk
+
+A = pd.DataFrame(
+    {"log_fc": [2, -1, 1, 0.5, 0.1, 3], "adj_p_value": [0.01, 0.01, 0.01, 0.5, 0.5, 0.01]}, list("abcdef")
+)
+B = pd.DataFrame({"logFC": [4, 2, 2, 1, 0, 1], "FDR": [0.01, 0.01, np.nan, 0.01, 0.9, 0.2]}, list("abcdeg"))
+
+
+def test_a_small_case_by_hand():
+    both = vk.compare(A, B, names=("old", "new"))
+    statuses = ["both", "opposite", "lost", "gained", "neither", "lost", "neither"]
+    assert both.table["status"].sort_index().tolist() == statuses
+    assert both.correlation == pytest.approx(np.corrcoef([2, -1, 1, 0.5], [4, 2, 2, 1])[0, 1])
+    assert both.slope == pytest.approx(2)
+    assert "2 in both, 1 of them in opposite directions; 2 only in old; 1 only in new" in both.sentences[0]
+    assert "no test for 2" in both.sentences[1] and "test of the difference" in both.sentences[-1]
+
+
+@pytest.mark.parametrize(
+    ("columns", "ids", "options"),
+    [
+        (["log2FoldChange", "pvalue", "padj"], "versioned", {}),  # DESeq2, by write.csv
+        (
+            ["logFC", "P.Value", "adj.P.Val"],
+            "plain",
+            {"sep": "\t", "index_label": False},
+        ),  # limma, by write.table
+        (["logFC", "PValue", "FDR"], "symbols", {"sep": ";", "decimal": ","}),  # edgeR, by write.csv2
+        (["log2FoldChange", "pvalue", "padj"], "numbered", {}),  # a tibble, by write.csv
+        (["logFC", "PValue", "unused"], "plain", {}),
+    ],
+)
+def test_other_programs_files(table, tmp_path, columns, ids, options):
+    theirs = table[["log_fc", "p_value", "adj_p_value"]].set_axis(columns, axis=1).rename_axis(None)
+    if ids == "symbols":
+        theirs = theirs.set_axis(table["symbol"].fillna(table.index.to_series()))
+    elif ids == "numbered":
+        theirs = theirs.reset_index(names="gene").set_axis(range(1, len(table) + 1))
+    elif ids == "versioned":
+        theirs = theirs.add_suffix(".12", axis=0)
+    theirs.to_csv(tmp_path / "theirs.csv", na_rep="NA", **options)
+    both = vk.compare(table, tmp_path / "theirs.csv")
+    repeated = table["symbol"].duplicated(keep=False) & table["symbol"].notna() & (ids == "symbols")
+    assert (
+        both.counts["both"] == (table["adj_p_value"][~repeated] < 0.05).sum() and both.counts["gained"] == 0
+    )
+    assert (both.correlation, both.slope) == pytest.approx((1, 1))
+
+
+def test_analyses_and_f_tests(airway):
+    result = vk.analyze(airway, "~ cell + dex", {"dex": "dex[trt] - dex[untrt]", "cell": "cell"})
+    both = vk.compare(result, result, "cell")
+    assert both.counts["both"] == (result.tables["cell"]["adj_p_value"] < 0.05).sum() and np.isnan(both.slope)
+    with pytest.raises(vk.InputError, match='contrast="dex"'):
+        vk.compare(result, result)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [(B.add_prefix("x", axis=0), "in common"), (B[["logFC"]], "needs p-values"), ("nothing.csv", "no file")],
+)
+def test_mistakes_are_named(other, message):
+    with pytest.raises(vk.InputError, match=message):
+        vk.compare(A, other)
