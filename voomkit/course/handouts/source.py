@@ -60,7 +60,6 @@ def needed_code(sources: list[str], wanted: list[bool]) -> list[str]:
     """
     cells = [ast.parse(source).body for source in sources]
     functions = [node for cell in cells for node in cell if isinstance(node, ast.FunctionDef)]
-    always = names_read(functions)  # a function may read a name that is set after it is defined
     needed: set[str] = set()
     code = []
     for source, cell, is_wanted in reversed(list(zip(sources, cells, wanted))):
@@ -68,12 +67,14 @@ def needed_code(sources: list[str], wanted: list[bool]) -> list[str]:
         kept = []
         for statement in reversed(cell):
             # Each random draw changes the later ones, so nothing is left out while a generator is needed.
-            if is_whole or "rng" in needed or _names_changed(statement, cell[-1]) & (needed | always):
+            if is_whole or "rng" in needed or _names_changed(statement, cell[-1]) & needed:
                 kept.append(ast.unparse(statement))
                 if isinstance(statement, ast.Assign):
                     needed -= set(map(ast.unparse, statement.targets))
-                needed |= names_read([statement])
-                needed |= names_read(each for each in functions if each.name in needed)
+                read = names_read([statement])
+                while more := names_read(each for each in functions if each.name in read) - read:
+                    read |= more  # a function reads its variables when it is called
+                needed |= read
         code.append(source if is_whole else "\n".join(reversed(kept)))
     return code[::-1]
 
