@@ -1,4 +1,4 @@
-"""Telling a table's samples from its annotation, and its genes from its summary rows."""
+"""What the names of columns and rows mean: which are samples, ids, annotation or totals."""
 
 import re
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from voomkit.inputs.numerals import MISSING, as_text, is_number
 
+# These patterns are matched against a name that has been `squeezed`.
 GENE_ID = re.compile(
     r"(ensembl|entrez|ncbi)?(gene|feature|transcript|tx)?(stable)?(id|identifier|name|symbol)?s?(version)?"
     r"|(target|tracking|locus|probe|row)(id|names?|tag)|idref|ensg"
@@ -23,10 +24,19 @@ _PROPERTY = re.compile(
     r"|(row|grand)?(total|sum|mean|average|median)s?(counts?|reads)?"
     r"|basemean|log2?(fc|foldchange|cpm)|foldchange|lfcse|stat|[pq]val(ue)?|padj|adjpval(ue)?|fdr|aveexpr"
 )
+COUNTS = re.compile(r"(raw|read|expected|est|htseq|gene|num|n)?(counts?|reads)|value")
+COUNTS_LAYER = re.compile(r"(raw|umi)?counts?(raw)?|raw|umis?")
+ABOUT_A_RUN = re.compile(  # the columns in which nf-core's and SRA's sheets describe one run of a library
+    r".*(fastq|(?<!pro)file|lane|flowcell|md5|datastore|bytes).*|(sra|seq)?run(id|accession|alias)?|(fq|r|read)[12]|bam"
+    r"|m?bases|spots|avg(spot)?len(gth)?|(read|base)count|(create|release|load)date|version|instrument|experiment"
+)
+
+# These are matched against a name as it is written.
+SAMPLE_ID = re.compile(r"(sample|library)[\W_]*(id|name)?s?|id|name|label", re.IGNORECASE)
+UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1")
 NORMALISED = re.compile(
     r"(?<![a-z])(tpm|[fr]pkm|cpm|rpm|normali[sz]ed|norm[\W_]?counts?)(?![a-z\d])|\(norm\)", re.IGNORECASE
 )
-
 _SUMMARY_ROW = re.compile(
     r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
     r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique|Unassigned_\w+"
@@ -49,19 +59,19 @@ def names_annotation(name: object) -> bool:
 
 def are_annotation(table: pd.DataFrame) -> np.ndarray:
     """Which columns are not samples, by their names or their values."""
-    is_numeric = [dtype.kind in "iuf" for dtype in table.dtypes]  # spares a wide table a look at each column
+    is_numeric = [dtype.kind in "iuf" for dtype in table.dtypes]  # quicker than asking each column
     return np.array(
         [
             names_annotation(name)
             or (not is_numeric[i] and holds_text(table.iloc[:, i]))
-            or (squeezed(name) == "gc" and _is_share(table.iloc[:, i]))  # or a germinal centre's counts
+            or (squeezed(name) == "gc" and _is_percentage(table.iloc[:, i]))  # GC may also name a sample
             for i, name in enumerate(table.columns)
         ],
         dtype=bool,
     )
 
 
-def _is_share(values: pd.Series) -> bool:
+def _is_percentage(values: pd.Series) -> bool:
     return not (pd.to_numeric(values, errors="coerce") > 100).any()
 
 
@@ -96,8 +106,7 @@ def with_gene_index(table: pd.DataFrame) -> pd.DataFrame:
     called_id.sort(key=lambda i: bool(SYMBOL.fullmatch(squeezed(names[i]))))  # symbols repeat; ids do not
     if not called_id and not (names and (names[0] == "Unnamed: 0" or holds_text(table.iloc[:, 0]))):
         return table
-    position = called_id[0] if called_id else 0
-    return with_index(table, position)
+    return with_index(table, called_id[0] if called_id else 0)
 
 
 def with_index(table: pd.DataFrame, position: int) -> pd.DataFrame:

@@ -55,7 +55,7 @@ def decimal_mark(texts: Sequence[str]) -> str | None:
     mark = "." if "." in doubtful[0] else ","
     if not any(text.isdigit() and text != "0" for text in texts):
         return "." if mark == "." else None
-    # A program pads decimals with zeros or trims them, never both: beside a bare 17, 1,230 is a thousand.
+    # A program that writes 17 for 17.000 would write 1.23 for 1.230, so a final 0 marks thousands.
     return _OTHER_MARK[mark] if any(text.endswith("0") for text in doubtful) else None
 
 

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, suggestion
-from voomkit.inputs.columns import NORMALISED, are_annotation, is_summary_row, squeezed
+from voomkit.inputs.columns import (
+    ABOUT_A_RUN,
+    NORMALISED,
+    SAMPLE_ID,
+    UNNAMED,
+    are_annotation,
+    is_summary_row,
+    squeezed,
+)
 from voomkit.inputs.names import count_matches, match, short_names, without_lane
 from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
 from voomkit.inputs.runs import RUN_OF
 
-SAMPLE_ID = re.compile(r"(sample|library)[\W_]*(id|name)?s?|id|name|label", re.IGNORECASE)
-
-# The columns in which nf-core's and SRA's sheets tell one run of a library from another.
-_ABOUT_A_RUN = re.compile(
-    r".*(fastq|(?<!pro)file|lane|flowcell|md5|datastore|bytes).*|(sra|seq)?run(id|accession|alias)?|(fq|r|read)[12]|bam"
-    r"|m?bases|spots|avg(spot)?len(gth)?|(read|base)count|(create|release|load)date|version|instrument|experiment"
-)
 MISSING_WORDS = MISSING - {"-", "null"}  # those two are usual levels, of a treatment and a genotype
-_UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1")
 
 
 class SheetError(InputError):
@@ -120,7 +120,7 @@ def _named_columns(sheet: pd.DataFrame) -> pd.DataFrame:
     """Drop the row numbers that R and pandas write, and name any other column that has no name."""
     names, kept = list(sheet.columns), []
     for position, (name, cells) in enumerate(sheet.items()):
-        if _UNNAMED.fullmatch(str(name)):
+        if UNNAMED.fullmatch(str(name)):
             if cells.is_unique and all(map(str.isdigit, as_text(cells))):
                 continue
             names[position] = f"column_{position + 2}"
@@ -133,7 +133,7 @@ def _one_row_a_sample(sheet: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if names.is_unique:
         return sheet
     differs = sheet.groupby(names.to_numpy()).nunique(dropna=False) > 1
-    is_technical = np.array([bool(_ABOUT_A_RUN.fullmatch(squeezed(name))) for name in sheet.columns], bool)
+    is_technical = np.array([bool(ABOUT_A_RUN.fullmatch(squeezed(name))) for name in sheet.columns], bool)
     repeated = names[names.duplicated()].unique()
     telling = differs.loc[repeated, ~is_technical].any()
     if telling.any() or not differs.loc[repeated].any(axis=1).all():  # an exact copy may be a mistyped name

@@ -1,6 +1,5 @@
 """AnnData, which has samples as rows. The anndata package is needed only to open an .h5ad file."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,6 @@ from voomkit.inputs.runs import N_CELLS, Columns, as_list, enough_cells, not_exc
 from voomkit.inputs.sheet import MISSING_WORDS, chosen_samples
 from voomkit.inputs.table import require_size
 
-_COUNTS_LAYER = re.compile(r"(raw|umi)?counts?(raw)?|raw|umis?")
 _VALUES_AT_ONCE = 200_000_000  # of which a sparse matrix stores a few per cent
 
 
@@ -37,12 +35,14 @@ def read_h5ad(path: Path) -> Any:
 
 
 def counts_in(data: Any, notes: list[str], assume_counts: bool) -> tuple[Any, pd.DataFrame]:
-    """The matrix that holds raw counts, and its genes. Single-cell tools overwrite X and keep those aside."""
+    """The matrix that holds raw counts, and its genes. Single-cell tools often keep those outside X."""
     layers = {
         f"the layer {name!r}": name
         for name in sorted(filter(None, data.layers), key=lambda name: name != "counts")
     }
-    named = [place for place, name in layers.items() if _COUNTS_LAYER.fullmatch(columns.squeezed(name))]
+    named = [
+        place for place, name in layers.items() if columns.COUNTS_LAYER.fullmatch(columns.squeezed(name))
+    ]
     matrices = {place: (data.layers[name], data.var) for place, name in layers.items()}
     if data.X is not None:
         matrices["X"] = data.X, data.var

@@ -14,7 +14,7 @@ from voomkit.inputs.gene_ids import gene_annotation, joined, look_up, unversione
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading.delimited import about, open_delimited
 from voomkit.inputs.reading.sources import as_path, is_path
-from voomkit.inputs.reading.text import read_lines, require_file, split_worksheet
+from voomkit.inputs.reading.text import read_lines, require_file
 
 # The attributes that Ensembl, GENCODE, NCBI and TAIR use for each column, the best first.
 _ATTRIBUTES = {
@@ -30,7 +30,7 @@ _GTF_ATTRIBUTE = re.compile(r'(\w+) +"([^"]*)"')
 _GFF_ATTRIBUTE = re.compile(r"(\w+)=([^;\n]*)")
 _TRANSCRIPT = re.compile(r'transcript_id +"[^"]+"')
 _ENTREZ = re.compile(r"GeneID:(\d+)")
-_ID_PREFIX = re.compile(r"^(gene|transcript|rna)[:-]")
+_ID_PREFIX = re.compile(r"^(gene|transcript|rna)[:-]", re.IGNORECASE)
 _PARTS = {"exon", "five_prime_UTR", "three_prime_UTR", "start_codon", "stop_codon", "biological_region"}
 
 
@@ -58,7 +58,7 @@ def _as_table(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
     if not is_path(source):
         raise InputError(f"The {what} must be a file, a DataFrame or a mapping.")
     path = as_path(source)
-    require_file(split_worksheet(path)[0])
+    require_file(path)
     with about(path):
         file = open_delimited(path)
         header = None

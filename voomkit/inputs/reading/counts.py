@@ -44,7 +44,7 @@ def read_counts(
     strand: str | None = None,
     decimal: str | None = None,
 ) -> Counts:
-    """Read counts and pair them, by name, with a sample sheet. `.notes` says what was set aside or decided.
+    """Read counts and pair them, by name, with a sample sheet. `.notes` says what was left out or changed.
 
     counts: a file, a folder, a list of files, a DataFrame or AnnData. Files may be a matrix (CSV, TSV, xlsx)
         or the output of featureCounts, HTSeq, STAR, RSEM, salmon or kallisto, compressed or not.

@@ -16,10 +16,9 @@ from typing import Any
 import pandas as pd
 
 from voomkit.errors import InputError
-from voomkit.inputs.columns import names_gene_ids
+from voomkit.inputs.columns import SAMPLE_ID, names_gene_ids
 from voomkit.inputs.numerals import is_number
 from voomkit.inputs.reading.text import read_text
-from voomkit.inputs.sheet import SAMPLE_ID
 from voomkit.inputs.table import require_size
 
 REMARK = re.compile(r"\s*\"?([#!]|```)")  # GEO starts its remarks with !

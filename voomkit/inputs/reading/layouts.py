@@ -1,7 +1,6 @@
 """What one file of counts holds, by the tool that wrote it."""
 
 import io
-import re
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -34,7 +33,6 @@ _QUANTIFIERS = [
     ("est_counts", "tpm", "eff_length"),  # kallisto
     ("expected_count", "TPM", "effective_length"),  # RSEM
 ]
-_COUNT = re.compile(r"(raw|read|expected|est|htseq|gene|num|n)?(counts?|reads)|value")
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def read_count_file(
     if {"read_count", "precursor", "total"} <= set(table.columns):  # miRDeep2: read_count is over all samples
         samples = [name for name in table.columns if f"{name}(norm)" in table.columns]
         table = table[["precursor", *(samples if len(samples) > 1 else ["read_count"])]]
-    generic = [name for name in table.columns if _COUNT.fullmatch(columns.squeezed(name))]
+    generic = [name for name in table.columns if columns.COUNTS.fullmatch(columns.squeezed(name))]
     if len(generic) == 1:
         kept = [name for name in table.columns if not columns.NORMALISED.search(name)]
         table = table.loc[:, table.columns.isin(kept)].rename(columns={generic[0]: label})
@@ -84,7 +82,7 @@ def read_count_file(
 
 
 def _untouched_estimates(text: str) -> pd.DataFrame | None:
-    """A quantifier's file just as it was written needs no search for its layout, which saves most of the time."""
+    """Read a quantifier's file that nobody has edited. This is twice as fast as the general reader."""
     header = text[: text.find("\n")].split("\t")
     names = next((names for names in _QUANTIFIERS if set(names) <= set(header[1:])), None)
     if names is None or not header[0] or "gene_id" in header[1:] or '"' in text or text.count("\n") < 2:
@@ -117,7 +115,7 @@ def _has_header(file: Delimited, known_names: list[str]) -> bool:
 
 
 def _refuse_missing_name(file: Delimited) -> None:
-    """A header that is one cell short is R's, unless that would put counts under `gene_id`."""
+    """R leaves out the first cell of the header. If `gene_id` would then head counts, another one is missing."""
     name, rows = file.first_row[0], file.next_rows
     is_id = columns.names_gene_ids(name) and "entrez" not in name.lower()
     if is_id and all(is_number(row[1]) and not row[0].isdigit() for row in rows):

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from voomkit.errors import InputError
+from voomkit.inputs.columns import SAMPLE_ID
 from voomkit.inputs.reading.delimited import about, as_delimited, skipped_text, without_footer
-from voomkit.inputs.reading.text import read_text, require_file, split_worksheet
-from voomkit.inputs.sheet import SAMPLE_ID
+from voomkit.inputs.reading.text import read_text, require_file
 
 _CLS = re.compile(r"\s*(\d+\s+\d+\s+1\s*#|#numeric\b)")
 _SERIES_ROW = re.compile(r'^"?!Sample_.*', re.MULTILINE)
@@ -18,7 +18,7 @@ _SERIES_LINKS = re.compile(r"relation|supplementary_file.*|data_row_count")
 
 def read_sheet(path: Path, notes: list[str]) -> pd.DataFrame:
     """The sheet, with every cell as text."""
-    require_file(split_worksheet(path)[0])
+    require_file(path)
     with about(path):
         text = read_text(path)
         if _CLS.match(text):

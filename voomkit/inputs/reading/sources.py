@@ -116,7 +116,7 @@ def count_files(
         if path.is_dir():
             files += _in_folder(path, is_wanted, by_transcript)
         else:
-            require_file(split_worksheet(path)[0])
+            require_file(path)
             files.append(path)
     if skipped:
         notes.append(f"Skipped {listing(path.name for path in skipped)}, as such files seldom hold counts.")

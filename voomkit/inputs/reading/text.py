@@ -30,6 +30,7 @@ def split_worksheet(path: Path) -> tuple[Path, str | None]:
 
 
 def require_file(path: Path) -> None:
+    path = split_worksheet(path)[0]
     if path.is_dir():
         raise InputError(f"{path} is a folder; give a file.")
     if not path.exists():
