@@ -173,6 +173,9 @@ def test_tables_of_real_estimates_pass(files, column, formats):
         data = vk.Counts(values)
         np.testing.assert_array_equal(data.counts, values)
         assert data.notes == ()
+    expressed = table[table.mean(axis=1) >= 10]
+    for part in (expressed[::2], expressed[1::2], expressed[::3], expressed[1::3]):
+        np.testing.assert_array_equal(vk.Counts(part).counts, part)
 
 
 def test_log_cpm_points_to_limma_trend(pasilla, load):

@@ -65,7 +65,7 @@ def judged_as_counts(
         )
         notes.append(Note(note, "rescaled"))
         return pd.DataFrame(recovered, counts.index, counts.columns)
-    elif np.count_nonzero(some - floor) >= _ENOUGH_VALUES:
+    elif np.count_nonzero(some - floor) >= _ENOUGH_VALUES and not noise.has_whole_values(some - floor):
         _require_estimates(values, noise.size_of_one_read(some - floor))
         notes.append("The values are estimated counts with decimals, such as tximport's.")
     if sheet is not None:

@@ -63,7 +63,17 @@ def is_often_whole(values: np.ndarray) -> bool:
     tenths = np.rint(some * 10)
     endings = np.bincount((tenths[abs(some * 10 - tenths) < 0.02] % 10).astype(int), minlength=10)
     # A tenth of any values printed with one decimal end in .0, but then .1, .3, .7 and .9 are as common.
-    return bool(endings[0] > max(len(some) / 40, 3 * endings[[1, 3, 7, 9]].max()))
+    return bool(endings[0] > max(len(some) / 20, 3 * endings[[1, 3, 7, 9]].max()))
+
+
+def has_whole_values(values: np.ndarray) -> bool:
+    """Whether more values are exactly whole than end in .1, .3, .7 or .9, beyond what chance explains.
+
+    This is weaker than `is_often_whole`, and holds for estimates even after low genes are filtered out.
+    """
+    endings = np.rint(values[values >= 0.5] * 1e4) % 1e4
+    whole, others = np.count_nonzero(endings == 0), np.isin(endings, [1000, 3000, 7000, 9000]).sum() / 4
+    return bool(whole > max(len(endings) / 200, 3 * others + 3))
 
 
 def rescaled_counts(values: np.ndarray) -> np.ndarray | None:
