@@ -10,6 +10,7 @@ import zlib
 from contextlib import suppress
 
 import anndata
+import numpy as np
 import pandas as pd
 import pytest
 from report_helpers import contents, read_table, write_experiment
@@ -98,7 +99,7 @@ def test_each_level_gets_a_report_that_its_own_file_repeats(sheet, tmp_path, cap
     sheet["cell type"] = [
         "A alone" if one == "c" else "B/x" if j < 6 else "T" for j, one in enumerate(sheet["group"])
     ]
-    sheet.to_csv("samples.csv", index=False)
+    sheet.assign(name=np.repeat(["Zebedee", "Zenobia"], 6)).to_csv("samples.csv", index=False)
     assert main([*FILES, "--by", "cell type", "--compare", "b vs a", "--out", "out"]) == 0
     assert "Warning: A alone was not analysed" in capsys.readouterr().err
     out = tmp_path / "out"
@@ -107,6 +108,7 @@ def test_each_level_gets_a_report_that_its_own_file_repeats(sheet, tmp_path, cap
     across = pd.read_csv(out / "b_vs_a.log_fc.tsv", sep="\t", index_col=0)
     assert (across["T"][table.index] - table["log_fc"]).abs().max() < 1e-6
     assert "A alone" in (out / "report.html").read_text(encoding="utf-8")
+    assert not [name for name, data in contents(out).items() if b"Zebedee" in readable(data)]
     assert main(["report", "--config", "out/T/analysis.yaml", "--out", "again"]) == 0
     assert contents(tmp_path / "again/tables") == contents(out / "T/tables")
 

@@ -15,6 +15,7 @@ from voomkit.inputs.numerals import MISSING, natural_order
 from voomkit.method.design.sheet import as_text
 
 MOST_LEVELS = 200
+NO_LEVEL = "(missing)"
 Data = TypeVar("Data", bound=Expression)
 Outcome = TypeVar("Outcome")
 
@@ -97,7 +98,7 @@ def for_each_level(
         except InputError as error:
             failed[level] = str(error)
     if len(unknown := data.samples.index[as_text(data.samples[by]).isin(MISSING)]):
-        failed["(missing)"] = f"Column {by!r} has no value for sample {listing(unknown)}."
+        failed[NO_LEVEL] = f"Column {by!r} has no value for sample {listing(unknown)}."
     if not done:
         level, reason = next(iter(failed.items()))
         raise InputError(f"No level of {by!r} could be analysed. In {level!r}: {reason}")

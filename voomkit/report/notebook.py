@@ -14,7 +14,7 @@ import numpy as np
 from IPython import get_ipython
 
 from voomkit.analysis.pipeline import analyze
-from voomkit.analysis.subsets import for_each_level, levels_of
+from voomkit.analysis.subsets import NO_LEVEL, for_each_level, levels_of
 from voomkit.course.parameters import check_parameters
 from voomkit.errors import InputError, require_choice, spelled_as_flags
 from voomkit.plots.picture import picture
@@ -111,6 +111,9 @@ def _all_runs(plan: Plan, followed: Run) -> tuple[dict[str, Run], dict[str, str]
             done[name] = run_of(settings)
             continue
         levels, reasons = for_each_level(runs.read(settings), settings.by, partial(run_of, settings))
+        left_out = next(iter(levels.values())).left_out
+        for level in reasons.keys() - {NO_LEVEL}:
+            reasons[level] = runs.shareable_reason(settings.of_level(f"{settings.by}={level}"), left_out)
         prefix = name and f"{name}: "
         done |= {prefix + level: run for level, run in levels.items()}
         failed |= {prefix + level: reason for level, reason in reasons.items()}

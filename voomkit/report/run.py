@@ -165,6 +165,16 @@ def describe(settings: Settings, result: Analysis) -> Run:
     )
 
 
+def shareable_reason(settings: Settings, left_out: list[str]) -> str:
+    """Why an analysis fails. A message may quote any sample column, so this one is made without those left out."""
+    data = read(settings)
+    try:
+        analyse(settings, data.replace(samples=data.samples.drop(columns=left_out)))
+    except InputError as error:
+        return str(error)
+    return f"To see why, analyse it alone, with {option('subset', settings.subset)}."
+
+
 def _patterns(settings: Settings, result: Analysis) -> Patterns | None:
     if not settings.patterns:
         return None
