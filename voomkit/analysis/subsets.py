@@ -10,9 +10,9 @@ import pandas as pd
 from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, listing, option, require_choice, suggestion
 from voomkit.inputs.counts import Expression
-from voomkit.inputs.gene_ids import find_gene
 from voomkit.inputs.numerals import MISSING, natural_order
 from voomkit.method.design.sheet import as_text
+from voomkit.method.gene_sets.lookup import find_gene
 
 MOST_LEVELS = 200
 NO_LEVEL = "(missing)"
@@ -25,7 +25,7 @@ def select(data: Data, conditions: str | Iterable[str]) -> Data:
 
     A condition is parsed, never evaluated. A sample with no value in the column meets neither = nor !=.
 
-    >>> list(select(vk.datasets.airway(), ["dex=trt", "cell!=N61311"]).samples["cell"])
+    >>> list(vk.select(vk.datasets.airway(), ["dex=trt", "cell!=N61311"]).samples["cell"])
     ['N052611', 'N080611', 'N061011']
     """
     conditions = [conditions] if isinstance(conditions, str) else list(conditions)
@@ -77,7 +77,7 @@ def analyze_by(data: Expression, by: str, *arguments: Any, **options: Any) -> By
     Each level has its own filter, normalisation and FDR. A hit in one level and not in another is no test of a
     difference between them: for that, test the interaction in one analysis.
 
-    >>> analyze_by(vk.datasets.pasilla(), "type", "~ condition", "condition").hits.shape
+    >>> vk.analyze_by(vk.datasets.pasilla(), "type", "~ condition", "condition").hits.shape
     (2, 1)
     """
     from voomkit.analysis.pipeline import analyze  # which imports this module
@@ -91,26 +91,21 @@ def for_each_level(
     data: Expression, by: str, work: Callable[[str], Outcome]
 ) -> tuple[dict[str, Outcome], dict[str, str]]:
     """Call `work` with each level's condition. Return what it gave, and the message of each level that failed."""
-    done, failed = {}, {}
-    for level in levels_of(data, by):
+    require_choice("sample column", by, data.samples.columns)
+    values, done, failed = as_text(data.samples[by]), {}, {}
+    if len(levels := _levels(values)) > MOST_LEVELS:
+        raise InputError(f"Column {by!r} has {len(levels):,} levels, and the limit is {MOST_LEVELS}.")
+    for level in levels:
         try:
             done[level] = work(f"{by}={level}")
         except InputError as error:
             failed[level] = str(error)
-    if len(unknown := data.samples.index[as_text(data.samples[by]).isin(MISSING)]):
+    if len(unknown := values.index[values.isin(MISSING)]):
         failed[NO_LEVEL] = f"Column {by!r} has no value for sample {listing(unknown)}."
     if not done:
         level, reason = next(iter(failed.items()))
         raise InputError(f"No level of {by!r} could be analysed. In {level!r}: {reason}")
     return done, failed
-
-
-def levels_of(data: Expression, by: str) -> list[str]:
-    require_choice("sample column", by, data.samples.columns)
-    levels = _levels(as_text(data.samples[by]))
-    if len(levels) > MOST_LEVELS:
-        raise InputError(f"Column {by!r} has {len(levels):,} levels, and the limit is {MOST_LEVELS}.")
-    return levels
 
 
 def _levels(values: pd.Series) -> list[str]:

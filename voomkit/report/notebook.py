@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,9 @@ import numpy as np
 from IPython import get_ipython
 
 from voomkit.analysis.pipeline import analyze
-from voomkit.analysis.subsets import NO_LEVEL, for_each_level, levels_of
+from voomkit.analysis.subsets import NO_LEVEL, for_each_level
 from voomkit.course.parameters import check_parameters
-from voomkit.errors import InputError, require_choice, spelled_as_flags
+from voomkit.errors import require_choice, spelled_as_flags
 from voomkit.plots.picture import picture
 from voomkit.plots.theme import description_of, spec_and_frames
 from voomkit.plots.thinning import in_front
@@ -124,17 +124,16 @@ def _all_runs(plan: Plan, followed: Run) -> tuple[dict[str, Run], dict[str, str]
 
 def _first_level(settings: Settings) -> Settings:
     """The first level that can be analysed."""
-    by, data = str(settings.by), runs.read(settings)
+    found: list[Settings] = []
 
-    def tried(condition: str) -> Settings:
-        level = settings.of_level(condition)
-        analyze(runs.read(level), **arguments(replace(level, gene_sets=None)))
-        return level
+    def attempt(condition: str) -> None:
+        if not found:
+            level = settings.of_level(condition)
+            analyze(runs.read(level), **arguments(replace(level, gene_sets=None)))
+            found.append(level)
 
-    for level in levels_of(data, by):
-        with suppress(InputError):
-            return tried(f"{by}={level}")
-    return for_each_level(data, by, tried)[0].popitem()[1]  # this raises, with the reason
+    for_each_level(runs.read(settings), str(settings.by), attempt)
+    return found[0]
 
 
 def _write_text(path: Path, text: str) -> None:

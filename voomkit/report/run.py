@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from inspect import signature
 from pathlib import Path
-from textwrap import indent
 from typing import Any
 
 import pandas as pd
@@ -54,19 +53,18 @@ class Run:
     agreement: Agreement | None
     checksums: list[tuple[str, str]]
 
+    @spelled_as_flags()
     def __repr__(self) -> str:
         lines = [f"The words mean: {_as_flags(self.result.words)}"] if self.result.words else []
         lines += [repr(part) for part in (self.result, self.patterns, self.agreement) if part]
         for found in self.findings:
             lines.append(f"  {'Warning' if found.is_warning else 'Note'}: {found.title}")
             if found.is_warning:
-                lines.append(indent(found.advice, "    "))  # on one line, so that a command can be copied
+                lines.append(f"    {found.advice}")  # not wrapped, so that flags can be copied
         if self.left_out:
-            with spelled_as_flags():
-                remedy = option("show_columns", self.left_out[0])
             lines.append(
                 f"  The output leaves out the unused sample columns {listing(self.left_out)}. "
-                f"To show one, add {remedy}"
+                f"To show one, add {option('show_columns', self.left_out[0])}"
             )
         return "\n".join(lines)
 
@@ -195,8 +193,7 @@ def _agreement(settings: Settings, result: Analysis) -> Agreement | None:
 def _as_flags(words: Any) -> str:
     contrasts = [text for contrast in words.contrasts.values() for text in several(contrast)]
     meaning = {"design": words.formula, "contrasts": contrasts, "block": words.block}
-    with spelled_as_flags():
-        return " ".join(option(name, value) for name, value in meaning.items() if value)
+    return " ".join(option(name, value) for name, value in meaning.items() if value)
 
 
 def _shown_columns(settings: Settings, result: Analysis) -> set[str]:
