@@ -1,9 +1,16 @@
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import voomkit as vk
+from voomkit.analysis.findings.samples import Evidence
+from voomkit.analysis.findings.swaps import swapped_samples
 from voomkit.assignments.experiments import experiment
+from voomkit.report.command import plan_from
+from voomkit.report.run import analyse, read
 
 AIRWAY = ("~ cell + dex", "dex[trt] - dex[untrt]")
 PASILLA = ("~ type + condition", "condition[treated] - condition[untreated]")
@@ -382,3 +389,240 @@ def test_under_a_block_a_column_must_matter_beyond_the_subjects():
     warnings = vk.findings(vk.analyze(data, "~ arm", "arm[x] - arm[y]", block="donor"))
     titles = [finding.title for finding in warnings if finding.kind == "omitted column"]
     assert titles == ["Samples differ by site, which is not in the design"]
+
+
+def study(sheet, *effects, n_genes=1500):
+    """Counts for a sheet. Each effect is one value a sample, the SD of its log2 slopes, and the genes it acts in."""
+    rng, sheet = np.random.default_rng(0), pd.DataFrame(sheet).add_prefix("s", axis=0)
+    logs = rng.uniform(5, 11, (n_genes, 1)) + rng.normal(0, 0.2, (n_genes, len(sheet)))
+    for values, sd, fraction in effects:
+        columns = np.reshape(np.asarray(values, dtype=float), (len(sheet), -1))
+        acts = rng.random((n_genes, 1)) < fraction
+        logs += acts * rng.normal(0, sd, (n_genes, columns.shape[1])) @ columns.T
+    counts = pd.DataFrame(rng.poisson(2**logs), columns=sheet.index).add_prefix("g", axis=0)
+    return vk.Counts(counts, sheet)
+
+
+def each(labels):
+    return pd.get_dummies(pd.Series(labels))
+
+
+@pytest.mark.parametrize(("sd", "fraction"), [(1, 0.15), (1.5, 0.3)])
+def test_a_recorded_batch_is_named_in_place_of_a_swap(sd, fraction):
+    data = study({"group": list("AABB"), "rep": [1, 2, 1, 2]}, ([0, 1, 0, 1], sd, fraction))
+    findings = found(data, *SIMULATED)
+    assert "swap" not in findings and "+ C(rep)" in findings["omitted column"].advice
+
+
+def test_the_search_for_swaps_tries_the_sheet_s_columns_itself():
+    batch = [0, 0, 0, 1, 1, 1, 1, 0]
+    data = study({"group": list("AAAABBBB"), "day": np.array(["x", "y"])[batch]}, (batch, 2, 0.1))
+    assert "swap" in found(data.replace(samples=data.samples[["group"]]), *SIMULATED)
+    result = vk.analyze(data, *SIMULATED)
+    (finding,) = swapped_samples(result, Evidence.of(result))
+    assert finding.title == "Samples differ by day, which is not in the design"
+
+
+def test_genes_that_follow_the_labels_tell_an_unrecorded_batch_from_a_swap():
+    sheet, batch = {"group": list("AAABBB")}, ([0, 0, 1, 0, 1, 1], 1, 0.5)
+    assert "swap" in found(study(sheet, batch), *SIMULATED)
+    assert "swap" not in found(study(sheet, batch, ([0, 0, 0, 1, 1, 1], 1, 0.05)), *SIMULATED)
+
+
+def test_real_pairs_of_biopsies_are_not_called_swapped(dataset):
+    muscle = dataset("muscle")
+    sheet = muscle.samples[muscle.samples["time"] != "post"]
+    men = sheet["subject"][sheet["subject"].duplicated()].to_numpy()
+    for five in men[:35].reshape(7, 5):
+        data = muscle.subset(samples=list(sheet.index[sheet["subject"].isin(five)]))
+        assert "swap" not in found(data, "~ subject + time", "time[rec] - time[basal]", variance="pooled")
+
+
+@pytest.mark.parametrize("repeats", [2, 3])
+def test_time_under_other_names_is_at_most_one_note(repeats):
+    hours = np.tile([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 36, 48], repeats)
+    sheet = {"hours": hours, "step": np.tile(range(12), repeats), "label": [f"{h} h" for h in hours]}
+    data = study(sheet | {"phase": np.where(hours < 5, "early", "late")}, (each(hours), 0.3, 1))
+    findings = vk.findings(vk.analyze(data, "~ ns(hours, 3)", "ns(hours, 3)"))
+    assert [(f.kind, f.is_warning) for f in findings if f.kind != "no hits"] == [("lack of fit", False)]
+
+
+def test_donors_whose_ages_all_differ_are_still_donors():
+    donors = np.repeat(list("pqrstuvw"), 3)
+    data = study({"donor": donors, "age": np.repeat(np.arange(8) * 5.5 + 20, 3)}, (each(donors), 0.4, 1))
+    assert 'block="donor"' in found(data, "~ age", "age")["omitted column"].advice
+
+
+def test_a_group_of_one_outside_the_contrast_is_no_warning():
+    data = study({"group": list("AAABBBC")}, ([0, 0, 0, 1, 1, 1, 0], 1, 0.1))
+    assert not found(data, *SIMULATED)
+    assert found(data, "~ group", "group[C] - group[B]")["group of one"].samples == ("s6",)
+
+
+@pytest.mark.parametrize("columns", [["age", "patient"], ["age"]])
+def test_age_is_never_advised_as_groups(columns):
+    patients = np.repeat(list("pqrstuvw"), 2)
+    sheet = {
+        "group": list("AB") * 8,
+        "patient": patients,
+        "age": np.repeat([34, 61, 47, 29, 55, 70, 47, 38], 2),
+    }
+    data = study(sheet, (each(patients), 0.5, 1))
+    findings = vk.findings(vk.analyze(data.replace(samples=data.samples[["group", *columns]]), *SIMULATED))
+    (advice,) = (finding.advice for finding in findings if finding.kind == "omitted column")
+    assert ('"~ group + patient"' if "patient" in columns else "add a column that names them") in advice
+
+
+@pytest.mark.parametrize("groups", ["AB" * 6, "AAAAAABBBBBB"])
+def test_findings_name_an_unused_column_and_never_quote_it(groups):
+    names = np.repeat(["Ada Quill", "Bo Marsh", "Cy Fenn", "Di Roake", "Ed Lyle", "Flo Garth"], 2)
+    born = np.repeat([f"19{year}-03-14" for year in (51, 62, 73, 84, 95, 46)], 2)
+    for private in ({"patient_name": names}, {"date_of_birth": born}):
+        data = study({"group": list(groups), **private}, (each(names), 0.5, 1))
+        text = " ".join(str(vars(f)) for f in vk.findings(vk.analyze(data, *SIMULATED), flags=True))
+        assert all(name in text for name in private)
+        assert not any(value in text for value in [*names, *born, "1951"])
+
+
+TREATED = (np.arange(12) >= 6, 1, 0.1)
+GROUPS = {"group": list("AAAAAABBBBBB")}
+FORMULA, WORDS = ["--design", SIMULATED[0], "--contrast", SIMULATED[1]], ["--compare", "B vs A"]
+
+
+def with_batch():
+    days = [1, 2, 3] * 4
+    return study(GROUPS | {"prep day": days, "sex": list("ffmm") * 3}, TREATED, (each(days), 0.5, 1))
+
+
+def with_slope():
+    rin = np.random.default_rng(0).uniform(6, 10, 12).round(2)
+    return study(GROUPS | {"RIN": rin}, TREATED, (rin - 8, 0.4, 1))
+
+
+def with_litters():
+    litters = np.repeat(list("pqrstu"), 2)
+    return study(GROUPS | {"litter id": litters}, TREATED, (each(litters), 0.4, 1))
+
+
+def with_a_few_birthdays():
+    donors = np.r_[0:30, 0:15]
+    ages = np.random.default_rng(0).integers(20, 70, 30)[donors] + (np.arange(45) > 41)
+    return study({"donor": [f"D{n}" for n in donors], "age": ages}, (each(donors), 0.5, 1), n_genes=400)
+
+
+def with_unrecorded_batch():
+    return study(GROUPS, (TREATED[0], 0.6, 0.4), ([0, 1] * 6, 0.5, 1))
+
+
+def with_outlier():
+    return study(GROUPS, TREATED, (np.arange(12) == 3, 1, 1))
+
+
+def with_counts_of(**columns):
+    data = study(GROUPS, TREATED)
+    return with_counts(data, data.counts.assign(**columns))
+
+
+def with_shallow_sample():
+    return with_counts_of(s3=lambda c: np.random.default_rng(0).binomial(c["s3"].astype(int), 0.05))
+
+
+def with_copy():
+    return with_counts_of(s7=lambda c: c["s0"] + (np.arange(len(c)) % 7 == 0))
+
+
+def with_rare_genes():
+    data, rng = study(GROUPS, TREATED), np.random.default_rng(0)
+    means = 2 ** rng.uniform(-5, 5, (3000, 1))
+    rare = pd.DataFrame(rng.poisson(means, (3000, 12)), columns=data.counts.columns).add_prefix("r", axis=0)
+    return with_counts(data, pd.concat([data.counts, rare]))
+
+
+def with_quiet_low_counts():
+    noise = np.random.default_rng(1).normal(0, 0.8, (1500, 12))
+    data = study(GROUPS, TREATED)
+    data = with_counts(
+        data, (data.counts * 2 ** (noise * (data.counts.mean(axis=1) < 300).to_numpy()[:, None])).round()
+    )
+    rng = np.random.default_rng(0)
+    steady = rng.binomial(rng.integers(13, 25, (400, 1)), 0.97, (400, 12))
+    low = pd.DataFrame(steady, columns=data.counts.columns).add_prefix("low", axis=0)
+    return with_counts(data, pd.concat([data.counts, low]))
+
+
+def with_most_genes_changed():
+    data = study(GROUPS, (TREATED[0], 1.5, np.arange(1500)[:, None] >= 60))
+    return with_counts(data, data.counts.rename({f"g{i}": f"ERCC-{i:05}" for i in range(60)}))
+
+
+def with_many_genes_down():
+    data = study(GROUPS)
+    falls = np.outer(np.linspace(0.5, 1.5, 1500) * (np.arange(1500) % 10 < 3), TREATED[0])
+    return with_counts(data, (data.counts * 2**-falls).round())
+
+
+@pytest.mark.parametrize(
+    ("kind", "make", "asked", "advised"),
+    [
+        ("omitted column", with_batch, FORMULA, ['--design "~ group + C(prep day)"']),
+        (
+            "omitted column",
+            with_batch,
+            [*FORMULA, "--hidden-factors", "1"],
+            ['--design "~ group + C(prep day)"'],
+        ),
+        (
+            "omitted column",
+            with_batch,
+            [*WORDS, "--adjust", "sex"],
+            ['--adjust sex --adjust "prep day: groups"'],
+        ),
+        ("omitted column", with_slope, FORMULA, ['--design "~ group + I(RIN)"']),
+        ("omitted column", with_slope, WORDS, ['--adjust "RIN: slope"']),
+        ("omitted column", with_litters, FORMULA, ['--block "litter id"']),
+        ("omitted column", with_litters, WORDS, ['--subject "litter id"']),
+        (
+            "omitted column",
+            with_litters,
+            [*WORDS, "--hidden-factors", "1"],
+            ['--subject "litter id" and --hidden-factors 0'],
+        ),
+        (
+            "omitted column",
+            with_a_few_birthdays,
+            ["--design", "~ I(age)", "--contrast", "age"],
+            ["--block donor"],
+        ),
+        ("omitted column", with_a_few_birthdays, ["--compare", "age"], ["--subject donor"]),
+        ("hidden factor", with_unrecorded_batch, WORDS, ["--hidden-factors auto"]),
+        ("outlier", with_outlier, WORDS, ["--exclude s3", "--sample-weights"]),
+        ("shallow", with_shallow_sample, WORDS, ["--exclude s3"]),
+        ("copies", with_copy, WORDS, ["--exclude s7"]),
+        ("uneven depth", with_shallow_sample, [*WORDS, "--method", "trend"], ["--method voom"]),
+        ("trend", with_rare_genes, [*WORDS, "--method", "trend", "--no-filter"], ["--filter"]),
+        ("trend", with_quiet_low_counts, WORDS, ["--min-count N"]),
+        ("normalisation", with_most_genes_changed, WORDS, ['--control-genes "ERCC-*"']),
+        ("normalisation", with_many_genes_down, WORDS, ["--no-recentre"]),
+    ],
+)
+def test_advice_runs_as_printed_and_removes_the_finding(tmp_path, kind, make, asked, advised):
+    data = make()
+    data.counts.to_csv(tmp_path / "counts.csv", index_label="gene")
+    data.samples.to_csv(tmp_path / "samples.csv", index_label="sample")
+
+    def report(words):
+        files = [str(tmp_path / "counts.csv"), "--samples", str(tmp_path / "samples.csv")]
+        (settings,) = plan_from([*files, *words]).analyses.values()
+        return [finding for finding in analyse(settings, read(settings)).findings if finding.kind == kind]
+
+    (finding,) = report(asked)
+    printed = [
+        flags.strip() for flags in re.findall(r'(?:--[a-z-]+(?: "[^"]*"| \w+)?(?: and)? ?)+', finding.advice)
+    ]
+    assert [re.sub(r"(?<=--min-count )\d+", "N", flags) for flags in printed] == advised
+    for remedy in (shlex.split(flags.replace(" and ", " ")) for flags in printed):
+        replaced = [
+            i + k for i, word in enumerate(asked) if word in remedy and word[0] == "-" for k in (0, 1)
+        ]
+        kept = [word for i, word in enumerate(asked) if i not in replaced]
+        assert all(finding.is_warning and not left.is_warning for left in report([*kept, *remedy]))

@@ -61,6 +61,6 @@ def _run_checks(result: Analysis, fdr: float, sample_map: MDS) -> list[Finding]:
         *results.odd_trend(result),
         *results.uneven_depth(result),
         *results.unhealthy_p_values(result),
-        *results.no_hits(result, fdr),
+        *(finding for name in result.results for finding in results.no_hits(result, name, fdr)),
         *results.reading_notes(result),
     ]

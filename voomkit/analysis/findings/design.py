@@ -68,14 +68,14 @@ def omitted_columns(result: Analysis, evidence: Evidence, sample_map: MDS) -> tu
     return found, evidence
 
 
-def column_that_explains(result: Analysis, evidence: Evidence, pattern: np.ndarray) -> list[Finding]:
-    """A column whose groups account for this pattern of the samples, so that no label need be wrong."""
+def column_that_explains(
+    result: Analysis, evidence: Evidence, genes: np.ndarray, fraction: float
+) -> list[Finding]:
+    """A column that does nearly as well as new labels, which explain this fraction of these genes' variance."""
     for term in _terms(result, evidence):
         both = evidence.span.plus(term.columns)
-        if term.is_groups and both.rank > evidence.span.rank and both.df and both.holds(pattern).all():
-            return [
-                _omitted(result, term, 1 - _variance(evidence.y, both) / _variance(evidence.y, evidence.span))
-            ]
+        if term.is_groups and both.df and _fall(evidence.y[genes], evidence.span, both) > 0.9 * fraction:
+            return [_omitted(result, term, _fall(evidence.y, evidence.span, both))]
     return []
 
 
@@ -108,7 +108,7 @@ def _explained(
     before, after = (np.square(span.residuals(dimensions)).sum(axis=1) + 1e-300 for span in (own.span, both))
     p = special.fdtrc(added, both.df, ((before - after) / added / (after / both.df)).clip(min=0))
     is_large = (after < 0.6 * before) & (before - after > 0.2 * np.square(dimensions).sum(axis=1))
-    fraction = 1 - _variance(own.y, both) / _variance(own.y, own.span)
+    fraction = _fall(own.y, own.span, both)
     if (is_large & (p < level)).any():
         return fraction * (fraction > EXPLAINS_ON_MAP)
     if not term.is_groups or fraction <= EXPLAINS_AS_SUBJECT:
@@ -292,5 +292,7 @@ def _unused(result: Analysis) -> pd.DataFrame:
     return rest.loc[:, [(as_text(values).factorize()[0] != codes).any() for _, values in rest.items()]]
 
 
-def _variance(y: np.ndarray, span: Span) -> float:
-    return np.square(span.residuals(y)).sum() / span.df
+def _fall(y: np.ndarray, before: Span, after: Span) -> float:
+    """The fraction by which the residual variance, pooled over the genes, falls from one design to another."""
+    old, new = (np.square(span.residuals(y)).sum() / span.df for span in (before, after))
+    return max(1 - new / old, 0)

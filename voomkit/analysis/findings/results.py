@@ -57,9 +57,7 @@ def odd_trend(result: Analysis) -> Iterator[Finding]:
     if fit.voom:
         curve = fit.voom.trend.smooth(np.sort(fit.voom.trend.points["log_count"]))
     else:
-        curve = (
-            np.broadcast_to(fit.s2_prior, len(result.data.genes))[np.argsort(fit.ave_expr.to_numpy())] ** 0.25
-        )
+        curve = np.resize(fit.s2_prior, len(fit.ave_expr))[np.argsort(fit.ave_expr.to_numpy())] ** 0.25
     curve = curve[len(curve) // 50 : -len(curve) // 50]
     peak = int(curve.argmax())
     if curve[peak] > TREND_RISE * curve[0] and curve[-1] * TREND_RISE < curve[peak]:
@@ -134,23 +132,17 @@ def _rises(p: pd.Series) -> bool:
     )
 
 
-def no_hits(result: Analysis, fdr: float) -> list[Finding]:
-    return [
-        _no_hits(result, name)
-        for name, table in result.tables.items()
-        if not (table["adj_p_value"] < fdr).any()
-    ]
-
-
-def _no_hits(result: Analysis, name: str) -> Finding:
-    table = result.tables[name]
+def no_hits(result: Analysis, name: str, fdr: float) -> Iterator[Finding]:
+    table = result.results[name].table
+    if (table["adj_p_value"] < fdr).any():
+        return
     small, tested = (table["p_value"] < 0.05).sum(), table["p_value"].count()
     chance = 0.05 * tested
     have = "gene has" if small == 1 else "genes have"
     tally = f"{small:,} {have} p < 0.05, and chance alone would give about {chance:,.0f} of the {tested:,} tested."
     lowest = f"The lowest FDR of any gene is {table['adj_p_value'].min():.2g}."
     if small > max(EXCESS_OF_SMALL_P * chance, chance + 4 * np.sqrt(chance)):
-        return Finding(
+        yield Finding(
             "no hits",
             f"No gene is significant for {name}, though many look changed",
             f"{tally} The groups differ somehow, but no single gene stands out from the noise. {lowest}",
@@ -158,13 +150,12 @@ def _no_hits(result: Analysis, name: str) -> Finding:
             "there are none, the changes are small: try gene set tests, or add replicates. Do not fall back on "
             "unadjusted p-values.",
         )
+        return
     doubt = "tell from noise"
     if result.options.lfc and not result.contrasts[name].is_f:
         doubt = "pass the threshold"
-        tally = (
-            f"The test asks for a change clearly beyond {2**result.options.lfc:.3g}-fold, which is strict."
-        )
-    return Finding(
+        tally = f"The test asks for a change clearly beyond {2**result.options.lfc:.3g}-fold."
+    yield Finding(
         "no hits",
         f"No gene is significant for {name}",
         f"Any changes are too small to {doubt} with these samples. That does not show that nothing changes. "

@@ -24,9 +24,8 @@ COPY_FRACTION = 0.2  # of the usual distance from a sample to its nearest neighb
 LARGE_FACTOR, EXTREME_FACTOR = 2, 3  # for a note, and for a warning
 _UNREMARKABLE_SD_RATIO = 1.25  # below this, a sample is no outlier even if worse ones mask it
 _MOST_OUTLIERS = 20
-_MOST_GENES = 2000
-_FEWEST_GENES = 500
-_MOST_VALUES = 2_500_000
+_FEWEST_GENES, _MOST_GENES = 500, 2000
+_MOST_VALUES = 2_500_000  # so that a large study is checked on fewer genes
 _ENOUGH_READS = 10
 
 
@@ -58,9 +57,8 @@ class Evidence:
         else:
             is_measured = np.isnan(values).mean(axis=1) < 0.1
         most = np.clip(_MOST_VALUES // values.shape[1], _FEWEST_GENES, _MOST_GENES)
-        genes = np.lexsort((np.nan_to_num(variances / usual), is_measured))[
-            -min(most, max(is_measured.sum(), 50)) :
-        ]
+        most = min(most, max(is_measured.sum(), 50))
+        genes = np.lexsort((np.nan_to_num(variances / usual), is_measured))[-most:]
         y = np.nan_to_num(filled(values[genes]) / np.sqrt(usual[genes, None]))
         groups = compared_groups(result.design, result.contrasts.values())
         return cls(y, result.design.span, result.design.matrix.index, groups)

@@ -25,13 +25,10 @@ from voomkit.method.steps.ebayes import squeeze_var
 FAVOURS_NEW = 20
 FAVOURS_ONE_NEW = 15  # a single wrong label leaves less of a mark than a swap
 FAVOURS_OLD = 10
-FEWEST_GENES = 5
-GENES_IF_ALL_CHANGE = 60  # the larger the part of a study that is relabelled, the more genes agree by chance
+_BEST_GENES = 20
 _MOST_CHANGES = 6
 _MOST_SUSPECTS = 24
-_PRIOR_SQUARES = (
-    10  # added to each gene's residual sum of squares, so that quiet genes do not lead the search
-)
+_PRIOR_SQUARES = 10  # added to each residual sum of squares, so that quiet genes do not lead the search
 _TIE_BREAK = 1e-6
 
 
@@ -63,11 +60,6 @@ class _Search:
         rows, codes = self.labels(changes)
         return sparse.hstack([sparse.csr_array(self.levels[codes]), self.others[rows]], format="csc")
 
-    def difference(self, old: Changes, new: Changes) -> np.ndarray:
-        """The columns that a design with the old labels needs in order to fit the new ones as well."""
-        difference = self.matrix(new) - self.matrix(old)
-        return difference[:, abs(difference).sum(axis=0) > 0].toarray()
-
     def squares(self, span: Span) -> np.ndarray:
         residuals = span.residuals(self.y)
         return row_dot(residuals, residuals)
@@ -84,9 +76,8 @@ class _Search:
             span, codes = Span(self.matrix(changes)), self.labels(changes)[1]
             suspects = self._suspects(span, [*fixed, *_samples_of(changes)])
             # A pair fits equally well with either of its samples relabelled, so the groups alone break the tie.
-            gains = self._gains(span, codes, suspects)
-            gains += _TIE_BREAK * self._gains(Span(self.levels[codes]), codes, suspects)
-            gains[:, : len(suspects)] *= exchanges
+            gains = self._gains(span, codes, suspects, exchanges)
+            gains += _TIE_BREAK * self._gains(Span(self.levels[codes]), codes, suspects, exchanges=False)
             if gains.max(initial=0) < 1e-5:
                 break
             i, j = np.unravel_index(gains.argmax(), gains.shape)
@@ -104,7 +95,7 @@ class _Search:
         order = np.argsort(-(weights @ squares))
         return np.sort(order[~np.isin(order, fixed)][:_MOST_SUSPECTS])
 
-    def _gains(self, span: Span, codes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
+    def _gains(self, span: Span, codes: np.ndarray, suspects: np.ndarray, exchanges: bool) -> np.ndarray:
         """The gain in fit if a suspect (row) changes places with each suspect, or moves to each group.
 
         With residuals r and residual maker M, exchanging samples i and j lowers a gene's residual sum of squares
@@ -121,9 +112,9 @@ class _Search:
         means, unreached = (self.y @ weights).T, span.x.T @ weights - targets
         gains = np.zeros((len(suspects), len(suspects) + len(self.levels)))
         for i, (sample, own) in enumerate(zip(suspects, codes[suspects])):
-            gap, spread = y[i] - y[:i], m[i, i] + m.diagonal()[:i] - 2 * m[i, :i]
-            fall = 2 * (r[i] - r[:i]) * gap - spread[:, None] * gap**2
-            gains[i, :i] = _score(fall / total)
+            if exchanges:
+                gap, spread = y[i] - y[:i], m[i, i] + m.diagonal()[:i] - 2 * m[i, :i]
+                gains[i, :i] = _score((2 * (r[i] - r[:i]) * gap - spread[:, None] * gap**2) / total)
             if m[i, i] < 1e-8 or (codes == own).sum() <= 2:  # a group keeps a replicate
                 continue
             w = weights - weights[:, [own]]
@@ -141,23 +132,27 @@ class _Search:
         favour the old labels, which is how a batch is told from a swap.
         """
         before, after = Span(self.matrix(old)), Span(self.matrix(new))
-        both = before.plus(self.difference(old, new))
+        difference = after.x - before.x
+        both = before.plus(difference[:, abs(difference).sum(axis=0) > 0].toarray())
         if both.df < 1:
             return False
         variances = squeeze_var(self.squares(both) / both.df, both.df)[0]
         support = (self.squares(before) - self.squares(after)) / variances
         changed = _samples_of([change for change in new if change not in old])
-        in_their_groups = np.isin(self.codes, [self.codes[changed], self.labels(new)[1][changed]])
-        needed = max(FEWEST_GENES, GENES_IF_ALL_CHANGE * len(changed) / in_their_groups.sum())
-        clearly = FAVOURS_NEW if len(changed) > 1 else FAVOURS_ONE_NEW
-        # It is the changes as a whole that must not be a batch, so each of several is judged more leniently.
+        n = np.isin(self.codes, [self.codes[changed], self.labels(new)[1][changed]]).sum()
+        # More genes agree by chance if much of the groups is relabelled, or if they are small and one sample decides.
+        needed = max(4, 60 * len(changed) / n, 1100 / n**2 / len(changed))
+        clearly, by_chance = (FAVOURS_NEW, 4) if len(changed) > 1 else (FAVOURS_ONE_NEW, 2)
         for_new, for_old = (support > clearly).sum(), (support < -FAVOURS_OLD).sum()
-        return for_new >= needed and for_old <= 2 + for_new * (0.1 if old else 0.01)
+        # It is the changes as a whole that must not be a batch, so each of several is judged more leniently.
+        allowed = min(by_chance, for_new / 12) + for_new * (0.1 if old else 0.01)
+        return for_new >= needed and for_old <= allowed
 
     def corrections(self, fixed: Collection[int] = ()) -> Changes:
         """The changes to believe. An early exchange can mislead the search, so it is also run without any."""
         found = (self._convincing(self.improvements(fixed, exchanges)) for exchanges in (False, True))
-        return min(found, key=lambda changes: self.misfit(changes)[0] if changes else np.inf)
+        ranked = [(round(self.misfit(each)[0], 6), len(_samples_of(each)), each) for each in found if each]
+        return min(ranked)[2] if ranked else []
 
     def _convincing(self, changes: Changes) -> Changes:
         """The longest start of the list that is convincing as a whole, and in each of its changes."""
@@ -187,7 +182,9 @@ def swapped_samples(result: Analysis, evidence: Evidence) -> list[Finding]:
     search = _Search(evidence.y, labels.factorize()[0], _other_terms(result, evidence, labels))
     if not (changes := search.corrections()):
         return []
-    if recorded := column_that_explains(result, evidence, search.difference([], changes)):
+    old, new = (search.squares(Span(search.matrix(each))) for each in ([], changes))
+    best = np.argsort(new - old)[:_BEST_GENES]
+    if recorded := column_that_explains(result, evidence, best, 1 - new[best].sum() / old[best].sum()):
         return recorded
     # With half of two groups swapped, relabelling the other half fits as well. Name the one with fewer samples.
     rival = search.corrections(fixed=_samples_of(changes))
