@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from base64 import b64decode
 from contextlib import contextmanager
 
 import websocket
@@ -35,3 +36,38 @@ def firefox(program, folder):
             socket.close()
         finally:
             process.terminate()
+
+
+class Tab:
+    """The few methods of a Playwright page that tests in both browsers need, on top of `send`."""
+
+    KEYS = {"Tab": "\ue004", "Enter": "\ue007", "Shift": "\ue008", "ArrowRight": "\ue014"}
+
+    def __init__(self, send):
+        self.send, self.mouse, self.keyboard = send, self, self
+
+    def goto(self, url):
+        self.send("browsingContext.navigate", url=url, wait="complete")
+
+    def set_viewport_size(self, size):
+        self.send("browsingContext.setViewport", viewport=size)
+
+    def evaluate(self, function, argument=None):
+        code = f"(async () => JSON.stringify(await ({function})({json.dumps(argument)}) ?? null))()"
+        answer = self.send("script.evaluate", expression=code, awaitPromise=True)
+        assert answer["type"] == "success", answer
+        return json.loads(answer["result"]["value"])
+
+    def click(self, x, y):
+        steps = [{"type": "pointerMove", "x": x, "y": y}]
+        steps += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+        self.send("input.performActions", actions=[{"type": "pointer", "id": "mouse", "actions": steps}])
+
+    def press(self, keys):
+        held = [self.KEYS.get(key, key) for key in keys.split("+")]
+        steps = [{"type": "keyDown", "value": key} for key in held]
+        steps += [{"type": "keyUp", "value": key} for key in reversed(held)]
+        self.send("input.performActions", actions=[{"type": "key", "id": "keys", "actions": steps}])
+
+    def pdf(self, path):
+        path.write_bytes(b64decode(self.send("browsingContext.print")["data"]))

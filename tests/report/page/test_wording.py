@@ -40,7 +40,7 @@ def test_contrasts_in_words(text, title, up):
         "~ geno * drug + geno * age + I(day) + C(week)",
         sheet.assign(day=np.arange(18) % 5, week=np.arange(18) // 7),
     )
-    words = wording(design.contrast(text), [parse_contrast(text, design.variables)], design.variables)
+    words = wording(design.contrast(text), [parse_contrast(text, design.variables)], design.variables, [])
     assert (words.title, words.up) == (title, up)
 
 
@@ -72,14 +72,14 @@ def test_methods_say_and_cite_only_what_ran(tmp_path):
         assert word in full.text and word not in plain.text
     for word in ("precision weights", "TMM"):
         assert word in plain.text and word not in full.text
-    assert (len(plain.references), len(full.references)) == (6, 13)
+    assert (len(plain.references), len(full.references)) == (7, 15)
 
 
 @pytest.mark.parametrize(
     ("formula", "contrast", "basis"),
     [
         ("~ group", "group[b] - group[a]", "a (4) and b (4); the other 4 help to fit the model."),
-        ("~ group + sex", "sex[m] - sex[f]", "f (6) and m (6). Allows for differences in group."),
+        ("~ group + sex", "sex[m] - sex[f]", "f (6) and m (6). The model allows for differences in group."),
         (
             "~ group * sex",
             "sex[m] - sex[f]",

@@ -120,7 +120,7 @@ class Plot {
       const [at, under] = [this.x(value), bottom + (slant ? 7 : 11)];
       if (!x.names) this.rule("x", value, "#ECECEC");
       this.text(
-        at,
+        slant ? at : Math.min(at, this.width - textWidth(text) / 2),
         under,
         text,
         slant ? "end" : "middle",

@@ -96,9 +96,11 @@ def _preparation(run: Run) -> list[str]:
         f"samples{source} were analysed with voomkit {__version__}, a Python implementation of the methods of limma "
         "(Ritchie et al. 2015)."
     ]
-    sentences += [note for note in result.raw.notes if note.kind in ("summed", "rescaled", "excluded")]
-    if subset := getattr(run.settings, "subset", ()):
-        sentences.append(f"Only the samples with {in_words(subset)} were used.")
+    for note in result.raw.notes:
+        if note.kind in ("summed", "excluded", "subset"):  # these start with a verb
+            sentences.append(f"voomkit {note[0].lower()}{note[1:]}")
+        elif note.kind == "rescaled":
+            sentences.append(note)
     if not run.has_counts and (gaps := result.data.values.isna().to_numpy().sum()):
         sentences.append(
             f"Values were missing in {gaps:,} places; each gene was fitted to the samples with one."
@@ -217,7 +219,7 @@ def _tests(run: Run) -> list[str]:
             "Shrunken fold changes and local false sign rates were computed under a prior that is a mixture of "
             "normal distributions, estimated from all genes (Stephens 2017)."
         )
-    if found := getattr(run, "patterns", None):
+    if found := run.patterns:
         sentences.append(
             f"Significant genes were grouped into {len(found.centres)} patterns by k-means (Arthur and Vassilvitskii "
             f"2007), using the correlation of their mean expression by {in_words(found.groups)}."

@@ -44,7 +44,7 @@ def payload(run: Run) -> Record:
         "contrasts": [_contrast(run, comparison, columns) for comparison in run.comparisons],
         "curves": {name: _curve(run, comparison) for name, comparison in curves.items()},
         "columns": columns.all(),
-        "patterns": getattr(run, "patterns", None) and _patterns(run.patterns, genes.index, columns),
+        "patterns": run.patterns and _patterns(run.patterns, genes.index, columns),
         "sets": _members(members) if members else None,
     }
 
