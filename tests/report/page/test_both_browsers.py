@@ -61,7 +61,8 @@ class Reader:
         self.tab.mouse.click(*self.centre(selector, text))
 
     def fill(self, selector, value):
-        code = "([s, value]) => ['input', 'change'].map((e) => Object.assign($(s), {value}).dispatchEvent(new Event(e)))"
+        code = """([selector, value]) => ["input", "change"].map((kind) =>
+          Object.assign($(selector), {value}).dispatchEvent(new Event(kind)))"""
         self.run(code, [selector, value])
 
     def copied(self, selector):
@@ -254,7 +255,8 @@ def test_repeated_measures_name_the_subjects_and_the_test(reader, patients):
     summary = reader.text("#summary")
     assert "Counting each patient once, this is 6 in drug against 6 in placebo." in summary
     assert "among 0h, 6h and 24h?" in summary
-    marks = """() => $$('[data-figure="gene"] path[transform]').map((m) => m.getAttribute("d") + m.getAttribute("fill"))"""
+    marks = """() => $$('[data-figure="gene"] path[transform]')
+      .map((m) => m.getAttribute("d") + m.getAttribute("fill"))"""
     marks, key = np.split(reader.run(marks), [36])
     assert reader.texts('[data-figure="gene"] path[transform] + text')[-12:] == [
         f"p{k}" for k in range(1, 13)
@@ -387,7 +389,8 @@ def test_the_switch_to_shrunken_fold_changes(reader, airway):
     shrunk, lfsr = table.loc[gene, ["shrunk_log_fc", "lfsr"]]
     cells = reader.texts("#gene-table tr[aria-current] td")
     assert cells[1] == f"{shrunk:.2f}" and float(cells[4]) == pytest.approx(lfsr, rel=0.05)
-    ring = "([name, axis]) => $(`[data-figure=${name}] .chart`).plot[axis].invert($(`[data-figure=${name}] circle`).getAttribute('c' + axis))"
+    ring = """([name, axis]) => { const box = $(`[data-figure=${name}] .chart`);
+      return box.plot[axis].invert($("circle", box).getAttribute(`c${axis}`)) }"""
     assert [reader.run(ring, at) for at in (["volcano", "x"], ["md", "y"])] == pytest.approx(
         [shrunk] * 2, abs=1e-5
     )
@@ -429,8 +432,12 @@ def test_the_index_compares_analyses_and_levels(reader, tmp_path):
     saved = reader.table("#pair-0 [data-download]")
     assert set(saved.index[saved["status"] == "lost"]) == set(lost)
     assert list(saved["fewer.log_fc"]) == list(second.table["log_fc"][saved.index])
-    reader.click('[data-figure="pair-0"] circle')
-    assert reader.text("[data-gene]") == first.table["symbol"].iloc[0]
+    gene = first.table["log_fc"].idxmin()
+    place = """([x, y]) => { const box = $("#pair-0 .chart"); box.scrollIntoView();
+      const {left, top} = box.getBoundingClientRect();
+      return [left + box.plot.x(x), top + box.plot.y(y)].map(Math.round) }"""
+    reader.tab.mouse.click(*reader.run(place, [c.table.loc[gene, "log_fc"] for c in (first, second)]))
+    assert reader.text("[data-gene]") == first.table.loc[gene, "symbol"] != first.table["symbol"].iloc[0]
 
     path.write_text(
         index_page(runs, dict.fromkeys(runs, "."), {"<b>NK": "Too few samples."}, "cell type"),

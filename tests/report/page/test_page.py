@@ -105,7 +105,9 @@ def test_reading_the_airway_report(page, airway_page):
     assert "Sample map without cell" in page.inner_text("#quality")
 
     page.fill("#search", "crispld2")
-    shown = np.array([re.fullmatch(r"(\w+): (.+), (.+) reads", text).groups() for text in spots(page)])
+    shown = np.array(
+        [re.fullmatch(r"(\w+) \(cell \w+\): (.+), (.+) reads", text).groups() for text in spots(page)]
+    )
     assert list(shown[:, 0]) == list(values.columns)
     assert list(shown[:, 2]) == [f"{n:,.0f}" for n in run.result.data.counts.loc["ENSG00000103196"]]
     np.testing.assert_allclose(shown[:, 1].astype(float), values.loc["ENSG00000103196"], atol=0.0056)
@@ -344,8 +346,9 @@ def test_long_names_wide_sheets_and_print(page, tmp_path, monkeypatch):
     sheet.rename(index=long).assign(**{f"column_{k}": "some words" for k in range(25)}).to_csv(
         given["samples"]
     )
+    shown = {"show_columns": [f"column_{k}" for k in range(25)]}
     run, path = written(
-        given | {"contrasts": {"ba": "group[b] - group[a]", "ca": "group[c] - group[a]"}}, tmp_path
+        given | {"contrasts": {"ba": "group[b] - group[a]", "ca": "group[c] - group[a]"}} | shown, tmp_path
     )
     open_report(page, path)
     assert {f"…{name}_…" for name in sheet.index} <= set(texts(page, "heatmap"))
@@ -476,6 +479,7 @@ def test_names_stay_text_in_the_files(odd_names):
     cells = [cell for sheet in openpyxl.load_workbook(out / "results.xlsx") for row in sheet for cell in row]
     assert all(cell.data_type != "f" for cell in cells)
     assert ids | {"=cmd", "@SUM(A1)"} <= {cell.value for cell in cells}
+    ids = ids - {"=1+1"} | {"'=1+1"}  # the apostrophe keeps it text in a spreadsheet
     assert ids <= set(read_table(out / "log_cpm.tsv").index)
     require_edger()
     subprocess.run(["Rscript", out / "limma/analysis.R"], check=True)

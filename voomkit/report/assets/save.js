@@ -50,7 +50,7 @@ const copyNames = (button, genes) => copy(button, genes.map(geneName).join("\n")
 function preparePrinting(more = () => []) {
   addEventListener("beforeprint", () => {
     isPrinting = true;
-    for (const box of $$(".chart")) chartWidths.set(box, box.closest(".panels, .uneven") ? 290 : 420);
+    for (const box of $$(".chart")) chartWidths.set(box, box.closest(".panels") ? 290 : 420);
     const added = more();
     render(true);
     $("#printed")?.replaceChildren(...added);

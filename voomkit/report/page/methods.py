@@ -9,7 +9,7 @@ from pathlib import Path
 from voomkit import __version__
 from voomkit.analysis.findings.finding import in_words
 from voomkit.method.gene_sets.collections import NAMED
-from voomkit.method.steps.sample_weights import GENE_BY_GENE_PRIOR, PRIOR_SHARE_OF_GENES
+from voomkit.method.steps.sample_weights import GENE_BY_GENE_PRIOR, PRIOR_FRACTION_OF_GENES
 from voomkit.report.run import Run
 from voomkit.report.templates import asset
 
@@ -97,7 +97,7 @@ def _preparation(run: Run) -> list[str]:
         "(Ritchie et al. 2015)."
     ]
     for note in result.raw.notes:
-        if note.kind in ("summed", "excluded", "subset"):  # these start with a verb
+        if note.kind in ("summed", "excluded"):  # these start with a verb
             sentences.append(f"voomkit {note[0].lower()}{note[1:]}")
         elif note.kind == "rescaled":
             sentences.append(note)
@@ -180,7 +180,7 @@ def _model(run: Run) -> list[str]:
     if options.weight_method:
         how = "by REML" if options.weight_method == "reml" else "gene by gene"
         usual = (
-            f"{PRIOR_SHARE_OF_GENES:.0%} of the" if options.weight_method == "reml" else GENE_BY_GENE_PRIOR
+            f"{PRIOR_FRACTION_OF_GENES:.0%} of the" if options.weight_method == "reml" else GENE_BY_GENE_PRIOR
         )
         shared = f", shared according to {options.var_group}" if options.var_group else ""
         sentences.append(
