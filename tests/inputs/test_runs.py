@@ -169,3 +169,12 @@ def test_exclude_means_the_sum_where_a_cell_has_the_same_name(cells):
     for source, sheet in [(cells, None), (cells.to_df("counts").T, cells.obs)]:
         data = vk.read_counts(source, sheet, sum_by="donor", exclude=["2"])
         assert data.samples["n_cells"].to_dict() == {"1": 100, "3": 100}
+
+
+@pytest.mark.parametrize(("captured", "n_sums"), [(0.6, 8), (1, 9)])
+def test_min_cells_applies_to_deep_cells_but_never_to_lanes(captured, n_sums):
+    rng = np.random.default_rng(0)
+    means = rng.lognormal(5, 1.5, (1000, 1)) * (rng.random((1000, 98)) < captured)
+    table = pd.DataFrame(rng.poisson(means)).add_prefix("x")
+    sheet = pd.DataFrame({"donor": ["few"] * 2 + list("abcdefgh") * 12}, table.columns)
+    assert len(vk.Counts(table, sheet, sum_by="donor").samples) == n_sums

@@ -113,14 +113,24 @@ def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray) -> Sums:
     `values` are some or all of the table's columns. They show whether those are cells or runs.
     """
     keys = sum_names(sheet, columns)
-    has_large_sums = pd.Series(keys).value_counts().median() > _MOST_RUNS
-    are_cells = has_large_sums or bool(sign_of_cells(values, values.sum(axis=0), sheet.index))
+    are_cells = pd.Series(keys).value_counts().max() > _MOST_RUNS or _are_cells(values, sheet.index)
     blank = sheet.index[[key is None for key in keys]]
     by = listing(as_list(columns))
     if len(blank) > (len(sheet) - 1 if are_cells else 0):
         raise InputError(f"Sample {listing(blank)} has no value of {by} to sum by; fill it in.")
     without = f", without the {len(blank):,} that have no value there" if len(blank) else ""
     return _sums(sheet, keys, "cells" if are_cells else "columns", f"by {by}{without}")
+
+
+def _are_cells(values: np.ndarray, names: pd.Index) -> bool:
+    """Even deeply sequenced cells often have no read of a highly expressed gene, which a lane always has."""
+    totals = values.sum(axis=0)
+    highest = values[np.argsort(-values.sum(axis=1))[:1000]]
+    highest = highest[highest.mean(axis=1) >= 20]
+    has_dropouts = (
+        len(names) >= FEWEST_CELLS and len(highest) >= 100 and np.median((highest == 0).mean(axis=0)) > 0.15
+    )
+    return bool(has_dropouts or sign_of_cells(values, totals, names))
 
 
 def sum_names(sheet: pd.DataFrame, columns: Columns) -> list[str | None]:
