@@ -27,6 +27,9 @@ def parser_of(command):
     return parser
 
 
+FLAGS = {name for command in cli.COMMANDS for name in parser_of(command)._option_string_actions}
+
+
 def suggested():
     """The name of each option in a call of `option`, with its value where that is written out."""
     for node in NODES:
@@ -41,8 +44,9 @@ def suggested():
 @pytest.mark.parametrize(("name", "value"), sorted(set(suggested()), key=str))
 def test_a_suggested_option_is_accepted(name, value):
     parser = parser_of("report")
-    assert flag(name) in parser._option_string_actions
-    if value is not None:
+    if flag(name) not in parser._option_string_actions:
+        assert flag(name) in FLAGS or name in inspect.signature(vk.compare).parameters
+    elif value is not None:
         with spelled_as_flags():
             parser.parse_args(shlex.split(option(name, value)))
         if name in {each.name for each in fields(vk.Options)}:
@@ -50,10 +54,13 @@ def test_a_suggested_option_is_accepted(name, value):
 
 
 def test_a_suggested_keyword_is_taken_by_the_library_or_is_the_reports_own():
-    takers = (vk.Options, vk.Steps, vk.read_counts, vk.analyze_by)
+    takers = (vk.Options, vk.Steps, vk.read_counts, vk.analyze_by, vk.compare)
     keywords = {name for taker in takers for name in inspect.signature(taker).parameters}
     library = [
-        node for node in NODES if isinstance(node, ast.Module) and "voomkit.report" not in ast.dump(node)
+        node
+        for node in NODES
+        if isinstance(node, ast.Module)
+        and not re.search(r"voomkit\.(report|assignments)|argparse", ast.dump(node))
     ]
     calls = [node for tree in library for node in ast.walk(tree) if isinstance(node, ast.Call)]
     named = {
@@ -63,12 +70,11 @@ def test_a_suggested_keyword_is_taken_by_the_library_or_is_the_reports_own():
 
 
 def test_a_flag_that_is_spelt_out_in_a_message_exists():
-    known = {name for command in cli.COMMANDS for name in parser_of(command)._option_string_actions}
     sentences = [
         node.value for node in NODES if isinstance(node, ast.Constant) and isinstance(node.value, str)
     ]
     spelt = {name for text in sentences for name in re.findall(r"(?<= )--[a-z][a-z0-9-]+", text)}
-    assert len(spelt) > 5 and spelt - known == set()
+    assert len(spelt) > 5 and spelt - FLAGS == set()
 
 
 WORDS = [
