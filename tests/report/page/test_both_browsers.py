@@ -423,7 +423,7 @@ def test_the_index_compares_analyses_and_levels(reader, tmp_path):
     runs = {"all": run_of(given), "fewer": run_of(given | {"exclude": ["s1", "s2", "s4", "s5"], "lfc": 1})}
     first, second = (run.comparisons[0] for run in runs.values())
     lost, path = first.hits.index.difference(second.hits.index), tmp_path / "index.html"
-    path.write_text(index_page(runs, {name: name for name in runs}), encoding="utf-8")
+    path.write_text(index_page(runs, {name: name for name in runs}, {}, ""), encoding="utf-8")
     reader.open(path)
     assert reader.texts(".hits td.name") == [str(len(first.hits)), str(len(second.hits))]
     assert f"Lost ({len(lost)})" in reader.text("#pair-0") and "not been shown to differ" in reader.text(

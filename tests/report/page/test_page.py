@@ -140,10 +140,10 @@ def test_reading_the_airway_report(page, airway_page):
     name, words, root = saved_figure(page, "volcano")
     assert name == "dex_trt_vs_dex_untrt_Volcano_plot_FDR0.01_2fold.svg"
     assert {"CACNB2", rows["test"].iloc[0]} <= set(words) and root.find(".//{*}circle") is None  # no ring
-    assert "CACNB2" in saved_figure(page, "gene")[0]
-    assert saved(page, '[data-figure="0"] [data-save="png"]').path().read_bytes().startswith(b"\x89PNG")
+    assert rows["symbol"].iloc[0] in saved_figure(page, "gene")[0]
+    assert saved(page, '[data-figure="map"] [data-save="png"]').path().read_bytes().startswith(b"\x89PNG")
     page.select_option('[name="colour"]', "cell")
-    name, words, _ = saved_figure(page, 0)
+    name, words, _ = saved_figure(page, "map")
     assert "colour_by_cell" in name and "N061011" in words
 
 
@@ -292,7 +292,7 @@ def test_a_group_keeps_its_colour_in_every_contrast(page, small_page):
     key = """box => Object.fromEntries([...box.querySelectorAll("path[transform] + text")]
       .map(text => [text.textContent, text.previousSibling.getAttribute("fill")]))"""
     open_report(page, small_page[1])
-    colours = page.locator('[data-figure="0"] .chart').evaluate(key)
+    colours = page.locator('[data-figure="map"] .chart').evaluate(key)
     for contrast in ("cb", "any"):
         page.select_option('[name="contrast"]', contrast)
         drawn = page.locator('[data-figure="heatmap"] .chart').evaluate(key)

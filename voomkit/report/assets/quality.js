@@ -1,4 +1,4 @@
-// The figures of the samples. figures.py gives each its `kind`, its words and its numbers.
+// The figures of the samples. figures.py gives each its `kind` and its numbers.
 
 const MOST_NAMED = 30;
 const columnNamed = (name) => DATA.columns.find((column) => column.name === name);
@@ -131,15 +131,14 @@ const SAMPLE_FIGURES = {
 };
 
 function showQuality() {
-  DATA.figures.forEach(({ kind, title, numbers }, number) => {
-    const keys = { map: ["colour", "shape", "dims"], trend: [] }[kind] ?? ["colour"];
-    const choices = () =>
-      keys.filter((key) => state[key]).map((key) => `${key === "dims" ? "dimensions" : `${key} by`} ${state[key]}`);
-    figure(
-      number,
-      keys,
-      () => ({ lines: [title, choices().join("; ")].filter(Boolean), file: [title, ...choices()] }),
-      (plot) => SAMPLE_FIGURES[kind](plot, numbers),
-    );
-  });
+  for (const [name, numbers] of Object.entries(DATA.figures)) {
+    const title = $(`[data-figure="${name}"] h4`).textContent;
+    const keys = { map: ["colour", "shape", "dims"], trend: [] }[numbers.kind] ?? ["colour"];
+    const heading = () => {
+      const chosen = keys.filter((key) => state[key]);
+      const choices = chosen.map((key) => `${key === "dims" ? "dimensions" : `${key} by`} ${state[key]}`);
+      return { lines: [title, choices.join("; ")].filter(Boolean), file: [title, ...choices] };
+    };
+    figure(name, keys, heading, (plot) => SAMPLE_FIGURES[numbers.kind](plot, numbers));
+  }
 }

@@ -1,6 +1,5 @@
 """The report and the index of several reports, each as one HTML file that the scripts in assets/ draw."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from typing import Any
@@ -27,19 +26,20 @@ _REPORT = "view table clouds gene heatmap genes sets patterns overlap quality co
 
 def page(run: Run) -> str:
     data = payload(run) | {"figures": sample_figures(run)}
-    texts = {"samples": _sample_table(run), "methods": methods(run), "versions": versions()}
+    shown = run.result.data.samples.iloc[:, :MOST_SHEET_COLUMNS]
+    sheet = {name: as_text(values).tolist() for name, values in shown.items()}
+    texts = {"numbers": _sample_numbers(run), "sheet": sheet, "methods": methods(run), "versions": versions()}
     return _html("page.html", _REPORT, data, run=run, **texts)
 
 
-def index_page(
-    runs: dict[str, Run], folders: dict[str, str], failed: dict[str, str] | None = None, by: str = ""
-) -> str:
+def index_page(runs: dict[str, Run], folders: dict[str, str], failed: dict[str, str], by: str) -> str:
     """The page that leads to several analyses, or to the levels of the column `by`. `failed` says why any has none."""
     first = next(iter(runs.values()))
     genes = pd.concat([run.result.data.genes.filter(["symbol"]) for run in runs.values()])
     genes = genes[~genes.index.duplicated()]
     listed = [(name, c) for name, run in runs.items() for c in run.comparisons]
-    pairs = [] if by else list(_agreements(listed, first.settings.fdr))
+    pairs = {} if by else _agreements(listed, first.settings.fdr)
+    statuses = (found.table["status"].reindex(genes.index, fill_value="neither") for found in pairs.values())
     data = {
         "fdr": first.settings.fdr,
         "genes": gene_list(first, genes) | {"first": first.comparisons[0].table.index[0]},
@@ -49,28 +49,22 @@ def index_page(
             | {"run": name, "title": c.title, "most": runs[name].settings.fdr, "covariate": bool(c.curve)}
             for name, c in listed
         ],
-        "pairs": [
-            {
-                "a": a,
-                "b": b,
-                "status": coded(found.table["status"].reindex(genes.index, fill_value="neither")),
-            }
-            for a, b, found in pairs
-        ],
+        "pairs": [{"a": a, "b": b, "status": coded(status)} for (a, b), status in zip(pairs, statuses)],
     }
-    return _html(
-        "index.html", "index", data, runs=runs, folders=folders, failed=failed or {}, by=by, pairs=pairs
-    )
+    texts = {"runs": runs, "folders": folders, "failed": failed, "by": by, "pairs": pairs}
+    return _html("index.html", "index", data, **texts)
 
 
-def _agreements(listed: list[tuple[str, Comparison]], fdr: float) -> Iterator[tuple[int, int, Agreement]]:
+def _agreements(listed: list[tuple[str, Comparison]], fdr: float) -> dict[tuple[int, int], Agreement]:
     """Each later result beside the first that tests the same thing, by their positions in `listed`."""
+    pairs = {}
     for b, (later, c) in enumerate(listed):
         same = (k for k, (_, other) in enumerate(listed) if other.name == c.name or other.words == c.words)
         earlier, original = listed[a := next(same)]
         if earlier != later:
             with suppress(InputError):  # the analyses have no genes in common
-                yield a, b, compare(original.table, c.table, names=(f"“{earlier}”", f"“{later}”"), fdr=fdr)
+                pairs[a, b] = compare(original.table, c.table, names=(f"“{earlier}”", f"“{later}”"), fdr=fdr)
+    return pairs
 
 
 def _html(template: str, scripts: str, data: Record, **values: Any) -> str:
@@ -92,27 +86,20 @@ def _html(template: str, scripts: str, data: Record, **values: Any) -> str:
 
 def _best_sets(table: pd.DataFrame) -> pd.DataFrame:
     """The gene sets that passed their test, without those that nearly repeat a better one."""
-    return table[
-        ~table["answer"].isin(["no clear change", "not over-represented"]) & (table["similar_to"] == "")
-    ]
+    failed = table["answer"].isin(["no clear change", "not over-represented"])
+    return table[~failed & (table["similar_to"] == "")]
 
 
-def _sample_table(run: Run) -> dict[str, Any]:
-    raw, data, fit = run.result.raw, run.result.data, run.result.fit
+def _sample_numbers(run: Run) -> dict[str, list[str]]:
+    raw, fit = run.result.raw, run.result.fit
     if run.has_counts:
         numbers = [
             ("Reads", raw.lib_size, ",.0f"),
             ("Genes seen", np.count_nonzero(raw.counts, axis=0), ","),
-            ("Norm. factor", data.norm_factors, ".3f"),
+            ("Norm. factor", run.result.data.norm_factors, ".3f"),
         ]
     else:
         numbers = [("Genes with values", fit.observations.values.count(), ",")]
     if fit.sample_weights is not None:
         numbers.append(("Weight", fit.sample_weights, ".2f"))
-    sheet = list(data.samples.items())[:MOST_SHEET_COLUMNS]
-    return {
-        "names": data.samples.index,
-        "numbers": [(name, [format(value, style) for value in values]) for name, values, style in numbers],
-        "texts": [(name, as_text(values).tolist()) for name, values in sheet],
-        "flagged": {name for finding in run.findings for name in finding.samples},
-    }
+    return {name: [format(value, style) for value in values] for name, values, style in numbers}
