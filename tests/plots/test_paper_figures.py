@@ -111,7 +111,7 @@ def test_saving(table, tmp_path):
         (lambda fit, table: plots.volcano(fit), "one table of results"),
         (lambda fit, table: plots.gene_heatmap(table), "expression by sample"),
         (lambda fit, table: plots.gene_heatmap(fit, ["nosuchgene"]), "No gene here"),
-        (lambda fit, table: plots.gene_heatmap(fit, by=list("aabbaabb")), "Unknown sample column"),
+        (lambda fit, table: plots.gene_heatmap(fit, by=["dex", "cel"]), "Unknown sample column"),
         (lambda fit, table: plots.mds(fit, pd.Series(list("aabbaabb"))), "labelled by sample"),
         (lambda fit, table: plots.gene_counts(fit, table.index, "dex"), "gene_heatmap takes more"),
         (lambda fit, table: plots.save(plots.md(table.head()), "a.jpg"), "'.pdf', '.svg', '.png'"),

@@ -1,4 +1,4 @@
-# The figures of docs/mammary.md, by edgeR, limma and GO.db. Run from the project's root, with VOOMKIT_DATA naming
+# The mammary study by edgeR, limma and GO.db, for test_mammary.py.
 # a folder from `voomkit data --to FOLDER mammary mouse`:
 #   Rscript tests/reference/mammary.R
 suppressMessages({library(edgeR); library(GO.db)})

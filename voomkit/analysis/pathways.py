@@ -128,19 +128,3 @@ def group_heads(similar: list[list[int]], ranked: np.ndarray, directions: np.nda
                     heads[other] = head
                     del free[other]
     return np.array(heads)[ranked]
-
-
-HIT_FDR = 0.05
-
-
-def pathway_tables(
-    fit: ModeratedFit, members: Membership | None, contrasts: dict, tables: dict, variance: str
-) -> dict:
-    """`set_tables`, for callers that do not have the contrasts' records."""
-    from voomkit.method.stricter.variance import choose_variance
-
-    results = {
-        n: ContrastResult(c, tables[n], choose_variance(fit, c, variance), tables[n])
-        for n, c in (contrasts if members else {}).items()
-    }
-    return set_tables(fit, members, results, HIT_FDR)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.result import Analysis
-from voomkit.errors import InputError, listing, require_choice
+from voomkit.errors import InputError, listing
 from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.design import variables
 from voomkit.method.gene_sets.lookup import locate, no_such_genes
 from voomkit.method.steps.observations import Result
 
@@ -47,25 +48,7 @@ def unit(data: Any) -> str:
 
 def sample_columns(by: Columns, sheet: pd.DataFrame | None, samples: pd.Index) -> list[pd.Series]:
     """Columns, given by name or themselves, matched to the samples by label."""
-    if isinstance(by, pd.DataFrame):
-        by = [column for _, column in by.items()]
-    columns = []
-    for column in [] if by is None else by if isinstance(by, list | tuple) else [by]:
-        if isinstance(column, str):
-            if sheet is None:
-                raise InputError(
-                    f"These values have no sample sheet; pass the column itself, data.samples[{column!r}]."
-                )
-            require_choice("sample column", column, sheet.columns)
-            column = sheet[column]
-        if not (
-            isinstance(column, pd.Series) and column.index.is_unique and samples.isin(column.index).any()
-        ):
-            raise InputError(
-                f"Give the name of a sample column, or a Series labelled by sample ({listing(samples, 3)})."
-            )
-        columns.append(column.reindex(samples))
-    return columns
+    return variables.sample_columns(by, pd.DataFrame(index=samples) if sheet is None else sheet.loc[samples])
 
 
 def chosen_genes(genes: pd.DataFrame, wanted: Genes, strict: bool = True) -> tuple[pd.Series, list[str]]:

@@ -88,7 +88,7 @@ def comparison(compared: Agreement, labels: Genes = 0, title: str = "") -> alt.L
     table = table.iloc[
         np.lexsort(((table["log_fc_a"] - table["log_fc_b"]).abs(), table["status"] != "neither"))
     ]
-    words = dict(zip(STATUSES, ["hit in both", "opposite", f"only {a}", f"only {b}", _NO_HIT]))
+    words = dict(zip(STATUSES, ["hit in both", "opposite", f"only in {a}", f"only in {b}", _NO_HIT]))
     colors = dict(zip(words.values(), [GREEN, BLACK, BLUE, ORANGE, GREY]))
     axes = {"log_fc_a": f"log2 fold change: {a}", "log_fc_b": f"log2 fold change: {b}"}
     low, high = table[list(axes)].min().max(), table[list(axes)].max().min()
@@ -202,7 +202,7 @@ def _gene_cloud(
     scales = spanning(frame["x"]), spanning(frame["y"], headroom=min(0.01 * len(names), 0.4))
     points = alt.Chart(frame, title=title).mark_circle(size=16 if len(frame) > 2000 else 40, opacity=0.6)
     by_call = colour("call", colors)
-    by_call["legend"].columns = 3
+    by_call["legend"].columns = 3 if len(colors) <= 3 else 2
     points = points.encode(
         x=alt.X("x:Q", title=x, scale=scales[0]),
         y=alt.Y("y:Q", title=y, scale=scales[1]),

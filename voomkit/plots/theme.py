@@ -80,7 +80,9 @@ _CONFIG = {
     "text": {"color": _INK, "fontSize": 14},
 }
 _LAYERS = alt.layer()
-_OWN_LEGENDS: dict[str, Any] = dict.fromkeys(["color", "shape", "strokeDash"], "independent")
+_OWN_LEGENDS: dict[str, Any] = dict.fromkeys(
+    ["color", "shape", "size", "stroke", "strokeDash"], "independent"
+)
 _ROW = alt.hconcat(spacing=30).resolve_scale(**_OWN_LEGENDS)
 _COLUMN = alt.vconcat(spacing=25).resolve_scale(**_OWN_LEGENDS)
 
