@@ -13,7 +13,6 @@ from voomkit.errors import InputError, require_choice
 from voomkit.method.design.contrast_parser import Sum, example, parse_contrast
 from voomkit.method.design.formula import Term
 from voomkit.method.design.full_model import NEGLIGIBLE, FullModel, tested_whole
-from voomkit.method.design.variables import quoted
 from voomkit.method.numerics.arrays import independent_columns
 from voomkit.method.numerics.span import Span
 
@@ -102,7 +101,8 @@ def _spelt(weights: Weights, columns: pd.Index, is_matrix: bool) -> str:
             )
         if weight:
             times = "" if abs(weight) == 1 else f"{abs(weight):.12g} * "
-            parts.append(f"{'-' if weight < 0 else '+'} {times}{quoted(str(name))}")
+            column = name if str(name).isidentifier() else f"`{name}`"
+            parts.append(f"{'-' if weight < 0 else '+'} {times}{column}")
     if not parts:
         raise InputError("Every weight of the contrast is 0; give the columns to compare 1 and -1.")
     return " ".join(parts).removeprefix("+ ")

@@ -166,11 +166,6 @@ def group_codes(group: Grouping | Sequence[str], samples: pd.DataFrame) -> np.nd
     return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
 
 
-def quoted(name: str) -> str:
-    """A column name as a formula needs it."""
-    return name if name.isidentifier() else f"`{name}`"
-
-
 def leave_out(samples: pd.Index) -> str:
     """Advice that drops these samples."""
     return f"read the counts with {option('exclude', list(map(str, samples)))}"

@@ -47,6 +47,10 @@ def overview(data: Expression, words: Sequence[str]) -> str:
             "Open it and check every row. If there are batches or subjects, add a column for each."
         )
     paragraphs.append(_aligned(columns_of(samples)))
+    if {"--compare", "--contrast"} & {word.partition("=")[0] for word in words}:
+        return "\n\n".join(
+            [*paragraphs, "If these are the groups that you meant, run:", "  " + command_line(words)]
+        )
     if not (choice := proposal(samples)):
         paragraphs.append(
             "No column puts the samples into groups with replicates. Add a column to the sample sheet that gives "

@@ -1,0 +1,119 @@
+"""With no comparison or no sample sheet, the command says what it found and what to type next."""
+
+import shlex
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import voomkit as vk
+from voomkit.cli import main
+from voomkit.report.command import plan_from
+from voomkit.report.run import read
+from voomkit.report.start.proposals import sheet_from_names
+
+
+@pytest.fixture
+def overview(tmp_path, monkeypatch, capsys):
+    """Write counts, and a sheet if there is one. Returns what is printed, and the last line's arguments."""
+    monkeypatch.chdir(tmp_path)
+
+    def overview(names, sheet=None, *more):
+        rng = np.random.default_rng(0)
+        counts = rng.poisson(rng.lognormal(4, 2, (400, 1)) * rng.gamma(20, 1 / 20, (400, len(names))))
+        pd.DataFrame(counts, [f"g{k}" for k in range(400)], names).to_csv("my counts.csv", index_label="gene")
+        if sheet is not None:
+            pd.DataFrame(sheet).set_axis(names).to_csv("sheet.csv", index_label="sample")
+        main(["report", "my counts.csv", *(["--samples", "sheet.csv"] if sheet is not None else []), *more])
+        text = "".join(capsys.readouterr())
+        return text, shlex.split(text.splitlines()[-1])[2:]
+
+    return overview
+
+
+def analyse(words):
+    settings = plan_from(words).analyses[""]
+    return vk.analyze(
+        read(settings), compare=settings.compare, adjust=settings.adjust, subject=settings.subject
+    )
+
+
+NAMES = [f"s{k}" for k in range(12)]
+FACTORIAL = pd.DataFrame(
+    product(["WT", "KO"], ["DMSO", "drug $5"], [1, 2, 3]), columns=["genotype", "treatment", "rep"]
+)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "formula", "contrasts"),
+    [
+        ({"arm": ["Treated", "Untreated"] * 6}, "~ arm", ["Treated vs Untreated"]),
+        ({"prep day": [1, 2, 3] * 4, "x": ["mock", "virus"] * 6}, "~ C(prep day) + x", ["virus vs mock"]),
+        ({"who": np.repeat(list("abcdef"), 2), "x": ["pre", "post"] * 6}, "~ who + x", ["post vs pre"]),
+        (
+            {"x": ["ctl", "sh1", "sh2"] * 4, "lane": ["L1", "L2", "L3"] * 4},
+            "~ x",
+            ["sh1 vs ctl", "sh2 vs ctl"],
+        ),
+        ({"x": ["ctl", "KO"] * 6, "y": ["ctl", "KO"] * 6}, "~ x", ["x: KO vs ctl"]),
+        ({"x": ["ctl", "KO"] * 5 + ["", "ctl"]}, "~ x", ["KO vs ctl"]),
+        ({"x": [-1, 1] * 6}, "~ C(x)", ["1 vs -1"]),
+        ({"hours": np.arange(12) * 1.5}, "~ I(hours)", ["hours"]),
+        (
+            FACTORIAL,
+            "~ genotype * treatment",
+            [f"drug $5 vs DMSO {end}" for end in ("in WT", "in KO", "differs by genotype: KO vs WT")],
+        ),
+    ],
+)
+def test_the_last_line_runs_the_right_analysis(overview, sheet, formula, contrasts):
+    text, words = overview(NAMES, sheet)
+    result = analyse(words)
+    assert (result.design.formula, list(result.tables)) == (formula, contrasts)
+    assert "400 genes in 12 samples" in text and "A positive fold change will mean" in text
+
+
+def test_a_guessed_direction_is_pointed_out(overview):
+    text, _ = overview(NAMES, {"strain": ["A", "B"] * 6})
+    assert "A (6), B (6)" in text and "Check the order" in text and "higher in B than in A" in text
+
+
+def test_a_starter_sheet_replaces_no_file_and_its_command_runs(overview, tmp_path):
+    (tmp_path / "samples.csv").write_text("mine", encoding="utf-8")
+    _, words = overview(["=KO_1", "=KO_2", "ctl_1", "ctl_2"])
+    assert (tmp_path / "samples.csv").read_text(encoding="utf-8") == "mine"
+    written = pd.read_csv(words[words.index("--samples") + 1], dtype=str)
+    assert not written.stack().str.startswith("=").any()
+    assert list(analyse(words).tables) == ["=KO vs ctl"]
+
+
+def test_the_users_own_comparison_stands(overview):
+    _, words = overview(["KO_1", "KO_2", "ctl_1", "ctl_2"], None, "--compare", "ctl vs KO")
+    assert list(analyse(words).tables) == ["ctl vs KO"]
+
+
+def test_names_without_groups_get_a_sheet_to_fill_in(overview):
+    text, words = overview(NAMES)
+    assert "fill in the column 'group'" in text and words == ["my counts.csv", "--samples", "samples.csv"]
+
+
+@pytest.mark.parametrize(
+    ("names", "groups"),
+    [
+        ("WT.rep1 WT.rep2 KO.rep1 KO.rep2", "WT WT KO KO"),
+        ("wt1 WT2 KO1 KO2 KO10", "wt wt KO KO KO"),
+        ("P1_pre P1_post P2_pre P2_post", "pre post pre post"),
+        (
+            "GSM123456_liver_0h_a GSM123457_liver_0h_b GSM123458_liver_24h_a GSM123459_liver_24h_b",
+            "0h 0h 24h 24h",
+        ),
+        ("ctl_1_S1 ctl_2_S2 sh1_1_S3 sh1_2_S4 sh2_1_S5 sh2_2_S6", "ctl ctl sh1 sh1 sh2 sh2"),
+        ("WT_1 WT_2 WT_LPS_1 WT_LPS_2", "WT WT WT_LPS WT_LPS"),
+        ("CD4+_1 CD4+_2 CD4-_1 CD4-_2", "CD4+ CD4+ CD4- CD4-"),
+        ("a_x_1 a_x_2 a_y_1 a_y_2 b_x_1 b_x_2 b_y_1 b_y_2", "a,x a,x a,y a,y b,x b,x b,y b,y"),
+    ],
+)
+def test_groups_from_names(names, groups):
+    sheet = sheet_from_names(names.split()).filter(like="group")
+    assert " ".join(map(",".join, sheet.to_numpy())) == groups
