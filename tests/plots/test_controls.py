@@ -117,13 +117,17 @@ def test_a_covariate_has_a_numeric_axis_and_the_models_line():
     )
 
 
-def test_the_pathway_figures_show_the_tables_numbers(airway):
+def test_the_pathway_figures_show_the_tables_numbers(airway, tmp_path):
     sets = dict(list(vk.datasets.human_go().items())[:100])
     result = vk.analyze(airway, "~ cell + dex", {"dex": "dex[trt] - dex[untrt]"}, gene_sets=sets)
     best = result.gene_sets["dex"].query("similar_to == ''").head(5)
     np.testing.assert_allclose(
         frames(plots.set_dots(result.gene_sets, 5))[0]["score"], best["nes"], atol=0.005
     )
+    plots.save(
+        plots.set_dots(result.gene_sets, fdr=1e-9), tmp_path / "a.svg", width_mm=120
+    )  # no set is ringed
+    assert best.index[0][:20] in (tmp_path / "a.svg").read_text(encoding="utf-8")
     curve = frames(plots.running_sum(result, best.index[0]))[0]["y"]
     assert curve[curve.abs().idxmax()] == pytest.approx(best["es"].iloc[0], abs=1e-4)
 

@@ -74,13 +74,13 @@ def patterns(
     """
     if not isinstance(result, Analysis):
         raise InputError("Patterns are found among the hits of an analysis; give the result of analyze.")
-    names = list(result.results) if contrast is None else _as_list(contrast)
+    names = _as_list(contrast or list(result.results))
     for name in names:
         require_choice("contrast", name, result.results)
     fdr, genes = result.options.fdr, result.fit.genes
     least = pd.concat([result.tables[name]["adj_p_value"] for name in names], axis=1).min(axis=1)
     hits = least.index[least < fdr].sort_values()
-    groups, means = _group_means(result, hits, _named_columns(result, names) if by is None else _as_list(by))
+    groups, means = _group_means(result, hits, _as_list(by or _named_columns(result, names)))
     means = means.sub(means.mean(axis=1), axis=0).div(means.std(axis=1), axis=0).dropna()
     if len(means) < 2:
         raise InputError(
@@ -103,7 +103,7 @@ def patterns(
 
 
 def _as_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
 def _named_columns(result: Analysis, names: list[str]) -> list[str]:

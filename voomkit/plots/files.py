@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -142,8 +143,8 @@ def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict[
             if name not in limits or channel["axis"] is None:
                 continue
             scale |= {"domain": list(map(float, limits[name])), "nice": False, "zero": False, "padding": 0}
-            if given(mark := given(view, "mark"), "type"):
-                view["mark"] = changed(mark, clip=True)
+            if mark := given(view, "mark"):
+                view["mark"] = changed(alt.MarkDef(mark) if isinstance(mark, str) else mark, clip=True)
         elif (groups := scale.get("domain")) and str(channel["shorthand"]) not in _FIXED_ORDER:
             scale["domain"] = sorted(groups, key=rank)
             if "range" in scale:
@@ -159,10 +160,14 @@ def _relabelled(view: Any) -> Any:
     layers = given(view, "layer") or []
     if named := [k for k, layer in enumerate(layers) if "furthest" in frame_of(layer)]:
         limits = [layers[0]["encoding"][axis]["scale"]["domain"] for axis in "xy"]
-        size = [given(view, side) or default for side, default in _SIDES.items()]
+        size = _size(view)
         names = placed(frame_of(layers[0]), frame_of(layers[named[0]]), limits, size)
         view["layer"] = [changed(part, data=names) if k in named else part for k, part in enumerate(layers)]
     return view
+
+
+def _size(view: Any) -> list[float]:
+    return [view[side] if isinstance(given(view, side), Real) else usual for side, usual in _SIDES.items()]
 
 
 def _stretched(view: Any, factors: np.ndarray) -> Any:
@@ -172,7 +177,7 @@ def _stretched(view: Any, factors: np.ndarray) -> Any:
     for name in ("hconcat", "vconcat", "concat"):
         if given(view, name):
             return changed(view, **{name: [_stretched(part, factors) for part in view[name]]})
-    sizes = np.array([given(view, side) or default for side, default in _SIDES.items()]) * factors
+    sizes = np.array(_size(view)) * factors
     return changed(view, **dict(zip(_SIDES, sizes.clip(_SMALLEST_PANEL).astype(int).tolist())))
 
 

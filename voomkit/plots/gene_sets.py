@@ -39,9 +39,12 @@ def set_dots(
     named = {name: table for name, table in named.items() if "nes" in table} or named
     best = (t[t["similar_to"] == ""] if "similar_to" in t else t for t in named.values())
     sets = pd.Index(pd.unique(np.concatenate([table.index[:n] for table in best])))
-    frame = pd.concat([_dots(t.reindex(sets), fdr).assign(table=str(name)) for name, t in named.items()])
+    passed = f"enriched at FDR {fdr:g}"
+    frame = pd.concat(
+        [_dots(t.reindex(sets), fdr, passed).assign(table=str(name)) for name, t in named.items()]
+    )
     has_nes, columns = "nes" in next(iter(named.values())), list(map(str, named))
-    score, limit = "NES" if has_nes else "log2 fold enrichment", min(frame["score"].abs().max(), 4)
+    score, limit = "NES" if has_nes else "log2 fold enrichment", np.clip(frame["score"].abs().max(), 1, 4)
     shades = alt.Scale(scheme="redblue", reverse=True, domain=[-limit, limit], clamp=True)
     if len(columns) == 1:
         sets, width, legend = frame.sort_values("score", ascending=False).index, 240, None
@@ -64,18 +67,20 @@ def set_dots(
     )
     dots = base.mark_circle(opacity=1).encode(color=alt.Color("score:Q", scale=shades, legend=legend))
     rings = base.mark_point(strokeWidth=1.5, opacity=1).transform_filter("datum.call != ''")
-    rings = rings.encode(stroke=alt.Stroke("call:N", scale=alt.Scale(range=[BLACK]), legend=key))
+    rings = rings.encode(
+        stroke=alt.Stroke("call:N", scale=alt.Scale(domain=[passed], range=[BLACK]), legend=key)
+    )
     chart = overlay(dots, rings, *([rule(x=0)] if len(columns) == 1 else []))
     return described(chart, f"The {score} of {len(sets)} gene sets: {listing(sets, 10)}.")
 
 
-def _dots(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
+def _dots(table: pd.DataFrame, fdr: float, passed: str) -> pd.DataFrame:
     if "nes" in table:
         score, genes = table["nes"], table["n_genes"]
     else:
-        genes = table["n_hits"].where(table["n_hits"] > 0)
-        score = np.log2(genes / table["expected"])
-    call = np.where(table.get("gsea_adj_p_value", table["adj_p_value"]) < fdr, f"enriched at FDR {fdr:g}", "")
+        genes = table["n_hits"]  # a set with none is drawn as a speck at 0
+        score = np.log2((genes / table["expected"]).mask(genes == 0, 1))
+    call = np.where(table.get("gsea_adj_p_value", table["adj_p_value"]) < fdr, passed, "")
     return pd.DataFrame(
         {"score": score.round(2), "genes": genes, "set": table.index.astype(str), "call": call}
     )
@@ -106,6 +111,8 @@ def running_sum(
         require_table(table := result.results[name].plain, "log_fc")
         ranking = Ranking.of(table["t"].to_numpy())
         places = np.flatnonzero(in_set(table, genes).to_numpy()[ranking.order])
+        if not 0 < len(places) < len(ranking.order):
+            raise InputError("A running sum needs some tested genes inside the set, and some outside it.")
         sums = np.vstack(ranking.running_sums(places[None])).T.ravel()
         x = np.r_[0, np.repeat(places + 1, 2), len(ranking.order)]
         curves.append(pd.DataFrame({"x": x, "y": np.r_[0, sums, 0].round(4), "group": name}).reset_index())
