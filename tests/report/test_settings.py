@@ -198,7 +198,7 @@ def in_words(tmp_path):
         (("- M vs F", "- F vs M"), {}, ("~ group + sex", "sex[F] - sex[M]", "subject")),
         (("subject: subject", ""), {}, ("~ group + sex", "sex[M] - sex[F]", None)),
         (("", ""), {"compare": ("b vs a",)}, ("~ subject + group", "group[b] - group[a]", None)),
-        (("", ""), {"adjust": ("log(age)",)}, ("~ log(age) + sex", "sex[M] - sex[F]", "subject")),
+        (("", ""), {"adjust": ("log(age)",)}, ("~ group + log(age) + sex", "sex[M] - sex[F]", "subject")),
         (("", ""), {"design": "~ sex"}, ("~ sex", "sex[M] - sex[F]", "subject")),
         (("", ""), {"contrasts": "group"}, ("~ group + sex", "group", "subject")),
     ],

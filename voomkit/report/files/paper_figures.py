@@ -36,8 +36,9 @@ def write_figures(run: Run, folder: Path) -> None:
             own: dict[str, Any] = limits if name.endswith(".volcano") else {}
             for ending in settings.figures or ("pdf",):
                 plots.save(chart, folder / f"{name}.{ending}", **controls, **own)
-    for message in dict.fromkeys(str(one.message) for one in caught if one.category is UserWarning):
-        print(f"Warning: {message}")
+            for message in dict.fromkeys(str(one.message) for one in caught if one.category is UserWarning):
+                print(f"Warning about figures/{name}: {message}")
+            caught.clear()
 
 
 def _charts(run: Run) -> Iterator[tuple[str, Any]]:
@@ -58,7 +59,7 @@ def _charts(run: Run) -> Iterator[tuple[str, Any]]:
             for rank, name in enumerate(leading, 1):
                 yield f"{c.file}.set_{rank}", plots.running_sum(result, name, c.name)
     if sum("nes" in table for table in result.gene_sets.values()) > 1:
-        yield "sets", plots.set_dots(result.gene_sets, fdr=fdr)
+        yield "sets", plots.set_dots({c.title: result.gene_sets[c.name] for c in run.comparisons}, fdr=fdr)
     if run.patterns:
         yield "patterns", plots.patterns(run.patterns)
     if run.agreement:

@@ -27,6 +27,7 @@ _RULES_OUT = {
     "counts": ["dataset"],
     "dataset": ["counts", *OF_FILES],
 }
+_ADDED = ("exclude", "adjust", "show_columns")  # their flags add to the file's list, as advice assumes
 _MOST_BYTES = 1_000_000
 _CHECKSUM = "# SHA-256 "
 _HEADER = "# To repeat this analysis: voomkit report --config analysis.yaml\n"
@@ -43,10 +44,7 @@ class Plan:
     def of(
         cls, given: Mapping[str, Any], folder: Path | None = None, flags: Mapping[str, Any] | None = None
     ) -> Self:
-        """`folder` holds the YAML file, where that is known. `flags`, with absolute paths, override it.
-
-        The exception is `exclude`, whose flag adds to the file's list.
-        """
+        """`folder` holds the YAML file, where that is known. `flags`, with absolute paths, override it."""
         given = {name: value for name, value in given.items() if value is not None}
         if (version := str(given.get("format_version", FORMAT_VERSION))) not in ("1", "2", "3"):
             raise InputError(f"This voomkit reads format_version 1 to 3, not {version!r}; upgrade voomkit.")
@@ -63,9 +61,12 @@ class Plan:
             stored = _layered(shared, {"title": name} if name else {}, own)
             if version != "3" and (stored.get("values") or "counts") != "counts":
                 stored.pop("min_count", None)  # it had no effect on such values, and is now refused
-            merged = _layered(stored, flags)
-            if stored.get("exclude") and flags.get("exclude"):
-                merged["exclude"] = [*several(stored["exclude"]), *flags["exclude"]]
+            added = {
+                key: [*several(stored[key]), *flags[key]]
+                for key in _ADDED
+                if stored.get(key) and key in flags
+            }
+            merged = _layered(stored, flags | added)
             choices = [Settings.of(merged, start) for start in starts]
             analyses[name] = max(choices, key=lambda one: all(map(_is_there, one.paths)))
         return cls(analyses, Path(absolute(out, folder or Path.cwd())).resolve())
@@ -121,9 +122,12 @@ def _keep_earlier(out: Path, record: str) -> str:
     )
     changed = " and ".join(name for name in old if new.get(name, old[name]) != old[name])
     first = f"restore the earlier version of {changed}, and " if changed else ""
+    command = f"voomkit report --config {quoted(kept)} --out {quoted(out / f'{kept.stem}-report')}"
+    if f"format_version: {FORMAT_VERSION}" not in lines[0]:
+        first, command = "as nearly as this version of voomkit can, ", f"{command} --no-recentre"
     return (
-        f"This run replaced a different report, whose settings are kept. To bring that report back, {first}run\n"
-        f"  voomkit report --config {quoted(kept)} --out {quoted(out / f'{kept.stem}-report')}\n"
+        "This run replaced a different report, whose settings are kept. "
+        f"To bring that report back, {first}run\n  {command}\n"
     )
 
 

@@ -50,8 +50,8 @@ class Study(Declared):
         None, "text", "NAME", "an example in place of counts, such as airway or muscle", tuple(DATASETS)
     )
     counts: tuple = declared((), "paths", "COUNTS", "a table of counts, a folder, or a file for each sample")
-    compare: tuple = declared((), "phrases", "WORDS", 'a comparison in words, such as "drug vs vehicle"')
-    adjust: tuple = declared((), "phrases", "COLUMN", "with compare, a column to allow for, such as a batch")
+    compare: tuple = declared((), "texts", "WORDS", 'a comparison in words, such as "drug vs vehicle"')
+    adjust: tuple = declared((), "texts", "COLUMN", "with compare, a column to allow for, such as a batch")
     subject: str | None = declared(
         None, "text", "COLUMN", "with compare, the person, animal or culture that each sample came from"
     )

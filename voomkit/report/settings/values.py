@@ -10,7 +10,7 @@ from typing import Any
 
 from voomkit.errors import InputError
 
-LISTS = ("paths", "sets", "texts", "phrases", "words", "contrasts")  # the kinds that take several values
+LISTS = ("paths", "sets", "texts", "words", "contrasts")  # the kinds that take several values
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -25,9 +25,7 @@ def convert(key: Field, value: Any, folder: Path) -> Any:
         case "sets":
             return tuple(_name_or_path(text(name, item), folder) for item in items)
         case "texts":
-            return tuple(dict.fromkeys(text(name, item) for item in items))
-        case "phrases":
-            return tuple(text(name, _unsplit(item)) for item in items)
+            return tuple(dict.fromkeys(text(name, _unsplit(item)) for item in items))
         case "words" if (
             name == "control_genes" and len(items) == 1 and _is_file(text(name, items[0]), folder)
         ):
