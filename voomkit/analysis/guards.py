@@ -33,7 +33,7 @@ def require_enough_genes(data: Expression) -> None:
         raise InputError(
             f"Only {n_genes} gene(s) are left to analyse, and normalising takes at least {FEWEST_GENES}: a change "
             "in one gene would appear as the opposite change in the others. Give the counts of all genes, or "
-            f"name genes that do not change, as in {option('control_genes', 'ACTB,GAPDH')}."
+            f"name genes that do not change, as in {option('control_genes', ['ACTB', 'GAPDH'])}."
         )
 
 
