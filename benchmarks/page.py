@@ -29,6 +29,8 @@ _USES = {
     "brush": "$('[data-figure=md] .chart').plot.brush([100 + k, 40], [300, 170])",
     "sort": "change({select: '', sort: ['gene', '-change', 'mean'][k % 3]})",
     "contrast": "change({sort: '', contrast: CONTRASTS[(k + 1) % CONTRASTS.length].file})",
+    "shrunken": "change({estimate: k % 2 ? 'raw' : 'shrunk'})",
+    "wildcard": "type('#search', ['COL*', 'OR4F*', '*kinase*', 'a', 'I*8', 'MT-*'][k])",
     "gene set": "SETS && select(`set:${SETS.names[k]}`)",
 }
 
@@ -51,7 +53,11 @@ def measure(browser: Browser, report: Path) -> pd.DataFrame:
         action(*arguments)
         return clocks() - before
 
-    rows = {"open": timed(page.goto, f"{report.resolve().as_uri()}#genes")}
+    def opened() -> None:
+        page.goto(f"{report.resolve().as_uri()}#genes")
+        page.wait_for_selector('body[aria-busy="false"]')
+
+    rows = {"open": timed(opened)}
     for name, use in _USES.items():
         rows[name] = np.mean([timed(page.evaluate, _USE % use, k) for k in range(6)], axis=0)
     page.close()

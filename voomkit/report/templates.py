@@ -1,12 +1,12 @@
 """The templates, styles and scripts in assets/, and what makes a page one file that opens offline."""
 
-import json
 from base64 import b64encode
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 ASSETS = Path(__file__).parent / "assets"
@@ -18,6 +18,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     keep_trailing_newline=True,
+    optimized=False,  # a template is rendered once, so optimising it costs more time than it saves
 )
 _ENVIRONMENT.filters["commas"] = "{:,.0f}".format
 _ENVIRONMENT.filters["ascii"] = ascii  # puts any text on one line, so that it is safe in a comment
@@ -33,7 +34,7 @@ def asset(name: str) -> str:
 
 def script_json(value: Any) -> str:
     """JSON that stays data inside a <script> element, whatever text it holds."""
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return orjson.dumps(value).decode().replace("<", "\\u003c")
 
 
 def content_policy(scripts: Iterable[str], with_vega: bool = True) -> str:

@@ -3,13 +3,13 @@
 import platform
 import re
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 
 from voomkit import __version__
 from voomkit.analysis.findings.finding import in_words
 from voomkit.method.gene_sets.collections import NAMED
-from voomkit.method.steps.sample_weights import GENE_BY_GENE_PRIOR, PRIOR_FRACTION_OF_GENES
+from voomkit.method.steps.sample_weights import default_prior_n
 from voomkit.report.run import Run
 from voomkit.report.templates import asset
 
@@ -84,7 +84,7 @@ def methods(run: Run) -> Methods:
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "formulaic")}
+    libraries = {name: import_module(name).__version__ for name in ("numpy", "scipy", "pandas", "formulaic")}
     return {"voomkit": __version__, "Python": platform.python_version()} | libraries
 
 
@@ -102,9 +102,7 @@ def _preparation(run: Run) -> list[str]:
         elif note.kind == "rescaled":
             sentences.append(note)
     if not run.has_counts and (gaps := result.data.values.isna().to_numpy().sum()):
-        sentences.append(
-            f"Values were missing in {gaps:,} places; each gene was fitted to the samples with one."
-        )
+        sentences.append(f"{gaps:,} values were missing, and each gene was fitted without its missing ones.")
     if run.has_counts and result.raw.by_library:
         sentences.append(
             "The estimated counts were not corrected for gene length, as the libraries are of 3' ends."
@@ -132,11 +130,8 @@ def _filtering(run: Run) -> str:
     result, options = run.result, run.result.options
     if not options.filter:
         return "No genes were filtered out."
-    size = (
-        f"the smallest of the groups defined by {in_words(result.filter_groups)}"
-        if result.filter_groups
-        else "the design"
-    )
+    groups = in_words(result.filter_groups)
+    size = f"the smallest of the groups defined by {groups}" if groups else "the design"
     rule = {
         "counts": f"by the filterByExpr rule (Chen et al. 2016), with a minimum count of {options.min_count:g}",
         "tpm": "with a minimum value of 1",
@@ -152,15 +147,11 @@ def _scaling(run: Run) -> list[str]:
     options, voom = run.result.options, run.result.fit.voom
     again = "recomputed from the remaining genes and " if options.recompute_lib_sizes else ""
     scaled = f"normalised by {_NORMS[options.norm]}" if options.norm in _NORMS else "not normalised"
-    how = (
-        f"voom precision weights (Law et al. 2014; LOWESS span {voom.trend.span:.2f})"
-        if voom
-        else "a prior count of 2"
-    )
-    return [
-        f"Library sizes were {again}{scaled}.",
-        f"Counts were converted to log2 counts per million (log-CPM) with {how}.",
-    ]
+    sizes = f"Library sizes were {again}{scaled}."
+    logs = "Counts were converted to log2 counts per million (log-CPM) with"
+    if not voom:
+        return [sizes, f"{logs} a prior count of 2."]
+    return [sizes, f"{logs} voom precision weights (Law et al. 2014; LOWESS span {voom.trend.span:.2f})."]
 
 
 def _model(run: Run) -> list[str]:
@@ -179,24 +170,18 @@ def _model(run: Run) -> list[str]:
         )
     if options.weight_method:
         how = "by REML" if options.weight_method == "reml" else "gene by gene"
-        usual = (
-            f"{PRIOR_FRACTION_OF_GENES:.0%} of the" if options.weight_method == "reml" else GENE_BY_GENE_PRIOR
-        )
+        usual = default_prior_n(options.weight_method, len(result.data.genes))
         shared = f", shared according to {options.var_group}" if options.var_group else ""
         sentences.append(
             f"Sample weights were estimated {how}{shared}, with a prior worth "
-            f"{usual if options.prior_n is None else format(options.prior_n, 'g')} genes (Liu et al. 2015)."
+            f"{usual if options.prior_n is None else options.prior_n:,g} genes (Liu et al. 2015)."
         )
     if options.block:
         sentences.append(
             f"Samples with the same {options.block} were treated as correlated, with a consensus correlation of "
             f"{result.fit.correlation:.2f} (Smyth et al. 2005)."
         )
-    trend = (
-        " towards a trend in average expression (limma-trend; Law et al. 2014)"
-        if options.method == "trend"
-        else ""
-    )
+    trend = "" if result.fit.voom else " towards a trend in average expression (limma-trend; Law et al. 2014)"
     robust = ", with a robust estimate of the prior (Phipson et al. 2016)" if options.robust else ""
     return [*sentences, f"Variances were moderated by empirical Bayes (Smyth 2004){trend}{robust}."]
 
@@ -259,9 +244,7 @@ def _set_tests(run: Run) -> list[str]:
             "Sets with the same answer were ranked by CAMERA (Wu and Smyth 2012)."
         )
     if any("limma_p_value" in c.table and not c.contrast.is_f for c in run.comparisons):
-        sentences.append(
-            "Where genes had the stricter test, a set's variance was measured again in the same way."
-        )
+        sentences.append("Where genes had the stricter test, the sets had it too.")
     if any(c.contrast.is_f for c in run.comparisons):
         sentences.append(
             "For F-tests, over-representation among the significant genes was assessed by the hypergeometric test."

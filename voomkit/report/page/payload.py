@@ -58,7 +58,7 @@ def packed(values: Any, dtype: str = "float32") -> Record:
 
 def deflated(texts: Any) -> Record:
     """A long list of names, which compression makes about a third of the size."""
-    return {"deflated": b64encode(zlib.compress(orjson.dumps(list(map(str, texts.tolist()))), 1)).decode()}
+    return {"deflated": b64encode(zlib.compress(orjson.dumps(texts.astype(str).tolist()), 1)).decode()}
 
 
 def runs(n_samples: int) -> list[list[int]]:
