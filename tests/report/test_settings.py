@@ -1,6 +1,7 @@
 import inspect
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -17,7 +18,7 @@ from voomkit.report.notebook import setup
 from voomkit.report.run import analyse, read
 from voomkit.report.settings.config import KEYS, Plan, read_plan
 from voomkit.report.settings.names import file_names
-from voomkit.report.settings.settings import DECLARED
+from voomkit.report.settings.settings import DECLARED, Settings
 from voomkit.resources import NOTEBOOKS
 
 
@@ -226,3 +227,15 @@ def test_a_chosen_gene_that_the_filter_removed_is_left_out_of_the_figures(tmp_pa
     write_figures(run_of({"dataset": "airway", "genes": ["FKBP5", "INS"], "figures": ["svg"]}), tmp_path)
     assert "leave out 'INS'" in capsys.readouterr().out
     assert "FKBP5" in (tmp_path / "genes.svg").read_text(encoding="utf-8")
+
+
+def test_figures_use_the_top_genes_when_the_filter_removed_all_the_chosen(tmp_path):
+    write_figures(run_of(write_experiment(tmp_path) | {"genes": "g399", "figures": "svg"}), tmp_path)
+    assert (tmp_path / "group_b_vs_group_a.heatmap.svg").exists()
+
+
+def test_files_are_read_once_until_they_are_edited(tmp_path):
+    settings = Settings.of(write_experiment(tmp_path), tmp_path)
+    assert read(replace(settings, lfc=1)) is read(settings)
+    pd.read_csv(settings.samples)[:-1].to_csv(settings.samples, index=False)
+    assert len(read(settings).samples) == 11

@@ -7,6 +7,7 @@ from typing import Any
 
 from voomkit import plots
 from voomkit.errors import listing
+from voomkit.method.gene_sets.lookup import locate
 from voomkit.plots.inputs import chosen_genes, unit
 from voomkit.report.run import Run
 from voomkit.report.settings.settings import Figures
@@ -77,6 +78,7 @@ def _tested(run: Run) -> list[str]:
     if not chosen:
         return []
     chosen_genes(run.result.raw.genes, chosen)
-    if untested := chosen_genes(run.result.data.genes, chosen, strict=False)[1]:
+    tested = [chosen[place] for place in sorted(set(locate(chosen, run.result.data.genes)[0]))]
+    if untested := [name for name in chosen if name not in tested]:
         print(f"Warning: the figures leave out {listing(untested)}, which the filter removed.")
-    return [name for name in chosen if name not in untested]
+    return tested
