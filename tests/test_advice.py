@@ -56,12 +56,8 @@ def test_a_suggested_option_is_accepted(name, value):
 def test_a_suggested_keyword_is_taken_by_the_library_or_is_the_reports_own():
     takers = (vk.Options, vk.Steps, vk.read_counts, vk.analyze_by, vk.compare)
     keywords = {name for taker in takers for name in inspect.signature(taker).parameters}
-    library = [
-        node
-        for node in NODES
-        if isinstance(node, ast.Module)
-        and not re.search(r"voomkit\.(report|assignments)|argparse", ast.dump(node))
-    ]
+    is_command = re.compile(r"voomkit\.(report|assignments)|argparse").search
+    library = [tree for tree in TREES if not is_command(ast.dump(tree))]
     calls = [node for tree in library for node in ast.walk(tree) if isinstance(node, ast.Call)]
     named = {
         getattr(call.args[0], "value", None) for call in calls if getattr(call.func, "id", "") == "option"
