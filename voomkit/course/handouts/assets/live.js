@@ -92,16 +92,16 @@ async function bringToLife(explorer) {
   dispatchEvent(new Event("resize")); // so that slides.js fits the slide again
 }
 
-// The still picture stands until the frames have arrived and the reader comes near.
+// The still picture is shown until the frames have loaded and the reader comes near its slide.
 addEventListener("DOMContentLoaded", () => {
   const watcher = new IntersectionObserver(
     (seen) => {
       for (const { target } of seen.filter((entry) => entry.isIntersecting)) {
         watcher.unobserve(target);
-        bringToLife(target);
+        target.querySelectorAll(".explorer").forEach(bringToLife);
       }
     },
     { rootMargin: "1500px" },
   );
-  document.querySelectorAll(".explorer").forEach((explorer) => watcher.observe(explorer));
+  document.querySelectorAll(".slide:has(.explorer)").forEach((slide) => watcher.observe(slide));
 });

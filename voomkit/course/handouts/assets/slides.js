@@ -13,6 +13,7 @@ let touched = null; // the slider that was used last
 
 const box = (piece) => piece.getBoundingClientRect();
 const room = () => innerHeight - 54; // above the buttons
+const leastZoom = () => Math.max(1, Math.min(innerWidth / 1280, innerHeight / 720)); // a larger screen has the same parts
 const isPhone = () => innerWidth < 700 || innerHeight < 500; // here a slide scrolls
 
 for (const code of document.querySelectorAll("section:not(.exercise, .solution):has(img, .explorer) > .highlight")) {
@@ -66,7 +67,7 @@ function startsOf(slide) {
 function fit(anchor = starts[part]) {
   if (current === null) return;
   const slide = slides[current];
-  const least = Math.max(1, Math.min(innerWidth / 1280, innerHeight / 720)); // a larger screen shows the same parts
+  const least = leastZoom();
   const figureRoom = (room() - SLACK) / least - 30;
   slide.style.cssText = `zoom: ${least}; --figure-room: ${figureRoom}px`;
   for (const canvas of slide.querySelectorAll(".explorer canvas")) {
@@ -78,14 +79,20 @@ function fit(anchor = starts[part]) {
     slide.querySelectorAll("section:has(> .unfold):not(.unfolded)").forEach((section) => section.classList.add("folded"));
   }
   starts = isPhone() ? [slide] : startsOf(slide);
-  const spare = Math.min((least * (room() - SLACK)) / box(slide).height, innerWidth / 1010);
-  if (starts.length === 1) slide.style.zoom = Math.max(least, spare);
   showPart(Math.max(0, starts.findLastIndex((start) => box(start).top <= box(anchor).top + 1)));
 }
 
+// Show one part, enlarged if there is room.
 function showPart(number) {
-  const slide = slides[current];
+  const { style } = slides[current];
   part = number;
+  frame();
+  style.zoom = Math.max(leastZoom(), Math.min((style.zoom * (room() - SLACK)) / box(main).height, innerWidth / 1050));
+  frame();
+}
+
+function frame() {
+  const slide = slides[current];
   const top = box(starts[part]).top;
   const bottom = starts[part + 1] ? box(starts[part + 1]).top : box(slide).bottom;
   slide.style.marginTop = `${(box(slide).top - top) / slide.style.zoom}px`;
@@ -98,7 +105,7 @@ function showPart(number) {
 // When a slide's content grows, it is cut again only if it must be, so that a slider does not jump while it is dragged.
 const growth = new ResizeObserver(() => {
   if (current === null) return;
-  showPart(part);
+  frame();
   if (box(main).height > room() && !isPhone()) fit(inUse() ?? starts[part]);
 });
 
