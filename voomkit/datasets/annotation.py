@@ -10,7 +10,7 @@ import pandas as pd
 
 from voomkit.datasets.download import MOUSE_FILES, DataUnavailable, fetch, registry, tables
 from voomkit.inputs.counts import Expression, require_counts
-from voomkit.inputs.gene_ids import gene_names, unversioned
+from voomkit.inputs.gene_ids import unversioned
 from voomkit.resources import DATA
 
 Data = TypeVar("Data", bound=Expression)
@@ -66,16 +66,18 @@ def human_symbols() -> pd.Series:
 
 def aliases(genes: pd.DataFrame) -> pd.Series:
     """Other names of well-known human genes, such as IL8 for CXCL8, as name -> gene id. Empty for other species."""
-    symbols = gene_names(genes)
+    symbols = genes.get("symbol", genes.index)
+    ids = dict(zip(symbols.tolist()[::-1], genes.index.tolist()[::-1]))  # the first gene with each symbol
     known = pd.read_csv(DATA / "human" / "aliases.tsv.gz", sep="\t", keep_default_na=False)
-    known = known.assign(name=(known["symbol"] + " " + known["aliases"]).str.split()).explode("name")
-    is_here = known["name"].isin(symbols)
-    # The data may use an older or newer symbol than the bundled one, which comes first.
-    used = known[is_here].drop_duplicates("symbol").set_index("symbol")["name"]
-    ids = pd.Series(symbols.index, symbols.to_numpy())[~symbols.duplicated().to_numpy()]
-    found = known["symbol"].map(used).map(ids).set_axis(known["name"])[~is_here.to_numpy()].dropna()
-    is_human = len(used) > min(len(genes), 1000) / 20  # other species share a few symbols, such as C3
-    return found.astype(genes.index.dtype).rename("gene_id")[: None if is_human else 0]
+    found: dict[str, object] = {}
+    n_here = 0
+    for names in (known["symbol"] + " " + known["aliases"]).str.split():
+        # The data may use an older or newer symbol than the bundled one, which comes first.
+        if here := [name for name in names if name in ids]:
+            found |= {name: ids[here[0]] for name in names if name not in ids}
+            n_here += 1
+    is_human = n_here > min(len(genes), 1000) / 20  # other species share a few symbols, such as C3
+    return pd.Series(found if is_human else {}, dtype=genes.index.dtype, name="gene_id")
 
 
 def symbols_of(ids: list[str], species: str) -> np.ndarray:
