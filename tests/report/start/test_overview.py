@@ -58,7 +58,7 @@ FACTORIAL = pd.DataFrame(
         ),
         ({"x": ["ctl", "KO"] * 6, "y": ["ctl", "KO"] * 6}, "~ x", ["x: KO vs ctl"]),
         ({"x": ["ctl", "KO"] * 5 + ["", "ctl"]}, "~ x", ["KO vs ctl"]),
-        ({"x": [-1, 1] * 6}, "~ C(x)", ["1 vs -1"]),
+        ({"x": [-1, 1] * 6}, "~ C(x)", ["-1 vs 1"]),
         ({"hours": np.arange(12) * 1.5}, "~ I(hours)", ["hours"]),
         (
             FACTORIAL,
