@@ -1,150 +1,77 @@
-"""The FDR on real counts: voomkit, R limma and edgeR side by side. The tables of docs/validation.md.
+"""The FDR on real counts: voomkit, limma, edgeR and DESeq2 on the same draws. The table of docs/validation.md.
 
-    python benchmarks/real_error_rates.py [designs] [options] [others] [--draws 60] [--r-draws 12]
+    python benchmarks/real_error_rates.py [--draws 200] [--r-draws 20] [--cache FOLDER] [WORD ...]
 
-Subjects are labelled at random, and changes planted in 2% of the genes. A cell gives the share of draws in
-which the other 98%, tested on their own, have a hit at FDR 5%; the FDR achieved; and the true hits.
-It takes about an hour, and `--r-draws 0` does without R.
+A cell gives the FDR achieved at a nominal 5%, with its standard error, and the true hits. WORDs choose the
+designs whose names hold one of them. R takes about an hour, so `--cache` keeps its p-values for another run.
 """
 
 import argparse
+import hashlib
 import subprocess
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 import pandas as pd
+from real_studies import INTERACTION, STUDIES, Study, log_cpm, outcome, tpm
 
 import voomkit as vk
-from voomkit.simulate import Simulation, planted
+from voomkit.simulate import Simulation
 
-FIRST_SEED = 1000  # the constants of the stricter test were chosen on seeds below 200
-DESIGNS: dict[str, dict[str, Any]] = {
-    "3 v 30": {"sizes": (3, 30)},
-    "5 v 64": {"sizes": (5, 64)},
-    "log-normal covariate, 69": {"sizes": (69,), "covariate": True},
-    "6 v 30, the 6 noisier": {"sizes": (6, 30), "noise": 0.5},
-    "4 v 12, the 4 noisier": {"sizes": (4, 12), "noise": 0.5},
-    "block: 6 v 6, 3 libraries each": {"sizes": (6, 6), "repeats": 3},
-    "block: 15 v 15, 3 libraries each": {"sizes": (15, 15), "repeats": 3},
-    "F-test, 3 v 3 v 30": {"sizes": (3, 3, 30)},
-    "10 v 10": {"sizes": (10, 10)},
-    "2 of 6 groups of 3": {"sizes": (3,) * 6},
-}
-OPTIONS: dict[str, dict[str, Any]] = {
-    "sample weights": {"sample_weights": True},
-    "robust": {"robust": True},
-    "trend": {"method": "trend"},
-    "TREAT, 1.2-fold": {"lfc": np.log2(1.2)},
-}
-OTHERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "4 v 44": ("nigerian", {"sizes": (4, 44)}),
-    "8 v 24, the 8 noisier": ("nigerian", {"sizes": (8, 24), "noise": 0.7}),
-    "log-normal covariate, 30": ("nigerian", {"sizes": (30,), "covariate": True}),
-    "block: 4 v 10, 2 libraries each": ("nigerian", {"sizes": (4, 10), "repeats": 2}),
-    "bottomly, 2 v 9": ("bottomly", {"sizes": (2, 9)}),
-    "bottomly, 3 v 8, the 3 noisier": ("bottomly", {"sizes": (3, 8), "noise": 0.3}),
-    "bottomly, block: 5 v 5, 2 libraries each": ("bottomly", {"sizes": (5, 5), "repeats": 2}),
-    "simulated, 3 v 30": ("simulated", {"sizes": (3, 30)}),
-    "simulated, 4 v 12, the 4 noisier": ("simulated", {"sizes": (4, 12), "noise": 0.5}),
-}
+FIRST_SEED = 1000  # the stricter test was developed on lower seeds
 
 
-def subjects(name: str) -> vk.Counts:
-    """Samples that are alike, and the genes with over 300 reads."""
-    if name == "simulated":
-        data = vk.simulate.law_2014(0, n_de=0, replicates=(20, 20)).data
-    else:
-        data = getattr(vk.datasets, name)()
-    if name == "bottomly":
-        data = data.subset(samples=data.samples["strain"] == "DBA/2J")
-    return data.subset(genes=data.counts.sum(axis=1) > 300)
+@cache
+def r_process() -> subprocess.Popen:
+    script = Path(__file__).with_suffix(".R")
+    return subprocess.Popen(["Rscript", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def voomkit_p(simulation: Simulation, name: str, **options: Any) -> dict[str, pd.Series]:
-    contrast = "group" if name.startswith("F-test") else simulation.contrast
-    block = "subject" if "block" in name else None
-    result = vk.analyze(simulation.data, simulation.formula, {"": contrast}, block=block, **options)
-    lfc = options.get("lfc") if contrast != "group" else None
-    pooled = vk.treat(result.fit, contrast, lfc) if lfc else vk.top_table(result.fit, contrast)
-    return {"voomkit": result.tables[""]["p_value"], "pooled": pooled["p_value"]}
-
-
-def r_p(simulation: Simulation, name: str, genes: pd.Index) -> dict[str, pd.Series]:
-    data = simulation.data
-    with TemporaryDirectory() as folder:
-        data.counts.loc[genes].astype(int).to_csv(Path(folder, "counts.csv"))
-        data.samples.assign(size=data.lib_size).to_csv(Path(folder, "samples.csv"))
-        script = Path(__file__).with_suffix(".R")
-        subprocess.run(["Rscript", script, folder, simulation.formula, name], check=True)
-        return dict(pd.read_csv(Path(folder, "p.csv")).set_axis(genes).items())
-
-
-def outcome(p: pd.Series, is_de: pd.Series) -> tuple[bool, float, int]:
-    changed, hit = is_de[p.index], vk.p_adjust(p) < 0.05
-    false = (hit & ~changed).sum()
-    return (vk.p_adjust(p[~changed]) < 0.05).any(), false / max(hit.sum(), 1), (hit & changed).sum()
-
-
-def trial(
-    data: vk.Counts, name: str, design: dict, draws: int, r_draws: int = 0, **options: Any
-) -> dict[str, str]:
-    outcomes: dict[str, list] = {}
-    for draw in range(draws):
-        simulation = planted(FIRST_SEED + draw, data=data, **design)
-        p = voomkit_p(simulation, name, **options)
-        if draw < r_draws:
-            p |= r_p(simulation, name, p["voomkit"].index)
-        for method, values in p.items():
-            outcomes.setdefault(method, []).append(outcome(values, simulation.is_de))
-    return {
-        method: "{:.0%} / {:.1%} ± {error:.1%} / {:.0f}".format(
-            *np.mean(rows, axis=0), error=np.std(rows, axis=0, ddof=1)[1] / len(rows) ** 0.5
-        )
-        for method, rows in outcomes.items()
+def run_in_r(tool: str, values: pd.DataFrame, sheet: pd.DataFrame, design: np.ndarray, tested: int, kept: Path):
+    files = {
+        "job.txt": f"{tool}\n{tested}\n",
+        "values.csv": values.round(6).to_csv(),
+        "samples.csv": sheet[["subject", "size"]].to_csv(),
+        "design.csv": pd.DataFrame(design.round(9)).to_csv(),
     }
+    result = kept / hashlib.sha256("".join(files.values()).encode()).hexdigest()
+    if not result.exists():
+        with TemporaryDirectory() as folder:
+            for name, text in files.items():
+                Path(folder, name).write_text(text)
+            print(folder, file=r_process().stdin, flush=True)
+            r_process().stdout.readline()
+            result.write_text(Path(folder, "p.txt").read_text())
+    return pd.Series(np.genfromtxt(result), values.index).fillna(1)  # DESeq2 gives outliers no p-value
 
 
-def designs(args: argparse.Namespace) -> Iterator[tuple[str, dict[str, str]]]:
-    data = subjects("nigerian")
-    for name, design in DESIGNS.items():
-        yield name, trial(data, name, design, args.draws, args.r_draws)
+def r_design(study: Study, sheet: pd.DataFrame, fixed_subjects: bool) -> tuple[np.ndarray, int]:
+    """A design whose last columns are the ones to test, and their number."""
+    if "x" in sheet:
+        return np.column_stack([np.ones(len(sheet)), sheet["x"]]), 1
+    groups = pd.get_dummies(sheet["group"]).to_numpy(float)[:, :0:-1]  # B comes last
+    times = pd.get_dummies(sheet["time"]).to_numpy(float)[:, 1:] if "time" in sheet else groups[:, :0]
+    if study.contrast == INTERACTION:
+        base = pd.get_dummies(sheet["subject" if fixed_subjects else "group"]).to_numpy(float)[:, 1:]
+        return np.column_stack([np.ones(len(sheet)), base, times, groups * times]), 1
+    tested = groups.shape[1] if study.contrast == "group" else 1
+    return np.column_stack([np.ones(len(sheet)), times, groups]), tested
 
 
-def options(args: argparse.Namespace) -> Iterator[tuple[str, dict[str, str]]]:
-    data = subjects("nigerian")
-    for name, design in DESIGNS.items():
-        cells = dict.fromkeys(OPTIONS, "")
-        for label, chosen in OPTIONS.items():
-            if not (name.startswith("F-test") and "lfc" in chosen):
-                cells[label] = trial(data, name, design, args.draws // design.get("repeats", 1), **chosen)[
-                    "voomkit"
-                ]
-        yield name, cells
-
-
-def others(args: argparse.Namespace) -> Iterator[tuple[str, dict[str, str]]]:
-    for name, (source, design) in OTHERS.items():
-        yield name, trial(subjects(source), name, design, args.draws)
-
-
-def main() -> None:
-    tables = {table.__name__: table for table in (designs, options, others)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("tables", nargs="*", default=list(tables))
-    parser.add_argument("--draws", type=int, default=60)
-    parser.add_argument("--r-draws", type=int, default=12)
-    args = parser.parse_args()
-    for table in args.tables:
-        for number, (name, cells) in enumerate(tables[table](args)):
-            if not number:
-                print(f"\n| Design | {' | '.join(cells)} |\n{'|---' * (len(cells) + 1)}|")
-            print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def peers(study: Study, drawn: Simulation, kept: Path) -> dict[str, pd.Series]:
+    """Each tool as its manual advises. edgeR and DESeq2 always get counts, and have no random effect."""
+    data, options = drawn.data, study.options
+    sheet = data.samples.assign(size=data.lib_size)
+    counts = data.counts[vk.filter_by_expr(data, None if "x" in sheet else "group")].astype(int)
+    values, tool = counts, "block" if "block" in options else "weights" if "sample_weights" in options else "voom"
+    if options.get("values") == "tpm":
+        values, tool = np.log2(tpm(data) + 1).loc[counts.index], "trend"
+    elif "values" in options or "method" in options:
+        values, tool = log_cpm(data).loc[counts.index], "trend"
+    p = {"limma": run_in_r(tool, values, sheet, *r_design(study, sheet, tool != "block"), kept)}
+    if tool == "block" and study.contrast != INTERACTION:  # a subject's libraries are summed
+        counts = counts.T.groupby(sheet["subject"]).sum().T
+        sheet = sheet.groupby("subject", as_index=False).agg({"group": "first", "size": "sum"})
+    return p | {tool: run_in_r(tool, counts, sheet, *r_design(study, sheet, True), kept) for tool in ("edgeR", "DESeq2")}
