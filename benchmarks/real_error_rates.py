@@ -29,7 +29,9 @@ def r_process() -> subprocess.Popen:
     return subprocess.Popen(["Rscript", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def run_in_r(tool: str, values: pd.DataFrame, sheet: pd.DataFrame, design: np.ndarray, tested: int, kept: Path):
+def run_in_r(
+    tool: str, values: pd.DataFrame, sheet: pd.DataFrame, design: np.ndarray, tested: int, kept: Path
+):
     files = {
         "job.txt": f"{tool}\n{tested}\n",
         "values.csv": values.round(6).to_csv(),
@@ -65,7 +67,10 @@ def peers(study: Study, drawn: Simulation, kept: Path) -> dict[str, pd.Series]:
     data, options = drawn.data, study.options
     sheet = data.samples.assign(size=data.lib_size)
     counts = data.counts[vk.filter_by_expr(data, None if "x" in sheet else "group")].astype(int)
-    values, tool = counts, "block" if "block" in options else "weights" if "sample_weights" in options else "voom"
+    values, tool = (
+        counts,
+        "block" if "block" in options else "weights" if "sample_weights" in options else "voom",
+    )
     if options.get("values") == "tpm":
         values, tool = np.log2(tpm(data) + 1).loc[counts.index], "trend"
     elif "values" in options or "method" in options:
@@ -74,4 +79,7 @@ def peers(study: Study, drawn: Simulation, kept: Path) -> dict[str, pd.Series]:
     if tool == "block" and study.contrast != INTERACTION:  # a subject's libraries are summed
         counts = counts.T.groupby(sheet["subject"]).sum().T
         sheet = sheet.groupby("subject", as_index=False).agg({"group": "first", "size": "sum"})
-    return p | {tool: run_in_r(tool, counts, sheet, *r_design(study, sheet, True), kept) for tool in ("edgeR", "DESeq2")}
+    return p | {
+        tool: run_in_r(tool, counts, sheet, *r_design(study, sheet, True), kept)
+        for tool in ("edgeR", "DESeq2")
+    }

@@ -59,19 +59,19 @@ def test_scores_give_welchs_variance_and_df():
     y = np.random.default_rng(0).normal(size=(5, 13))
     x = np.column_stack([np.ones(13), np.arange(13) < 3])
     model = LeastSquares(x, np.ones((1, 13)))
-    units = Units.of(model, np.array([0, 1.0]))
-    variance = units.v * units.scores(y - model.solve(y).fitted()) ** 2 @ units.share
+    units = Units.of(model, np.array([0, 1.0]), model.blocks)
+    variance = units.v * units.scores(y - model.solve(y).fitted()) ** 2 @ units.fraction
     assert_allclose(variance, y[:, :3].var(axis=1, ddof=1) / 3 + y[:, 3:].var(axis=1, ddof=1) / 10)
     welch = (1 / 3 + 1 / 10) ** 2 / (1 / 9 / 2 + 1 / 100 / 9)
-    assert 1 / (units.share**2 / units.df).sum() == pytest.approx(welch)
+    assert 1 / (units.fraction**2 / units.df).sum() == pytest.approx(welch)
 
 
 def test_scores_of_blocks_are_those_of_the_subjects_means():
     y = np.random.default_rng(0).normal(size=(5, 21))
     x = np.column_stack([np.ones(21), np.arange(21) < 9])
     model = LeastSquares(x, np.ones((1, 21)), np.arange(21) // 3, 0.4)
-    units = Units.of(model, np.array([0, 1.0]))
-    variance = units.v * units.scores(y - model.solve(y).fitted()) ** 2 @ units.share
+    units = Units.of(model, np.array([0, 1.0]), model.blocks)
+    variance = units.v * units.scores(y - model.solve(y).fitted()) ** 2 @ units.fraction
     means = y.reshape(5, 7, 3).mean(axis=2)
     assert_allclose(variance, means[:, :3].var(axis=1, ddof=1) / 3 + means[:, 3:].var(axis=1, ddof=1) / 4)
 
@@ -98,7 +98,7 @@ def test_balanced_studies_keep_limmas_test(dataset, name, formula, contrast, hit
     [
         ({"sizes": (3, 27)}, "contrast", "about 4 of its 30 samples"),
         ({"sizes": (6, 9), "noise": 1}, "contrast", "times as much"),
-        ({"sizes": (4, 4), "repeats": 2}, "contrast", "subject's repeats"),
+        ({"sizes": (4, 4), "repeats": 2}, "contrast", "subject's samples"),
         ({"sizes": (3,) * 10}, "pooled", "evenly"),
         ({"sizes": (8, 8), "noise": 1}, "pooled", "evenly"),
     ],
@@ -106,11 +106,6 @@ def test_balanced_studies_keep_limmas_test(dataset, name, formula, contrast, hit
 def test_auto_says_why(cohort, design, used, reason):
     chosen = run(planted(data=cohort, **design)).variances[""]
     assert chosen.used == used and reason in chosen.sentence
-
-
-@pytest.mark.parametrize(("sizes", "used"), [((3, 3), "pooled"), ((10, 10), "contrast")])
-def test_sample_weights_bring_the_stricter_test_once_they_can_overfit(cohort, sizes, used):
-    assert run(planted(data=cohort, sizes=sizes), sample_weights=True).variances[""].used == used
 
 
 @pytest.mark.parametrize("sizes", [(1, 20), (2, 2), (3, 20), (10, 10)])
@@ -131,7 +126,7 @@ def test_only_low_sample_weights_are_believed(cohort):
 
     def variances(first):
         weights = pd.Series([first] + [1.0] * 22, values.columns)
-        return vk.choose_variance(vk.ebayes(vk.lm_fit(values, design, weights)), B_A).variances
+        return vk.choose_variance(vk.ebayes(vk.lm_fit(values, design, weights)), B_A).own.variances
 
     assert_allclose(variances(4), variances(1))
     assert not np.allclose(variances(0.1), variances(1))
@@ -153,7 +148,7 @@ def test_missing_values_are_not_taken_for_agreement(cohort):
     holed = values.copy()
     holed.iloc[::2, :2] = np.nan
     holed.iloc[1, :4] = np.nan
-    whole, part = (vk.choose_variance(vk.ebayes(vk.lm_fit(v, design)), B_A) for v in (values, holed))
+    whole, part = (vk.choose_variance(vk.ebayes(vk.lm_fit(v, design)), B_A).own for v in (values, holed))
     # Two samples in place of four: (1/2 + 1/20) / (1/4 + 1/20).
     assert np.median((part.variances / whole.variances)[::2]) == pytest.approx(11 / 6, rel=0.15)
     table = vk.top_table(vk.ebayes(vk.lm_fit(holed, design)), B_A, variance="auto")

@@ -15,8 +15,8 @@ from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike
-from voomkit.method.stricter.units import Units
-from voomkit.method.stricter.variance import FlatFit, Variance, choose_variance
+from voomkit.method.stricter.units import by_unit
+from voomkit.method.stricter.variance import Variance, choose_variance
 
 ACTIVE = np.sqrt(2)  # a gene whose z is beyond this contributes to its set's change
 
@@ -36,7 +36,7 @@ class Residuals:
             raise InputError(
                 "Gene set tests take a moderated fit: the result of ebayes, or an analysis's .fit."
             )
-        self.fit, self.flat = fit, FlatFit(fit)
+        self.fit = fit
         self.members = sets if isinstance(sets, Membership) else match_sets(sets, fit.genes)
         self.in_sets = np.flatnonzero(self.members.matrix.sum(axis=0))
         self.model, self._y = fit.observations.least_squares()
@@ -64,9 +64,13 @@ class Residuals:
         v = self.solution.model.unscaled_variances(weights, len(self.df))
         for k, effect in enumerate((self.solution.estimates(weights) / np.sqrt(v)).T):
             tested = (self.df > 0) & ~np.isnan(effect)
-            strict = chosen[k].used == "contrast"
             yield Rotated(
-                self, self.members.among(tested), weights[:, [k]], tested, np.where(tested, effect, 0), strict
+                self,
+                self.members.among(tested),
+                weights[:, [k]],
+                tested,
+                np.where(tested, effect, 0),
+                chosen[k],
             )
 
     def components(self, contrast: np.ndarray) -> np.ndarray:
@@ -133,7 +137,11 @@ class Rotated:
     contrast: np.ndarray
     tested: np.ndarray
     effect: np.ndarray
-    strict: bool
+    variance: Variance
+
+    @property
+    def strict(self) -> bool:
+        return self.variance.own is not None
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -169,12 +177,12 @@ class Rotated:
         The parts' squares sum to the sandwich variance, on Welch's df. Taking the pooled variance as a floor is
         worth more df, which fade as the genes show the carriers to be noisier than the other samples.
         """
-        shared, model = self.shared, self.shared.flat.model
-        units = Units.of(model, self.contrast[:, 0])
-        share, seen = units.share, units.df > 0
+        shared, units = self.shared, self.variance.own.units
+        model = units.model
+        share, seen = units.fraction, units.df > 0
         parts = units.scores(shared.weighted / np.sqrt(model.weights).clip(_TINY)) * np.sqrt(share)
         if not shared.model.complete:
-            present = model.by_unit(shared.model.weights) > 0
+            present = by_unit(shared.model.weights, units.subjects) > 0
             parts /= np.sqrt(present @ share).clip(1e-9)[:, None]
         unseen = share[~seen].sum()
         noise = unseen + np.mean((row_dot(parts, parts) / np.maximum(shared.s2, 1e-8))[self.tested])

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from voomkit.inputs.counts import positions
+from voomkit.method.numerics.cholesky import Cholesky
+from voomkit.method.numerics.least_squares import LeastSquares, Solution
 from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.tables import ContrastLike
-from voomkit.method.stricter.units import deletion_shifts
 
 
 def rests_on(fit: Fit, contrast: ContrastLike, genes: Iterable | None = None) -> pd.Series:
@@ -19,13 +20,13 @@ def rests_on(fit: Fit, contrast: ContrastLike, genes: Iterable | None = None) ->
 
     genes: ids, such as those of the hits. By default, all: an estimate near 0 is easily halved.
     """
-    index = fit.values.index
+    index = fit.observations.values.index
     rows = np.arange(len(index))[positions(index, genes, "gene")]
     names = np.full(len(rows), "", dtype=object)
     if len(rows):
         weights, y = fit.design.contrast(contrast).matrix.to_numpy(), fit.observations.least_squares()[1]
         with np.errstate(divide="ignore", invalid="ignore"):  # an estimate of exactly 0
-            shifts = np.nan_to_num(deletion_shifts(fit._solution, y, weights, rows))
+            shifts = np.nan_to_num(_deletion_shifts(fit._solution, y, weights, rows))
         largest = shifts.max(axis=1, keepdims=True)
         first = (shifts >= largest - 1e-6).argmax(axis=1)
         names = np.where(largest[:, 0] >= 0.5, _unit_names(fit)[first], names)
@@ -39,3 +40,42 @@ def _unit_names(fit: Fit) -> np.ndarray:
         return samples.index.astype(str).to_numpy(object)
     names = samples.get(block.name, samples.index)
     return np.asarray(names.astype(str), dtype=object)[np.unique(block, return_index=True)[1]]
+
+
+def _deletion_shifts(
+    solution: Solution, y: np.ndarray, contrasts: np.ndarray, genes: np.ndarray
+) -> np.ndarray:
+    """Genes by units: the fraction of the estimate that is lost without that unit, at the same weights.
+
+    For a sample it is a r / (1 - leverage), where a is its weight in the estimate and r its residual (Belsley
+    et al. 1980). Several contrasts count as the one combination of them that changes most in the gene.
+    """
+    model, on_q = solution.model.of_genes(genes), solution.model.on_q(contrasts)
+    shifts = []
+    for chunk, weights, factor in model.chunks(len(genes)):
+        estimates = (solution.effects[genes[chunk]] @ on_q).T
+        root = factor.forward(on_q[:, :, None])
+        mix = Cholesky.of(np.einsum("pkg,plg->klg", root, root), singular=True).solve(estimates)
+        contrast = on_q @ (mix / (mix * estimates).sum(axis=0))  # scaled so that its estimate is 1
+        scores = model.precision(weights, y[genes[chunk]] - solution.fitted(genes[chunk]))
+        if model.blocks is None:
+            direction = model.expand(factor.solve(contrast).T)
+            left = 1 - weights * model.fitted_variances(factor)
+            needed = np.abs(direction) > 1e-9 * np.abs(direction).max(axis=1, keepdims=True)
+            shifts.append(np.where(left > 1e-8, direction * scores / left.clip(1e-8), needed))
+        else:
+            shifts.append(_block_shifts(model, model.blocks, weights, contrast, scores))
+    return np.concatenate(shifts)
+
+
+def _block_shifts(
+    model: LeastSquares, blocks: np.ndarray, weights: np.ndarray, contrast: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """c' (X'PX less the block's part)^-1 X_i' P_i r_i, and 1 if the contrast cannot do without the block."""
+    whole, shifts = model.normal(weights), []
+    for block in np.unique(blocks):
+        rows = blocks == block
+        factor = Cholesky.of(whole - model.normal(weights, rows), singular=True)
+        shift = factor.forward(contrast, check=True) * factor.forward((scores[:, rows] @ model.q[rows]).T)
+        shifts.append(np.nan_to_num(shift.sum(axis=0), nan=1))
+    return np.column_stack(shifts)

@@ -15,7 +15,7 @@ from voomkit.method.numerics.cholesky import Cholesky
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.fdr import p_adjust
 from voomkit.method.steps.linear_model import Fit
-from voomkit.method.stricter.variance import Variance, choose_variance
+from voomkit.method.stricter.variance import HEAVY_TAIL, OwnVariance, Variance, choose_variance
 
 ContrastLike = Asked | Contrast
 
@@ -37,7 +37,7 @@ def top_table(
     [['CACNB2', 3.28]]
     """
     chosen = choose_variance(fit, contrast, variance)
-    return _final_table(fit, _pooled_test(fit, chosen.contrast, exact), chosen)
+    return _Estimates(fit, chosen.contrast, exact).table(chosen.own, None)
 
 
 def treat(
@@ -60,24 +60,24 @@ def treat(
         raise InputError(
             f"A fold change threshold needs one comparison, but {chosen.contrast.label!r} is an F-test."
         )
-    return _final_table(fit, _pooled_test(fit, chosen.contrast, exact), chosen, lfc)
+    return _Estimates(fit, chosen.contrast, exact).table(chosen.own, lfc)
 
 
 def contrast_tables(
     fit: ModeratedFit, variance: Variance, lfc: float = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """limma's plain table of `variance.contrast`, and its table under that variance and any TREAT threshold."""
-    pooled = _pooled_test(fit, variance.contrast, exact=True)
-    plain = _final_table(fit, pooled, Variance(variance.contrast, "pooled", ""))
+    estimates = _Estimates(fit, variance.contrast, exact=True)
+    plain = estimates.table(None, None)
     threshold = lfc if lfc and not variance.contrast.is_f else None
     if variance.used == "pooled" and threshold is None:
         return plain, plain.copy()
-    return plain, _final_table(fit, pooled, variance, threshold)
+    return plain, estimates.table(variance.own, threshold)
 
 
 def group_means(fit: Fit, contrasts: Iterable[Contrast]) -> pd.DataFrame:
     """Average log2 expression, genes by the groups that the contrasts compare, in columns `mean_GROUP`."""
-    values, factors = fit.values, compared_groups(fit.design, contrasts)
+    values, factors = fit.observations.values, compared_groups(fit.design, contrasts)
     if not factors:
         return values[[]]
     codes, groups = pd.factorize(pd.concat(factors, axis=1).agg(":".join, axis=1))
@@ -87,70 +87,76 @@ def group_means(fit: Fit, contrasts: Iterable[Contrast]) -> pd.DataFrame:
 
 
 class _Test(NamedTuple):
-    """By gene: the estimate and its unscaled variance, t or F, its p-value, and the variance and df behind it."""
+    """By gene: t or F, its p-value, and the variance and df that they rest on."""
 
-    b: np.ndarray
-    v: np.ndarray
     statistic: np.ndarray
     p: np.ndarray
     s2: np.ndarray
     df: np.ndarray
 
 
-def _pooled_test(fit: ModeratedFit, contrast: Contrast, exact: bool) -> _Test:
-    weights, s2 = contrast.matrix.to_numpy(), fit._s2_post
-    if contrast.is_f:
-        df, unused = fit._solution.df + fit._df_prior, np.full(len(s2), np.nan)
-        f, p = core.moderated_f(_explained_squares(fit, weights, exact), weights.shape[1], s2, df)
-        return _Test(unused, unused, f, p, s2, df)
-    v = _variances(fit, weights, exact)[:, 0]
-    b = np.where(np.isnan(v), np.nan, fit._solution.estimates(weights)[:, 0])
-    return _t_test(b, v, s2, fit.df_total.to_numpy(), None)
+class _Estimates:
+    """A contrast's estimates, which are computed once and can then be tested against any variance."""
 
+    def __init__(self, fit: ModeratedFit, contrast: Contrast, exact: bool) -> None:
+        self.fit, self.is_f, weights = fit, contrast.is_f, contrast.matrix.to_numpy()
+        if self.is_f:
+            self.squares, self.k = _explained_squares(fit, weights, exact), weights.shape[1]
+        else:
+            self.v = _variances(fit, weights, exact)[:, 0]
+            self.b = np.where(np.isnan(self.v), np.nan, fit._solution.estimates(weights)[:, 0])
+        self.plain = self._pooled(fit, None)
 
-def _t_test(b: np.ndarray, v: np.ndarray, s2: np.ndarray, df: np.ndarray, lfc: float | None) -> _Test:
-    if lfc is not None and not 0 <= lfc < np.inf:
-        raise InputError(f"The log2 fold change threshold must be 0 or more, not {lfc}.")
-    t, p = core.moderated_t(b, v, s2, df) if lfc is None else core.treat_p(b, v, s2, df, lfc)
-    return _Test(b, v, t, p, s2, df)
+    def table(self, own: OwnVariance | None, lfc: float | None) -> pd.DataFrame:
+        """Under the stricter test, the table keeps limma's p-value beside its own."""
+        fit, test = self.fit, self.plain if lfc is None else self._pooled(self.fit, lfc)
+        d0, last = fit._df_prior, {}
+        if own:
+            test, d0, last = self._stricter(own, test, lfc), 0, {"limma_p_value": test.p}
+        if self.is_f:
+            return _table(fit, {}, {"f": test.statistic}, test.p, last)
+        if lfc is None:
+            last = {"b": core.log_odds(test.statistic, self.v, test.df, d0, fit._s2_prior)} | last
+        margin = core.margin_of_error(self.v, test.s2, test.df)
+        estimates = {"log_fc": self.b, "ci_low": self.b - margin, "ci_high": self.b + margin}
+        return _table(fit, estimates, {"t": test.statistic}, test.p, last)
 
+    def _against(self, s2: np.ndarray, df: np.ndarray, lfc: float | None) -> _Test:
+        if self.is_f:
+            return _Test(*core.moderated_f(self.squares, self.k, s2, df), s2, df)
+        if lfc is None:
+            return _Test(*core.moderated_t(self.b, self.v, s2, df), s2, df)
+        if not 0 <= lfc < np.inf:
+            raise InputError(f"The log2 fold change threshold must be 0 or more, not {lfc}.")
+        return _Test(*core.treat_p(self.b, self.v, s2, df, lfc), s2, df)
 
-def _stricter_test(fit: ModeratedFit, pooled: _Test, own: Variance, lfc: float | None) -> _Test:
-    """For each gene, the less significant of the pooled test and the test against the contrast's own variance."""
-    if own.contrast.is_f:
-        t2 = fit._solution.estimates(own.contrasts) ** 2 / own.variances + 1e-300
-        squares = t2.sum(axis=1)
-        f, p = core.moderated_f(squares, t2.shape[1], np.ones(len(t2)), squares / (t2 / own.df).sum(axis=1))
-        other = pooled._replace(statistic=f, p=p)
-    else:
-        other = _t_test(pooled.b, pooled.v, own.variances[:, 0] / pooled.v, own.df[:, 0], lfc)
-    return _Test(*np.where(other.p > pooled.p, other, pooled))
+    def _pooled(self, fit: ModeratedFit, lfc: float | None) -> _Test:
+        df = fit._solution.df + fit._df_prior if self.is_f else fit.df_total.to_numpy()
+        return self._against(fit._s2_post, df, lfc)
 
-
-def _final_table(
-    fit: ModeratedFit, test: _Test, variance: Variance, lfc: float | None = None
-) -> pd.DataFrame:
-    """The table that follows from the pooled `test`. The stricter test's keeps limma's p-value beside its own."""
-    if lfc is not None:
-        test = _t_test(test.b, test.v, test.s2, test.df, lfc)
-    d0, last = fit._df_prior, {}
-    if variance.used == "contrast":
-        test, d0, last = _stricter_test(fit, test, variance, lfc), 0, {"limma_p_value": test.p}
-    if variance.contrast.is_f:
-        return _table(fit, {}, {"f": test.statistic}, test.p, last)
-    if lfc is None:
-        last = {"b": core.log_odds(test.statistic, test.v, test.df, d0, fit._s2_prior)} | last
-    margin = core.margin_of_error(test.v, test.s2, test.df)
-    estimates = {"log_fc": test.b, "ci_low": test.b - margin, "ci_high": test.b + margin}
-    return _table(fit, estimates, {"t": test.statistic}, test.p, last)
+    def _stricter(self, own: OwnVariance, limmas: _Test, lfc: float | None) -> _Test:
+        """The test against the contrast's own variance, within the limits that `OwnVariance` describes."""
+        if self.is_f:  # F is the mean of the squared t of the uncorrelated contrasts
+            t2 = self.fit._solution.estimates(own.contrasts) ** 2 / own.variances + 1e-300
+            s2, df = self.squares.clip(1e-300) / t2.sum(axis=1), t2.sum(axis=1) / (t2 / own.df).sum(axis=1)
+        else:
+            s2, df = own.variances[:, 0] / self.v, own.df[:, 0]
+        test = self._against(s2, df, lfc)
+        if own.tail_df:
+            tail = self._against(s2, np.full(len(df), own.tail_df), lfc)
+            test = test._replace(p=np.maximum(test.p, HEAVY_TAIL * tail.p))
+        if own.pooled is None:
+            return test
+        pooled = limmas if own.pooled is self.fit else self._pooled(own.pooled, lfc)
+        return _Test(*np.where(test.p > pooled.p, test, pooled))
 
 
 def _variances(fit: ModeratedFit, weights: np.ndarray, exact: bool) -> np.ndarray:
     if exact:
-        return fit._solution.model.unscaled_variances(weights, len(fit.values))
+        return fit._solution.model.unscaled_variances(weights, len(fit.observations.values))
     used = weights.any(axis=1)
     coefficients = np.eye(len(weights))[:, used]
-    errors = np.sqrt(fit._solution.model.unscaled_variances(coefficients, len(fit.values)))
+    errors = np.sqrt(fit._solution.model.unscaled_variances(coefficients, len(fit.observations.values)))
     scaled = errors[:, :, None] * weights[used]
     return np.einsum(
         "gik,ij,gjk->gk", scaled, _unweighted_correlation(fit, coefficients), scaled, optimize=True
@@ -187,7 +193,8 @@ def _table(fit: ModeratedFit, estimates: dict, test: dict, p: np.ndarray, rest: 
     [statistic] = test.values()
     order = np.argsort(np.where(p == 0, -np.abs(statistic), p))  # p-values can underflow to a tie at 0
     annotation = {
-        f"{name}_annotation" if name in columns else name: values.values for name, values in fit.genes.items()
+        f"{name}_annotation" if name in columns else name: values.values
+        for name, values in fit.observations.genes.items()
     }
     ordered = {name: values[order] for name, values in (annotation | columns).items()}
-    return pd.DataFrame(ordered, fit.values.index[order], copy=False)
+    return pd.DataFrame(ordered, fit.observations.values.index[order], copy=False)

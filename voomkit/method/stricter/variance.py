@@ -1,62 +1,76 @@
-"""A contrast's own variance, for designs in which one pooled variance a gene breaks the FDR.
+"""A contrast's own variance, for designs in which one pooled variance for each gene breaks the FDR.
 
-limma's test needs the samples that carry a contrast to be as noisy as the rest, voom's weights to be right
-for the gene, and one correlation to suit every gene. Equal groups forgive all that; others do not. So the
-variance of the estimate is measured again, with weights that do not depend on the gene's own effect: from the
-units (samples or blocks) that carry it, shrunk towards what the gene's other units predict.
-docs/fdr.md has the method, and docs/validation.md its trial.
+limma pools all of a gene's residuals. The stricter test takes the variance from the residuals that belong to the
+contrast: those of the samples or subjects on which its estimate depends most. docs/fdr.md describes the method.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtrit
 
 from voomkit import core
 from voomkit.errors import InputError, require_choice
 from voomkit.method.design.contrasts import Asked, Contrast
 from voomkit.method.numerics.arrays import gene_chunks, row_dot
 from voomkit.method.numerics.least_squares import LeastSquares
-from voomkit.method.steps.ebayes import ModeratedFit, require_moderated
+from voomkit.method.steps.ebayes import ModeratedFit, ebayes, require_moderated
+from voomkit.method.steps.linear_model import lm_fit
 from voomkit.method.steps.prior import natural_spline
-from voomkit.method.stricter.units import Units
+from voomkit.method.stricter.units import Units, by_unit, fixed_subjects
 
 VARIANCES = ("auto", "pooled", "contrast")
 
-# These come from trials on real counts: benchmarks/real_error_rates.py.
-CARRIER_SHARE = 0.5  # of the share that a typical part of the variance comes in
-PRIOR_DF_GAIN = 2  # outliers lower the measured prior df, though they raise their own gene's variance anyway
-MOST_PRIOR_DF = 25  # for each df of the carriers: a few df cannot show that the tails are light
+# These were chosen in trials on real counts, which benchmarks/real_error_rates.py repeats.
+INFLUENTIAL = 0.5  # an influential unit contributes at least half as much variance as a typical contributor
+PRIOR_DF_RATIO = 2  # the prior counts at most twice as much as the residuals
 UNREPLICATED_DF = 15.0
-BELIEVED_WEIGHT = 0.5  # of the median
-_CONCENTRATED, _SKEWED = 0.5, 0.1
-_NOISIER_IF_SKEWED, _NOISIER_BY_CHANCE = 1.1, 0.9
-_WEIGHTED_DF = 10  # with fewer, limma's FDR is near its promise, and the stricter test costs many hits
+HEAVY_TAIL = 0.005  # the fraction of genes, such as those that follow a genotype, that the prior does not fit
+LOW_WEIGHT = 0.5  # of the median sample weight
+_NOISIER, _SKEWED, _FEW_DF = 1.1, 0.1, 6
 FEWEST_GENES, _ENOUGH_GENES = 50, 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Variance:
-    """Which variance a contrast's test `used`, "pooled" or "contrast", and the `reason`, as a clause.
-
-    The stricter test has `contrasts` that are uncorrelated, and for each a variance and df by gene.
+class OwnVariance:
+    """The stricter test's parts. An F-test has several uncorrelated `contrasts`, and `variances` and `df` have a
+    column for each. No p-value falls below that of the `pooled` fit, which ignores the residuals of the samples
+    `left_out`, nor below HEAVY_TAIL times its p-value on `tail_df`. Either limit may be None.
     """
+
+    contrasts: np.ndarray
+    variances: np.ndarray
+    df: np.ndarray
+    units: Units
+    left_out: np.ndarray
+    pooled: ModeratedFit | None
+    tail_df: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Variance:
+    """Which variance the test of a `contrast` `used`, "pooled" or "contrast", and the `reason`, as a clause."""
 
     contrast: Contrast
     used: str
     reason: str
-    contrasts: np.ndarray = field(default_factory=lambda: np.empty((0, 0)), repr=False)
-    variances: np.ndarray = field(default_factory=lambda: np.empty((0, 0)), repr=False)
-    df: np.ndarray = field(default_factory=lambda: np.empty((0, 0)), repr=False)
+    own: OwnVariance | None = field(default=None, repr=False)
+
+    @property
+    def contrasts(self) -> np.ndarray:
+        """The weights that were tested. The stricter test makes those of an F-test uncorrelated."""
+        return self.own.contrasts if self.own else self.contrast.matrix.to_numpy()
 
     @property
     def sentence(self) -> str:
         if self.used == "pooled":
             return f"Each gene was tested against its pooled variance, as in limma, because {self.reason}."
+        units = "samples" if self.own and self.own.units.subjects is None else "subjects"
         return (
-            f"A stricter test than limma's was used, because {self.reason}: each gene also had to stand out "
-            "against the variation among the samples that carry this comparison."
+            f"voomkit's stricter test was used in place of limma's, because {self.reason}. Each gene was tested "
+            f"against the variation among the {units} on which this comparison depends."
         )
 
 
@@ -65,8 +79,8 @@ def choose_variance(
 ) -> Variance:
     """Decide whether a contrast needs the stricter test, and prepare it. `top_table` and `treat` call this.
 
-    variance: "pooled" is limma's test, and "contrast" the stricter one. "auto" takes the stricter one with
-        a block or sample weights, when a few samples on one side carry the contrast, or when those that do are noisier.
+    variance: "pooled" is limma's test, and "contrast" the stricter one. "auto" takes the stricter one for repeated
+        measures, sample weights, a small group against a large one, groups of unequal noise, or few log values.
 
     >>> data = vk.datasets.airway()
     >>> fit = vk.analyze(data, "~ cell + dex", "dex[trt] - dex[untrt]").fit
@@ -74,7 +88,7 @@ def choose_variance(
     'pooled'
     """
     require_moderated(fit)
-    flat, parsed = FlatFit(fit), fit.design.contrast(contrast)
+    parsed = fit.design.contrast(contrast)
     if isinstance(variance, Variance):
         if not variance.contrast.matrix.equals(parsed.matrix):
             raise InputError(
@@ -82,173 +96,180 @@ def choose_variance(
                 "call choose_variance for each contrast."
             )
         return variance
-    strict, reason = flat.needs_own_variance(parsed, variance)
-    if not strict:
-        return Variance(parsed, "pooled", reason)
-    contrasts = flat.directions(parsed)
-    variances, df = zip(*(flat.own_variance(Units.of(flat.model, c)) for c in contrasts.T))
-    return Variance(parsed, "contrast", reason, contrasts, np.column_stack(variances), np.column_stack(df))
+    require_choice("variance", variance, VARIANCES)
+    if variance == "pooled":
+        return Variance(parsed, "pooled", "that was asked for")
+    flat = FlatFit(fit, parsed)
+    if reason := flat.reason() if variance == "auto" else "that was asked for":
+        return Variance(parsed, "contrast", reason, flat.own_variance())
+    return Variance(parsed, "pooled", "the comparison is spread evenly over samples of ordinary noise")
 
 
 class FlatFit:
-    """The same model with one weight a sample, its average: voom's own follow the gene's estimated effect."""
+    """One contrast, in the model with one weight for each sample. voom's weights follow a gene's estimated effect."""
 
-    def __init__(self, fit: ModeratedFit) -> None:
-        self.fit = fit
+    def __init__(self, fit: ModeratedFit, contrast: Contrast) -> None:
+        self.fit, self.contrast, self.model = fit, contrast, _flat_model(fit)
+        self.a = np.linalg.qr(fit.design.span.weights_for(contrast.matrix.to_numpy()))[0]  # on the samples
+        self.fraction = np.square(self.a).mean(axis=1)
+        self.subjects = fixed_subjects(fit.design, self.a) if fit.block is None else self.model.blocks
 
-    @cached_property
-    def model(self) -> LeastSquares:
-        model = self.fit._solution.model
-        totals = model.weights.sum(axis=1)
-        by_sample = 1 / np.where(totals > 0, totals, np.inf) @ model.weights
-        if not model.complete:  # a missing value says nothing of the weight
-            by_sample /= np.maximum(np.count_nonzero(model.weights, axis=0), 1)
+    def reason(self) -> str:
+        """Why the pooled variance does not suit the contrast, or "" if it does."""
+        if self.subjects is not None:
+            return "genes differ in how alike a subject's samples are"
         if self.fit.sample_weights is not None:
-            # Samples that happen to be alike earn high weights, so only clearly low ones are believed.
-            given = self.fit.sample_weights.to_numpy()
-            by_sample /= np.maximum(given, BELIEVED_WEIGHT * np.median(given[given > 0]))
-        return model.reweighted(by_sample[None, :] / by_sample.mean())
-
-    def residuals(self, genes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        """By chunk, the residuals of these genes, and which values are there and informative, unless all are."""
-        solution, y, zeros = self.fit._solution, self.fit.values.to_numpy(), self.fit.observations.structural
-        _, weights, factor = next(self.model.chunks(1))
-        for chunk in gene_chunks(len(genes), y.shape[1]):
-            rows = genes[chunk]
-            values, known = y[rows], None if zeros is None else ~zeros[rows]
-            if not solution.model.complete:
-                present = np.broadcast_to(solution.model.weights, y.shape)[rows] > 0
-                values = np.where(present, values, solution.fitted(rows))
-                known = present if known is None else present & known
-            effects = factor.solve(self.model.project(self.model.precision(weights, values)))
-            yield values - self.model.expand(effects.T), known
-
-    def needs_own_variance(self, contrast: Contrast, variance: str) -> tuple[bool, str]:
-        """Whether to use the stricter test, and why or why not."""
-        require_choice("variance", variance, VARIANCES)
-        if variance != "auto":
-            return variance == "contrast", "that was asked for"
-        if self.fit.block is not None:
-            return True, "genes differ in how alike a subject's repeats are"
-        if self.fit.sample_weights is not None and self.fit.design.df_residual >= _WEIGHTED_DF:
-            return True, "sample weights reward samples that happen to be alike"
-        a = np.linalg.qr(self.fit.design.span.weights_for(contrast.matrix.to_numpy()))[0]
-        share = np.square(a).mean(axis=1)
-        carrying, involved = 1 / (share @ share), np.count_nonzero(share > 1e-12)
+            return "sample weights reward samples that happen to be alike"
+        if self.fit.voom is None and self.fit.design.df_residual < _FEW_DF:
+            return "so few log values cannot show how variable a gene is"
+        a, effective, involved = self.a, 1 / (self.fraction @ self.fraction), np.sum(self.fraction > 1e-12)
         # For one contrast this is the sum of a^3, by which the skewness of the noise passes into the estimate.
         skew = np.sqrt(sum(np.square((a.T * column) @ a).sum() for column in a.T) / a.shape[1])
-        if carrying < _CONCENTRATED * involved and skew > _SKEWED:
-            return True, f"the comparison rests mostly on about {carrying:.0f} of its {involved:,} samples"
-        limit = 1 + _NOISIER_BY_CHANCE / carrying**0.5
-        if skew > _SKEWED and a.shape[1] == 1:
-            limit = _NOISIER_IF_SKEWED
-        # Without replicates, a curve's misfit would pass for noise.
-        is_curve = contrast.is_f and not (contrast.factors or self.fit.design.is_matrix)
-        only_misfit = is_curve and len(np.unique(a.round(9), axis=0)) == len(a)
-        if not only_misfit and (ratio := share @ self._noise(a)) > limit:
-            return True, f"the samples that it rests on vary {ratio:.1f} times as much as the average sample"
-        return False, "the comparison is spread evenly over samples of ordinary noise"
+        if effective < involved / 2 and skew > _SKEWED:
+            return f"the comparison rests mostly on about {effective:.0f} of its {involved:,} samples"
+        if (ratio := self.fraction @ self._noise) > _NOISIER:
+            return f"the samples that it rests on vary {ratio:.1f} times as much as the average sample"
+        return (
+            "the samples outside the comparison are noisier than those in it" if self._left_out.any() else ""
+        )
 
-    def directions(self, contrast: Contrast) -> np.ndarray:
+    def own_variance(self) -> OwnVariance:
+        fit, contrasts = self.fit, self._uncorrelated()
+        units = [Units.of(self.model, contrast, self.subjects) for contrast in contrasts.T]
+        variances, df, own_df = (np.array(each).T for each in zip(*map(self._moderated_sandwich, units)))
+        pooled: ModeratedFit | None = fit
+        if self.subjects is not None and own_df.min() > 2.5 and fit._solution.model.complete:
+            pooled = None  # it mixes the variation within subjects with that between them
+        elif self._left_out.any():
+            zeros = fit.observations.structural
+            ignored = self._left_out | (np.zeros((len(df), 1), bool) if zeros is None else zeros)
+            refit = lm_fit(replace(fit.observations, structural=ignored))
+            pooled = ebayes(refit, trend=np.ndim(fit._s2_prior) > 0, robust=np.ndim(fit._df_prior) > 0)
+        # Otherwise voom's weights, in the pooled test, guard against a group whose counts happen to be low.
+        tail_df = max(2, own_df.min() / 2) if self.subjects is not None or fit.voom is None else None
+        return OwnVariance(contrasts, variances, df, units[0], self._left_out, pooled, tail_df)
+
+    def _uncorrelated(self) -> np.ndarray:
         """An F-test as uncorrelated contrasts that set the noisier samples apart, whatever its coding."""
-        weights = contrast.matrix.to_numpy()
+        weights = self.contrast.matrix.to_numpy()
         if weights.shape[1] == 1:
             return weights
         _, by_sample, factor = next(self.model.chunks(1))
         root = factor.forward(self.model.on_q(weights)[:, :, None])[:, :, 0]
         weights = np.linalg.solve(np.linalg.cholesky(root.T @ root), weights.T).T
-        reach = self.model.expand(factor.solve(self.model.on_q(weights)).T) * np.sqrt(by_sample)
-        return weights @ np.linalg.eigh((reach * self._noise()) @ reach.T)[1]
+        directions = self.model.expand(factor.solve(self.model.on_q(weights)).T) * np.sqrt(by_sample)
+        return weights @ np.linalg.eigh((directions * self._noise) @ directions.T)[1]
 
-    def own_variance(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
-        """By gene, the variance of the estimate, and its df. Welch 1947; Bell and McCaffrey 2002."""
-        share, df = units.share, units.df
-        carries = share > CARRIER_SHARE * (share @ share) - 1e-9
-        has_rest = df[~carries].sum() > 1 - 1e-6
-        carries |= not has_rest
-        own_weights = share * carries * (df > 0)
-        own_df = 0.0
-        if own_weights.any():
-            own_df = max(1, own_weights.sum() ** 2 / (own_weights**2 / df.clip(1e-9)).sum())
-        s2, known, inside = self._mean_squares(units, np.column_stack([own_weights, df * ~carries]))
-        d, rest_d = known[:, 0] * own_df, known[:, 1] * df[~carries].sum()
+    def _moderated_sandwich(self, units: Units) -> tuple[np.ndarray, np.ndarray, float]:
+        """By gene, the estimate's variance and its df; and the df of the influential units alone. Welch 1947."""
+        fraction, df = units.fraction, units.df * (by_unit(~self._left_out, self.subjects) > 0)
+        influential = fraction > INFLUENTIAL * (fraction @ fraction) - 1e-9
+        has_rest = df[~influential].sum() > 1 - 1e-6
+        influential |= not has_rest
+        weights = fraction * influential * (df > 0)
+        own_df = max(1, weights.sum() ** 2 / (weights**2 / df.clip(1e-9)).sum()) if weights.any() else 0
+        s2, known, unused = self._mean_squares(units, np.column_stack([weights, df * ~influential]), df)
+        d, rest_d = known[:, 0] * own_df, known[:, 1] * df[~influential].sum()
 
-        # What predicts the carriers' variance: the gene's expression, and its variance everywhere else.
-        basis, rest = self._spline(self.fit._average), np.zeros(len(d))
+        # The gene's expression and all its other residuals predict the variance of the influential units.
+        basis, rest = _spline(self.fit._average), np.zeros(len(d))
         if has_rest:
-            d0, s02 = self._prior(s2[:, 1], rest_d, basis)
+            d0, s02 = _prior(s2[:, 1], rest_d, basis)
             rest, rest_d = core.posterior(s2[:, 1], rest_d, d0, s02), rest_d + d0
-            basis = np.hstack([basis, self._spline(np.log(rest))[:, 1:]])
-        if inside.size and self.fit.design.df_residual - df.sum() > 1 - 1e-6:
-            basis = np.hstack([basis, self._spline(np.log(inside + inside.mean() / 100))[:, 1:]])
+            basis = np.hstack([basis, _spline(np.log(rest))[:, 1:]])
+        if self.fit.design.df_residual - df.sum() > 1 - 1e-6:
+            basis = np.hstack([basis, _spline(np.log(unused + unused.mean() / 100))[:, 1:]])
         k, expected = UNREPLICATED_DF, rest
         if d.any():
-            k, expected = self._prior(s2[:, 0], d, basis)
-            gain = PRIOR_DF_GAIN if has_rest and self.model.blocks is None else 1
-            k = min(k * gain, MOST_PRIOR_DF * own_df)
-        own = share[carries].sum() * core.posterior(s2[:, 0], d, k, np.maximum(expected, rest))
-        rest *= share[~carries].sum()
+            k, expected = _prior(s2[:, 0], d, basis)
+            # An outlying sample lowers the measured prior df, though it raises its own gene's variance anyway.
+            k = min(k, PRIOR_DF_RATIO * df.sum()) * (2 if has_rest and self.subjects is None else 1)
+        own = fraction[influential].sum() * core.posterior(s2[:, 0], d, k, np.maximum(expected, rest))
+        rest *= fraction[~influential].sum()
         total_df = (own + rest) ** 2 / (own**2 / (k + d) + rest**2 / rest_d.clip(1e-9))
-        return units.v * (own + rest) / self._present_share(units), total_df.round(1)
+        variance, model = units.v * (own + rest), self.fit._solution.model
+        if not model.complete:  # missing values raise it by about the inverse of the fraction that is present
+            variance /= (np.sign(model.weights) @ units.coefficients**2 / sum(units.coefficients**2)).clip(
+                1e-9
+            )
+        return variance, total_df.round(1), own_df
 
-    def _mean_squares(self, units: Units, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-        """By gene: weighted means of the units' squared scores, the share of each mean's weight that is known,
-        and the sum of squares inside the blocks, which the scores leave over.
+    def _mean_squares(self, units: Units, weights: np.ndarray, df: np.ndarray) -> tuple[np.ndarray, ...]:
+        """By gene: weighted means of the units' squared scores, the fraction of each mean's weight that has
+        values, and the residual sum of squares that the scores do not use.
         """
-        weights = weights / weights.sum(axis=0).clip(1e-300)
-        sums, shares, inside = [], [], [np.empty(0)]
-        for residuals, known in self.residuals(np.arange(len(self.fit._average))):
-            squares = np.square(units.scores(residuals))
-            known = np.ones((1, len(weights))) if known is None else self.model.by_unit(known) > 0
-            sums.append((squares * known) @ weights)
-            shares.append(np.broadcast_to(known @ weights, sums[-1].shape))
-            if self.model.blocks is not None:
-                total = row_dot(residuals, self.model.precision(self.model.weights, residuals))
-                inside.append((total - squares @ units.df).clip(1e-300))
-        share = np.concatenate(shares)
+        weights, chunks = weights / weights.sum(axis=0).clip(1e-300), []
+        for residuals, known in self._residuals(np.arange(len(self.fit._average))):
+            squares, known = np.square(units.scores(residuals)), by_unit(known, self.subjects) > 0
+            total = row_dot(residuals, self.model.precision(self.model.weights, residuals))
+            chunks.append(((squares * known) @ weights, known @ weights, (total - squares @ df).clip(1e-300)))
+        sums, known, unused = map(np.concatenate, zip(*chunks))
         if not self.fit._solution.model.complete:  # a missing value takes a whole df with it
-            share = 1 - (1 - share) / (units.df @ weights).clip(1e-9)
-        share = share.clip(0).round(6)
-        return np.concatenate(sums) / np.where(share > 0, share, np.inf), share, np.concatenate(inside)
+            known = 1 - (1 - known) / (df @ weights).clip(1e-9)
+        known = known.clip(0).round(6)
+        return sums / np.where(known > 0, known, np.inf), known, unused
 
-    def _present_share(self, units: Units) -> np.ndarray | float:
-        """Missing values raise a gene's variance by about the inverse of this."""
-        model = self.fit._solution.model
-        if model.complete:
-            return 1
-        return (np.sign(model.weights) @ units.pull**2 / (units.pull**2).sum()).clip(1e-9)
+    def _residuals(self, genes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """By chunk, the residuals of these genes, and which values are neither missing nor structural zeros."""
+        solution, seen = self.fit._solution, self.fit.observations
+        (_, weights, factor), y = next(self.model.chunks(1)), seen.values.to_numpy()
+        for rows in (genes[chunk] for chunk in gene_chunks(len(genes), y.shape[1])):
+            values, known = y[rows], np.broadcast_to(solution.model.weights, y.shape)[rows] > 0
+            if not solution.model.complete:
+                values = np.where(known, values, solution.fitted(rows))
+            effects = factor.solve(self.model.project(self.model.precision(weights, values)))
+            known = known if seen.structural is None else known & ~seen.structural[rows]
+            yield values - self.model.expand(effects.T), known
 
-    def _spline(self, x: np.ndarray) -> np.ndarray:
-        """With few genes, a constant."""
-        return natural_spline(x, np.isfinite(x)) if len(x) >= FEWEST_GENES else np.ones((len(x), 1))
+    @cached_property
+    def _left_out(self) -> np.ndarray:
+        """The samples that the contrast hardly uses, if their noise costs more power than their df bring."""
+        size, design = np.sqrt(self.fraction), self.fit.design
+        outside = size < size.mean() / 4 - 1e-9
+        if not outside.any() or (df := design.span.on_rows(~outside).df) < 2:
+            return np.zeros(len(size), bool)
+        without, with_all = stdtrit(np.median(self.fit._df_prior) + [df, design.df_residual], 0.0005) ** 2
+        return outside & (self._noise[~outside].mean() * max(_NOISIER, without / with_all) < 1)
 
-    def _prior(self, s2: np.ndarray, d: np.ndarray, basis: np.ndarray) -> tuple[float, np.ndarray]:
-        if np.count_nonzero(d) <= basis.shape[1]:  # nothing to borrow from
-            return 1e-9, s2
-        return core.prior(s2, d, basis)
-
-    def _noise(self, contrast: np.ndarray | None = None) -> np.ndarray:
-        """Each sample's squared residual over its gene's variance, averaged over genes.
-
-        Only unchanged genes can be false hits, so given a `contrast`'s orthonormal weights on the samples, the
-        genes whose F is over 2 do not count.
-        """
-        genes, squares, df, s2 = self._sampled
-        used = s2 > 1e-15
-        if contrast is not None:
-            used &= np.square(self.fit._solution.fitted(genes) @ contrast).mean(axis=1) < 2 * s2
-        if used.sum() < FEWEST_GENES:
+    @cached_property
+    def _noise(self) -> np.ndarray:
+        """Each sample's squared residual over its gene's variance, averaged over genes of all expression levels."""
+        genes = np.argsort(self.fit._average)[:: -(-len(self.fit._average) // _ENOUGH_GENES)]
+        _, weights, factor = next(self.model.chunks(1))
+        residuals, known = map(np.concatenate, zip(*self._residuals(genes)))
+        squares, df = (
+            weights * residuals**2 * known,
+            (1 - weights * self.model.fitted_variances(factor)) * known,
+        )
+        s2 = squares.sum(axis=1) / df.sum(axis=1).clip(1e-9)
+        # Only unchanged genes can be false hits, so those whose F is over 2 do not count.
+        used = (s2 > 1e-15) & (np.square(self.fit._solution.fitted(genes) @ self.a).mean(axis=1) < 2 * s2)
+        is_curve = self.contrast.is_f and not (self.contrast.factors or self.fit.design.is_matrix)
+        only_misfit = is_curve and len(np.unique(self.a.round(9), axis=0)) == len(self.a)  # no replicates
+        if only_misfit or used.sum() < FEWEST_GENES:
             return np.ones(df.shape[1])
         expected = used @ df
         return np.where(expected > 1e-6, (used / s2.clip(1e-15)) @ squares / expected.clip(1e-6), 1)
 
-    @cached_property
-    def _sampled(self) -> tuple[np.ndarray, ...]:
-        """Some genes of every level of expression, with their weighted squared residuals, df and variances."""
-        genes = np.argsort(self.fit._average)[:: -(-len(self.fit._average) // _ENOUGH_GENES)]
-        _, weights, factor = next(self.model.chunks(1))
-        parts = [(r, np.ones(r.shape) if known is None else known) for r, known in self.residuals(genes)]
-        residuals, known = map(np.concatenate, zip(*parts))
-        squares = weights * residuals**2 * known
-        df = (1 - weights * self.model.fitted_variances(factor)) * known
-        return genes, squares, df, squares.sum(axis=1) / df.sum(axis=1).clip(1e-9)
+
+def _flat_model(fit: ModeratedFit) -> LeastSquares:
+    model = fit._solution.model
+    totals = model.weights.sum(axis=1)
+    by_sample = 1 / np.where(totals > 0, totals, np.inf) @ model.weights
+    if not model.complete:  # a missing value says nothing of the weight
+        by_sample /= np.maximum(np.count_nonzero(model.weights, axis=0), 1)
+    if (
+        fit.sample_weights is not None
+    ):  # samples that happen to be alike earn high weights, so only low ones count
+        given = fit.sample_weights.to_numpy()
+        by_sample /= np.maximum(given, LOW_WEIGHT * np.median(given[given > 0]))
+    return model.reweighted(by_sample[None, :] / by_sample.mean())
+
+
+def _spline(x: np.ndarray) -> np.ndarray:
+    return natural_spline(x, np.isfinite(x)) if len(x) >= FEWEST_GENES else np.ones((len(x), 1))
+
+
+def _prior(s2: np.ndarray, d: np.ndarray, basis: np.ndarray) -> tuple[float, np.ndarray]:
+    """With too few genes to borrow from, each keeps its own variance."""
+    return core.prior(s2, d, basis) if np.count_nonzero(d) > basis.shape[1] else (1e-9, s2)
