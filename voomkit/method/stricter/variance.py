@@ -169,7 +169,8 @@ class FlatFit:
         weights = fraction * influential * (df > 0)
         own_df = max(1, weights.sum() ** 2 / (weights**2 / df.clip(1e-9)).sum()) if weights.any() else 0
         s2, known, unused = self._mean_squares(units, np.column_stack([weights, df * ~influential]), df)
-        d, rest_d = known[:, 0] * own_df, known[:, 1] * df[~influential].sum()
+        both = known * [own_df, df[~influential].sum()]
+        d, rest_d = np.where(both > 0.9, both, 0).T  # a fraction of a df would throw the prior off
 
         # The gene's expression and all its other residuals predict the variance of the influential units.
         basis, rest = _spline(self.fit._average), np.zeros(len(d))
