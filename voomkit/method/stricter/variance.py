@@ -173,7 +173,7 @@ class FlatFit:
         d, rest_d = np.where(both > 0.9, both, 0).T  # a fraction of a df would throw the prior off
 
         # The gene's expression and all its other residuals predict the variance of the influential units.
-        basis, rest = _spline(self.fit._average), np.zeros(len(d))
+        basis, rest = _spline(np.nan_to_num(self.fit._average, nan=np.nanmean(self.fit._average))), 0 * d
         if has_rest:
             d0, s02 = _prior(s2[:, 1], rest_d, basis)
             rest, rest_d = core.posterior(s2[:, 1], rest_d, d0, s02), rest_d + d0
