@@ -1,21 +1,24 @@
 """The FDR on real counts: voomkit, limma, edgeR and DESeq2 on the same draws. The table of docs/validation.md.
 
-    python benchmarks/real_error_rates.py [--draws 200] [--r-draws 20] [--cache FOLDER] [WORD ...]
+    python benchmarks/real_error_rates.py [--draws 200] [--r-draws 20] [--source muscle] [--cache FOLDER] [WORD ...]
 
 A cell gives the FDR achieved at a nominal 5%, with its standard error, and the true hits. WORDs choose the
-designs whose names hold one of them. R takes about an hour, so `--cache` keeps its p-values for another run.
+designs whose names hold one of them, and `--source` draws the samples from another study. R takes about half an
+hour, so `--cache` keeps its p-values for the next run; `--r-draws 0` does without it.
 """
 
 import argparse
 import hashlib
 import subprocess
+from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from real_studies import INTERACTION, STUDIES, Study, log_cpm, outcome, tpm
+from real_studies import INTERACTION, STUDIES, Study, log_cpm, outcome, source, tpm
 
 import voomkit as vk
 from voomkit.simulate import Simulation
@@ -31,7 +34,7 @@ def r_process() -> subprocess.Popen:
 
 def run_in_r(
     tool: str, values: pd.DataFrame, sheet: pd.DataFrame, design: np.ndarray, tested: int, kept: Path
-):
+) -> pd.Series:
     files = {
         "job.txt": f"{tool}\n{tested}\n",
         "values.csv": values.round(6).to_csv(),
@@ -83,3 +86,55 @@ def peers(study: Study, drawn: Simulation, kept: Path) -> dict[str, pd.Series]:
         tool: run_in_r(tool, counts, sheet, *r_design(study, sheet, True), kept)
         for tool in ("edgeR", "DESeq2")
     }
+
+
+def cell(outcomes: list[tuple[float, int]]) -> str:
+    (fdr, hits), error = np.mean(outcomes, axis=0), np.std(outcomes, axis=0, ddof=1)[0] / len(outcomes) ** 0.5
+    return f"{100 * fdr:.1f} ± {100 * error:.1f} / {hits:.{1 if hits < 10 else 0}f}"
+
+
+def row(study: Study, draws: int, r_draws: int, kept: Path) -> dict[str, str]:
+    """voomkit, and limma's test on the same fit, over all draws; then all four tools over the first few."""
+    many: dict[str, list] = defaultdict(list)
+    few: dict[str, list] = defaultdict(list)
+    for draw in range(draws):
+        drawn = study.draw(FIRST_SEED + draw)
+        ours = study.analyze(drawn).results[""]
+        many["voomkit"].append(outcome(ours.table["p_value"], drawn))
+        if study.lowered:  # here the remedy lies in the normalisation
+            ours = study.using(recentre=False).analyze(drawn).results[""]
+        many["limma's method"].append(outcome(ours.plain["p_value"], drawn))
+        if draw < r_draws:
+            few["voomkit"].append(many["voomkit"][-1])
+            for tool, p in peers(study, drawn, kept).items():
+                few[tool].append(outcome(p, drawn))
+    return {f"{tool}, {len(rows)} draws": cell(rows) for tool, rows in [*many.items(), *few.items()]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("words", nargs="*", default=[""])
+    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--r-draws", type=int, default=20)
+    parser.add_argument("--source", choices=["muscle", "bottomly"])
+    parser.add_argument("--cache", type=Path)
+    args = parser.parse_args()
+    studies = {name: study for name, study in STUDIES.items() if any(word in name for word in args.words)}
+    if args.source:
+        studies = {
+            name: replace(study, source=args.source)
+            for name, study in studies.items()
+            if study.source == "nigerian" and sum(study.sizes) <= len(source(args.source).samples)
+        }
+    with TemporaryDirectory() as folder:
+        for number, (name, study) in enumerate(studies.items()):
+            cells = row(study, args.draws, args.r_draws, args.cache or Path(folder))
+            if not number:
+                print(f"| Design | {' | '.join(cells)} |\n{'|---' * (len(cells) + 1)}|")
+            print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

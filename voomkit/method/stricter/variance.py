@@ -150,15 +150,22 @@ class FlatFit:
         return OwnVariance(contrasts, variances, df, units[0], self._left_out, pooled, tail_df)
 
     def _uncorrelated(self) -> np.ndarray:
-        """An F-test as uncorrelated contrasts that set the noisier samples apart, whatever its coding."""
+        """An F-test as contrasts whose errors are uncorrelated in the average gene, whatever its coding."""
         weights = self.contrast.matrix.to_numpy()
         if weights.shape[1] == 1:
             return weights
         _, by_sample, factor = next(self.model.chunks(1))
         root = factor.forward(self.model.on_q(weights)[:, :, None])[:, :, 0]
         weights = np.linalg.solve(np.linalg.cholesky(root.T @ root), weights.T).T
-        directions = self.model.expand(factor.solve(self.model.on_q(weights)).T) * np.sqrt(by_sample)
-        return weights @ np.linalg.eigh((directions * self._noise) @ directions.T)[1]
+        directions = self.model.expand(factor.solve(self.model.on_q(weights)).T)
+        if self.subjects is None:
+            parts = directions * np.sqrt(by_sample * self._noise)
+        else:  # a subject's errors are correlated, as when it responds to a treatment at two times alike
+            coefficients = self.model.precision(by_sample, directions)
+            parts = np.array(
+                [by_unit(self._standardised[0] * c, self.subjects).ravel() for c in coefficients]
+            )
+        return weights @ np.linalg.eigh(parts @ parts.T)[1]
 
     def _moderated_sandwich(self, units: Units) -> tuple[np.ndarray, np.ndarray, float]:
         """By gene, the estimate's variance and its df; and the df of the influential units alone. Welch 1947."""
@@ -234,23 +241,25 @@ class FlatFit:
 
     @cached_property
     def _noise(self) -> np.ndarray:
-        """Each sample's squared residual over its gene's variance, averaged over genes of all expression levels."""
+        """Each sample's variance relative to the pooled variance, averaged over genes."""
+        residuals, df = self._standardised
+        is_curve = self.contrast.is_f and not (self.contrast.factors or self.fit.design.is_matrix)
+        only_misfit = is_curve and len(np.unique(self.a.round(9), axis=0)) == len(self.a)  # no replicates
+        if only_misfit or len(residuals) < FEWEST_GENES:
+            return np.ones(len(df))
+        return np.where(df > 1e-6, self.model.weights[0] * (residuals**2).sum(axis=0) / df.clip(1e-6), 1)
+
+    @cached_property
+    def _standardised(self) -> tuple[np.ndarray, np.ndarray]:
+        """The residuals of some genes of all expression levels, each over its SD; and each sample's df in them."""
         genes = np.argsort(self.fit._average)[:: -(-len(self.fit._average) // _ENOUGH_GENES)]
         _, weights, factor = next(self.model.chunks(1))
         residuals, known = map(np.concatenate, zip(*self._residuals(genes)))
-        squares, df = (
-            weights * residuals**2 * known,
-            (1 - weights * self.model.fitted_variances(factor)) * known,
-        )
-        s2 = squares.sum(axis=1) / df.sum(axis=1).clip(1e-9)
+        residuals, df = residuals * known, (1 - weights * self.model.fitted_variances(factor)) * known
+        s2 = (weights * residuals**2).sum(axis=1) / df.sum(axis=1).clip(1e-9)
         # Only unchanged genes can be false hits, so those whose F is over 2 do not count.
         used = (s2 > 1e-15) & (np.square(self.fit._solution.fitted(genes) @ self.a).mean(axis=1) < 2 * s2)
-        is_curve = self.contrast.is_f and not (self.contrast.factors or self.fit.design.is_matrix)
-        only_misfit = is_curve and len(np.unique(self.a.round(9), axis=0)) == len(self.a)  # no replicates
-        if only_misfit or used.sum() < FEWEST_GENES:
-            return np.ones(df.shape[1])
-        expected = used @ df
-        return np.where(expected > 1e-6, (used / s2.clip(1e-15)) @ squares / expected.clip(1e-6), 1)
+        return residuals[used] / np.sqrt(s2[used, None]), used @ df
 
 
 def _flat_model(fit: ModeratedFit) -> LeastSquares:
