@@ -171,7 +171,7 @@ class FlatFit:
         """By gene, the estimate's variance and its df; and the df of the influential units alone. Welch 1947."""
         fraction, df = units.fraction, units.df * (by_unit(~self._left_out, self.subjects) > 0)
         influential = fraction > INFLUENTIAL * (fraction @ fraction) - 1e-9
-        has_rest = df[~influential].sum() > 1 - 1e-6
+        has_rest = df[~influential].sum() > max(1, df.sum() / 4) - 1e-6  # a few would only add noise
         influential |= not has_rest
         weights = fraction * influential * (df > 0)
         own_df = max(1, weights.sum() ** 2 / (weights**2 / df.clip(1e-9)).sum()) if weights.any() else 0
