@@ -16,7 +16,7 @@ import voomkit as vk
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-DOWNLOADING = ("mammary", "batches", "planning")
+DOWNLOADING = ("study", "checks", "planning", "report", "comparisons")
 
 
 def examples(page):
@@ -48,8 +48,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_api_page_names_everything_public():
-    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+def test_the_librarys_page_names_everything_public():
+    text = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
     assert [name for name in vk.__all__ if not re.search(rf"`(vk\.)?{name}\b", text)] == []
 
 
