@@ -14,7 +14,7 @@ from voomkit import datasets
 from voomkit.course.answers.quality import damaged
 from voomkit.errors import InputError
 from voomkit.inputs.counts import Counts
-from voomkit.simulate.model import Simulation, baseline, generator, negative_binomial
+from voomkit.simulate.model import Simulation, baseline, binomial, generator, negative_binomial
 from voomkit.simulate.planted import planted_changes
 
 _LIBRARIES = {
@@ -36,7 +36,7 @@ def handed_over(folder: str | Path = "") -> Path:
     sheet = data.samples.rename(index=_LIBRARIES).sort_index()
     sheet.loc[_SWAPPED, "condition"] = sheet.loc[_SWAPPED[::-1], "condition"].to_numpy()
     counts = data.counts.rename(columns=_LIBRARIES)[sheet.index].astype(int)
-    first = pd.DataFrame(generator(0).binomial(counts, 0.5), counts.index, counts.columns)
+    first = pd.DataFrame(binomial(counts, 0.5), counts.index, counts.columns)
     lanes = {"a": first, "b": counts - first}  # read_counts would itself add up names that say "lane"
     table = pd.concat([part.add_suffix(lane) for lane, part in lanes.items()], axis=1)
     rows = pd.concat(sheet.assign(library=sheet.index).add_suffix(lane, axis=0) for lane in lanes)
@@ -69,7 +69,7 @@ def study(seed: int) -> tuple[Simulation, str]:
         counts[:, a] = damaged(counts[:, a], rng)
         accident = f"{names[a]} was damaged."
     else:
-        counts[:, b] = rng.binomial(counts[:, b], 0.02)
+        counts[:, b] = binomial(counts[:, b], 0.02, rng)
         accident = f"{names[b]} was sequenced to a fiftieth of its planned depth."
     genes = pd.Index(["Target", *(f"gene{k}" for k in range(1, _GENES))], name="gene_id")
     sheet = pd.DataFrame(index=names).assign(

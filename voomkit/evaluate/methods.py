@@ -91,7 +91,7 @@ def subject_models(simulation: Simulation, min_total: float = 10) -> pd.DataFram
 def p_values(fits: Mapping[str, ModeratedFit], contrast: str) -> pd.DataFrame:
     """One contrast's p-values from several fits, side by side."""
     columns = {
-        name: top_table(fit, contrast)["p_value"].reindex(fit.values.index) for name, fit in fits.items()
+        name: top_table(fit, contrast)["p_value"].reindex(fit.genes.index) for name, fit in fits.items()
     }
     return pd.DataFrame(columns).rename_axis(columns="method")
 

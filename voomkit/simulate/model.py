@@ -65,6 +65,13 @@ def negative_binomial(
     return rng.poisson(means * rng.gamma(1 / phi, phi))
 
 
+def binomial(counts: ArrayLike, probability: ArrayLike, seed: int | np.random.Generator = 0) -> np.ndarray:
+    """Keep each read with this probability. A seed gives the same result in every version of NumPy."""
+    # NumPy 2.5 changed the draws of Generator.binomial. Those of RandomState are frozen.
+    frozen = np.random.RandomState(generator(seed).bit_generator)
+    return frozen.binomial(np.rint(counts).astype(np.int64), np.asarray(probability, dtype=float))
+
+
 def generator(seed: int | np.random.Generator) -> np.random.Generator:
     if not isinstance(seed, np.random.Generator):
         require_whole("seed", seed, 0)

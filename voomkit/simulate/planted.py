@@ -7,7 +7,7 @@ import pandas as pd
 
 from voomkit.errors import require_number, require_whole
 from voomkit.inputs.counts import Counts
-from voomkit.simulate.model import Simulation, generator
+from voomkit.simulate.model import Simulation, binomial, generator
 
 
 def planted(
@@ -45,7 +45,7 @@ def planted(
     log_fc = planted_changes(rng, len(counts), share)
     counts = thinned(rng, counts, np.outer(log_fc, level))
     if repeats > 1:
-        counts = rng.multinomial(counts, np.full(repeats, 1 / repeats)).reshape(len(counts), -1)
+        counts = _dealt(rng, counts, repeats)
         names = [f"{name}.{k + 1}" for name in samples.index for k in range(repeats)]
         samples = samples.loc[samples.index.repeat(repeats)].set_axis(names)
     made = Counts(
@@ -53,6 +53,15 @@ def planted(
     )
     truth = pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc}, drawn.index)
     return Simulation(made, truth, "~ x", "x") if covariate else Simulation(made, truth)
+
+
+def _dealt(rng: np.random.Generator, counts: np.ndarray, libraries: int) -> np.ndarray:
+    """Deal each column's reads at random into that many neighbouring columns."""
+    parts = []
+    for left in range(libraries, 0, -1):
+        parts.append(binomial(counts, 1 / left, rng))
+        counts = counts - parts[-1]
+    return np.stack(parts, axis=2).reshape(len(counts), -1)
 
 
 def planted_changes(rng: np.random.Generator, n_genes: int, share: float) -> np.ndarray:
@@ -66,5 +75,5 @@ def thinned(rng: np.random.Generator, counts: np.ndarray, log2_effects: np.ndarr
     """Drop reads at random, so that a gene's samples differ by its row of effects and keep their real noise."""
     result, rows = np.rint(counts).astype(np.int64), log2_effects.any(axis=1)
     kept = 2 ** (log2_effects[rows] - log2_effects[rows].max(axis=1, keepdims=True))
-    result[rows] = rng.binomial(result[rows], kept)
+    result[rows] = binomial(result[rows], kept, rng)
     return result

@@ -24,7 +24,7 @@ def gene_trend(
     named = {"fitted trend": fits} if isinstance(fits, Fit) else fits
     fit = next(iter(named.values()))
     gene = find_gene(fit.genes, gene)
-    seen = pd.DataFrame({"x": sample_times(fit.design.samples, time), "y": fit.values.loc[gene].to_numpy()})
+    seen = pd.DataFrame({"x": sample_times(fit.design.samples, time), "y": fit.observations.values.loc[gene].to_numpy()})
     trends = {name: time_trends(each, time).loc[gene] for name, each in named.items()}
     curves = pd.concat(trends, names=["group", "x"]).rename("y").reset_index()
     axes = {
