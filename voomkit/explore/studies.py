@@ -38,12 +38,9 @@ def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str
     def view(**setting: Any) -> tuple[Any, str]:
         chosen = study.at(**setting)
         scores = chosen.summary
-        true, false = scores["true_hits"], scores["false_in_top"]
-        readout = (
-            f"True hits: {_best_to_worst(true, ascending=False)}.\n"
-            f"False among the top {study.top}: {_best_to_worst(false, ascending=True)}."
-        )
-        ranked = method_bars(false, f"False among the top {study.top}", most_false)
+        hits = (f"{row.Index} {row.true_hits:.0f} + {row.false_hits:.0f}" for row in scores.itertuples())
+        readout = f"Hits, true + false: {'; '.join(hits)}."
+        ranked = method_bars(scores["false_in_top"], f"False among the top {study.top}", most_false)
         chart = beside(true_and_false_hits(chosen, most=most_hits), ranked, width=240)
         text = "Bars of each method's true and false hits, and of the false genes at the top of its ranking."
         return described(chart, text), readout
@@ -57,11 +54,6 @@ def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str
         first = start.get(name, values[0])
         controls[name] = slider(label, values, first) if is_number else choice(label, named, first)
     return Explorer(view, **controls)
-
-
-def _best_to_worst(by_method: Any, ascending: bool) -> str:
-    ranked = by_method.sort_values(ascending=ascending, kind="stable")
-    return f"from {ranked.iloc[0]:.0f} ({ranked.index[0]}) to {ranked.iloc[-1]:.0f} ({ranked.index[-1]})"
 
 
 def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, fold: float = 1.5) -> Explorer:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from voomkit.explore.base import Explorer, choice, slider
 from voomkit.inputs.counts import Counts
-from voomkit.inputs.gene_ids import find_gene, gene_names
+from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.design import Design, model_matrix
+from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.steps.ebayes import ModeratedFit, ebayes
 from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.tables import top_table

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.special import gammaln
 
 from voomkit.errors import InputError
-from voomkit.inputs.gene_ids import find_gene, gene_names
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.plots.general import Limits, colour, lines, xy
 from voomkit.plots.theme import (

@@ -7,7 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.inputs.gene_ids import find_gene, gene_names
+from voomkit.inputs.gene_ids import gene_names
+from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.time_course import sample_times, time_trends
 from voomkit.plots.general import colour
@@ -24,7 +25,9 @@ def gene_trend(
     named = {"fitted trend": fits} if isinstance(fits, Fit) else fits
     fit = next(iter(named.values()))
     gene = find_gene(fit.genes, gene)
-    seen = pd.DataFrame({"x": sample_times(fit.design.samples, time), "y": fit.observations.values.loc[gene].to_numpy()})
+    seen = pd.DataFrame(
+        {"x": sample_times(fit.design.samples, time), "y": fit.observations.values.loc[gene].to_numpy()}
+    )
     trends = {name: time_trends(each, time).loc[gene] for name, each in named.items()}
     curves = pd.concat(trends, names=["group", "x"]).rename("y").reset_index()
     axes = {
