@@ -150,10 +150,11 @@ def test_several_analyses_from_one_file(project, tmp_path, monkeypatch, page):
     monkeypatch.chdir(project)
     assert main(["report", "--config", str(tmp_path / "analysis.yaml"), "--quiet"]) == 0
     assert contents(tmp_path / "as_before/tables") == contents(project / "out/tables")
+    assert "both" in set(read_table(tmp_path / "compared/trend.Effect_b.tsv")["status"])
     assert "s12" not in read_table(tmp_path / "trend/log_cpm.tsv")
     assert (tmp_path / "analysis.yaml").read_text(encoding="utf-8") == text
     page.goto((tmp_path / "report.html").as_uri())
-    assert page.get_by_role("link", name="trend").get_attribute("href") == "trend/report.html"
+    assert page.get_by_role("link", name="trend").first.get_attribute("href") == "trend/report.html"
     open_report(page, tmp_path / "trend/report.html")
     assert "Left out on request: s12" in page.inner_text("#findings")
     assert not page.errors
