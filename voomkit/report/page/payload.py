@@ -160,7 +160,7 @@ def _contrast(run: Run, comparison: Comparison, columns: _Columns) -> Record:
     record = estimates(table) | {
         "file": comparison.file,
         "title": comparison.title,
-        "compared": words.title,
+        "compared": comparison.title if result.words else words.title,
         "up": words.up,
         "down": words.down,
         "tested": 2**result.options.lfc if result.options.lfc and not is_f else None,
