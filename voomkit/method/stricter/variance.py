@@ -25,7 +25,7 @@ VARIANCES = ("auto", "pooled", "contrast")
 
 # These were chosen in trials on real counts, which benchmarks/real_error_rates.py repeats.
 INFLUENTIAL = 0.5  # an influential unit contributes at least half as much variance as a typical contributor
-PRIOR_DF_RATIO = 2  # the prior counts at most twice as much as the residuals
+MOST_PRIOR_DF = 8  # or twice the residual df, if that is more: a few df cannot show that the tails are light
 UNREPLICATED_DF = 15.0
 HEAVY_TAIL = 0.005  # the fraction of genes, such as those that follow a genotype, that the prior does not fit
 LOW_WEIGHT = 0.5  # of the median sample weight
@@ -191,7 +191,7 @@ class FlatFit:
         if d.any():
             k, expected = _prior(s2[:, 0], d, basis)
             # An outlying sample lowers the measured prior df, though it raises its own gene's variance anyway.
-            k = min(k, PRIOR_DF_RATIO * df.sum()) * (2 if has_rest and self.subjects is None else 1)
+            k = min(k, max(MOST_PRIOR_DF, 2 * df.sum())) * (2 if has_rest and self.subjects is None else 1)
         own = fraction[influential].sum() * core.posterior(s2[:, 0], d, k, np.maximum(expected, rest))
         rest *= fraction[~influential].sum()
         total_df = (own + rest) ** 2 / (own**2 / (k + d) + rest**2 / rest_d.clip(1e-9))
