@@ -11,7 +11,7 @@ import voomkit as vk
 from voomkit.cli import main
 from voomkit.report.command import plan_from
 from voomkit.report.run import read
-from voomkit.report.start.proposals import sheet_from_names
+from voomkit.report.start.proposals import Choice, proposal, sheet_from_names
 
 
 @pytest.fixture
@@ -72,6 +72,17 @@ def test_the_last_line_runs_the_right_analysis(overview, sheet, formula, contras
     result = analyse(words)
     assert (result.design.formula, list(result.tables)) == (formula, contrasts)
     assert "400 genes in 12 samples" in text and "A positive fold change will mean" in text
+
+
+def test_a_trait_is_offered_but_not_adjusted_for(overview):
+    text, words = overview(NAMES, {"x": ["ctl", "KO"] * 6, "died": list("aaaaabbbbbbb")})
+    assert "--adjust died" in text and analyse(words).design.formula == "~ x"
+
+
+def test_a_trait_among_many_is_not_taken_for_the_subject():
+    rng = np.random.default_rng(0)
+    traits = pd.DataFrame(rng.choice(list("abc"), (40, 12)), columns=list("defghijklmno"))
+    assert proposal(traits.assign(treatment=["pre", "post"] * 20)) == Choice("treatment", "post", "pre")
 
 
 def test_a_guessed_direction_is_pointed_out(overview):

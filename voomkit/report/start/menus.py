@@ -114,7 +114,7 @@ class Menus(w.VBox):
         slope = [(f"the change per unit of {name}", "")] * bool(amounts_in(values).notna().all())
         self.level.options, self.reference.options = [*levels, *others, *slope], levels
         self.level.value, self.reference.value = first.level or "", first.reference or levels[0][0]
-        charts = [plots.library_sizes(self.data, name)] if isinstance(self.data, Counts) else []
+        charts: list[Any] = [plots.library_sizes(self.data, name)] if isinstance(self.data, Counts) else []
         charts.append(plots.mds(self.map, self.data.samples[name]))
         caption = "On the map, similar samples lie close together. Look for any that lies far from its group."
         self.pictures.value = "".join(map(_image, charts)) + tag("p", caption)

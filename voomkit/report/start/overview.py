@@ -1,6 +1,7 @@
 """What `voomkit report` prints when it is given no comparison: what the files hold, and the next command."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -114,17 +115,15 @@ def command_line(words: Sequence[str]) -> str:
 
 
 def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> list[str]:
-    lines, found = [], roles(samples)
-    effect = choice.compare(samples)[0]
-    for name, role in found.items():
-        if role == "replicate" and not choice.subject and samples[name].duplicated().any():
-            lines.append(
-                f"If samples with the same {name} come from one subject, add {option('subject', name)}."
-            )
-        if name in choice.adjust and role != "batch" and not choice.within:
-            lines.append(
-                f"To compare within each {name}, give {option('compare', f'{effect} in each {name}')}."
-            )
+    lines, used = [], {choice.column, choice.within, choice.subject, *choice.adjust}
+    unused = {name: role for name, role in roles(samples).items() if name not in used}
+    for name in [name for name, role in unused.items() if role == "replicate" and not choice.subject][:1]:
+        lines.append(f"If samples with the same {name} come from one subject, add {option('subject', name)}.")
+    traits = (name for name, role in unused.items() if role in ("grouping", "quantity"))
+    if trait := next(
+        (c for c in traits if replace(choice, adjust=(*choice.adjust, c)).can_run(samples)), None
+    ):
+        lines.append(f"To allow for another column, add it as in {option('adjust', trait)}.")
     if unknown:
         lines.append(f"The command leaves out {listing(unknown)}, for which {choice.column} is blank.")
     if choice.reference and not looks_like_control(choice.reference):

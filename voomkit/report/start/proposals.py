@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import combinations, count
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +25,7 @@ _NOT_GROUP = re.compile(r".*[/\\]|\b[A-Z]{3}\d{5,}|_S\d+(_L\d+)?$|(\.sorted)?\.[
 # The ways that names number their replicates, from the surest: KO.rep2, KO_2 or KO2, KO_b, and P2_KO.
 _REPLICATE = [r"rep(?:licate)?[\W_]?\d+", r"(?:(?<=[\W_])[a-z])?\d+$", r"(?<=[\W_\d])[a-z]$", r"^[a-z]*\d+"]
 _GROUPS = ("treatment", "time", "grouping")
+_MOST_FACTORS = 6  # columns, those with the fewest levels, that are tried as the factors of an experiment
 _APPLIED = re.compile(
     "(?i)treat|drug|stim|infect|diet"
 )  # compared within a genotype, not the other way round
@@ -80,14 +81,22 @@ def roles(samples: pd.DataFrame) -> dict[str, str]:
             other for other in coarser if not varies_within(samples[other].factorize()[0], samples[name])
         ]
         others = [other for other in grouped if other != name and found[other] in _GROUPS]
-        is_once_in_each = sizes[name] > 2 and not samples.duplicated([name, *others]).any()
         if len(parts) > 1 and len(samples[parts].drop_duplicates()) == sizes[name]:
             found[name] = "combination"
-        elif found[name] == "grouping" and is_once_in_each:
+        elif found[name] == "grouping" and _is_pairing(samples, sizes, name, others):
             found[name] = "subject"
     order = [*_GROUPS, "quantity", "subject"]
     ranks = {name: order.index(role) if role in order else len(order) for name, role in found.items()}
     return {name: found[name] for name in sorted(found, key=lambda n: (ranks[n], not _APPLIED.search(n)))}
+
+
+def _is_pairing(samples: pd.DataFrame, sizes: pd.Series, name: str, others: list[str]) -> bool:
+    """Whether each level has one sample in nearly every group of one or two other columns."""
+    return sizes[name] > 2 and any(
+        sizes[[name, *groups]].prod() <= len(samples) * 4 / 3
+        and not samples.duplicated([name, *groups]).any()
+        for groups in [*combinations(others, 1), *combinations(others[-_MOST_FACTORS:], 2)]
+    )
 
 
 def _role(name: str, values: pd.Series) -> str:
@@ -132,12 +141,14 @@ def _with_column(choice: Choice, name: str, role: str, samples: pd.DataFrame) ->
     """The ways to add a column to a choice, the better one first."""
     if role == "subject" and not choice.subject:
         yield replace(choice, subject=name)
-    if role in _GROUPS and not choice.within:
-        # Equal numbers in every combination are the mark of a factorial experiment.
-        is_balanced = samples.value_counts([choice.column, name]).nunique() == 1
-        if role != "grouping" or (is_balanced and name.casefold() not in ("sex", "gender")):
-            yield replace(choice, within=name)
-    if role in (*_GROUPS, "batch"):
+    # A grouping was part of the experiment's design if every combination has as many samples. Any other may be a
+    # trait or an outcome, and only the user knows whether to adjust for it.
+    is_balanced = role == "grouping" and samples.value_counts([choice.column, name]).nunique() == 1
+    is_factor = role in ("treatment", "time") or is_balanced
+    is_sex = name.casefold() in ("sex", "gender")
+    if is_factor and not is_sex and not choice.within:
+        yield replace(choice, within=name)
+    if is_factor or is_sex or role == "batch":
         yield replace(choice, adjust=(*choice.adjust, name))
 
 
