@@ -108,7 +108,9 @@ class Recorder:
         if len(blanks := _blanks(cell)) != 1:
             return None
         solution = ast.parse(self.shell.transform_cell(self.solutions.get(self.source, "")))
-        for value in sorted(_constants(solution), key=_constants(cell).__contains__):
+        solution.body = [each for each in solution.body if not ast.unparse(each).startswith("print(")]
+        given = [value for statement in cell.body[:-1] for value in _constants(statement)]
+        for value in [each for each in _constants(solution) if each not in given]:
             blanks[0].value = value
             names = self.shell.user_ns | {"check": check}
             with suppress(Exception), capture_output() as printed:  # most values do not fit the blank

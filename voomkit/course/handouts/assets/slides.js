@@ -196,8 +196,14 @@ function followAddress() {
   else if (current !== null && target) turnTo(slides.indexOf(target.closest(".slide")));
 }
 
-const inView = () => slides.findLastIndex((slide) => slide.getBoundingClientRect().top < innerHeight / 4);
-bar.querySelector("#present").onclick = () => turnTo(current === null ? inView() : null);
+// Start at the slide, and the part of it, that the reader has scrolled to.
+bar.querySelector("#present").onclick = () => {
+  if (current !== null) return turnTo(null);
+  const blocks = [...main.querySelectorAll("section > :not(.highlight, .unfold)")];
+  const inView = blocks.findLast((block) => box(block).top < innerHeight / 4);
+  turnTo(slides.indexOf(inView?.closest(".slide")));
+  fit(inView);
+};
 bar.querySelector("#back").onclick = back;
 bar.querySelector("#forward").onclick = forward;
 addEventListener("hashchange", followAddress);
