@@ -4,6 +4,8 @@ People of the Nigerian study are labelled at random, and a third of the human GO
 30% of the genes change, chosen at random, so that no set is enriched. In others ten sets' genes all change by 0.8
 in log2, and a set is false if it has no more of those genes than chance gives it.
 
+gseapy gets 100 permutations, to save minutes, and voomkit its usual 2,000.
+
 pip install gseapy
 python benchmarks/gsea.py [draws]
 """
@@ -26,9 +28,9 @@ DESIGNS += [((4, 4), 0.3, 10), ((10, 10), 0.3, 10)]
 sets, dex = vk.datasets.human_go(), "dex[trt] - dex[untrt]"
 airway = vk.analyze(vk.datasets.airway(), "~ cell + dex", {"dex": dex})
 start = time.process_time()
-ours = vk.gsea(airway.fit, sets, dex, permutations=1000)
+ours = vk.gsea(airway.fit, sets, dex)
 middle = time.process_time()
-gseapy.prerank(vk.ranking(airway, "dex"), sets, min_size=1, max_size=5000, permutation_num=1000, threads=1)
+gseapy.prerank(vk.ranking(airway, "dex"), sets, min_size=1, max_size=5000, permutation_num=100, threads=1)
 print(
     f"{len(ours):,} sets, CPU seconds: voomkit {middle - start:.2f}, gseapy {time.process_time() - middle:.1f}\n"
 )

@@ -51,6 +51,16 @@ def test_other_programs_files(table, tmp_path, columns, ids, options):
     assert (both.correlation, both.slope) == pytest.approx((1, 1))
 
 
+def test_numbers_as_typed_and_ids_in_any_column(tmp_path):
+    (file := tmp_path / "a.csv").write_text(
+        "logFC,FDR,gene\n\N{MINUS SIGN}2 ,0.01,a\nNA,NA,b\n", encoding="utf-8"
+    )
+    assert vk.compare(A, file).table.loc["a", ["log_fc_b", "status"]].tolist() == [-2, "opposite"]
+    file.write_text("gene,logFC,FDR\na,2,<0.001\nb,1,0.5\n", encoding="utf-8")
+    with pytest.raises(vk.InputError, match="'FDR' holds '<0.001'"):
+        vk.compare(A, file)
+
+
 def test_analyses_and_f_tests(airway):
     result = vk.analyze(airway, "~ cell + dex", {"dex": "dex[trt] - dex[untrt]", "cell": "cell"})
     both = vk.compare(result, result, "cell")

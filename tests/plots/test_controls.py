@@ -76,16 +76,16 @@ def test_a_threshold_on_shrunken_fold_changes(airway):
 
 def test_limits_set_the_axis_and_names_follow(table):
     chart = plots.volcano(table.head(300), labels=["DUSP1", "ZBTB16"])
-    with pytest.warns(UserWarning, match="does not name 'ZBTB16'"):
+    with pytest.warns(UserWarning, match="beyond the axes, 1 of 2: 'ZBTB16'"):
         chart = plots.styled(chart, x_limits=(0, 4))
     [name] = [item for item in marks(chart, "text") if item["text"] in ("DUSP1", "ZBTB16")]
     assert name["x"] == pytest.approx(560 / 4 * table.set_index("symbol").at["DUSP1", "log_fc"], abs=60)
 
 
 def test_too_many_names_cost_the_names_and_not_the_figure(table):
-    with pytest.warns(UserWarning, match="of these 150 genes") as warned:
+    with pytest.warns(UserWarning, match="have no room") as warned:
         chart = plots.volcano(table.head(500), labels=table.index[:150])
-    room = int(re.search(r"name (\d+)", str(warned[0].message))[1])
+    room = 150 - int(re.search(r"(\d+) of 150", str(warned[0].message))[1])
     assert room > 50 and len(marks(chart, "text")) == room + 1  # and the FDR
 
 

@@ -11,6 +11,8 @@ import pandas as pd
 
 from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, listing, option, require_choice, require_number
+from voomkit.inputs.columns import names_gene_ids
+from voomkit.inputs.numerals import MISSING, as_text, to_numbers
 from voomkit.inputs.reading.delimited import about, open_delimited
 from voomkit.inputs.reading.text import require_file, split_worksheet
 from voomkit.method.gene_sets.lookup import locate
@@ -148,20 +150,39 @@ def _standard(table: pd.DataFrame) -> pd.DataFrame:
             f"A table of results needs p-values in a column such as 'padj', 'FDR' or 'adj.P.Val'; this one has "
             f"{listing(table.columns)}."
         )
-    ids = table.index
-    if isinstance(ids, pd.RangeIndex) or (ids.name is None and ids.dtype.kind == "i"):
-        is_row_number = table.iloc[:, 0].astype(str).tolist() == [str(k + 1) for k in range(len(table))]
-        ids = pd.Index(table.iloc[:, int(is_row_number)])  # R's write.csv numbers rows that have no names
-    numbers = {
-        ours: pd.to_numeric(table[theirs].replace(",", ".", regex=True), errors="coerce").to_numpy(float)
-        for ours, theirs in found.items()
-        if ours != "symbol"
-    }
+    has_ids = table.index.name is not None or table.index.dtype.kind != "i"
+    ids = table.index if has_ids else pd.Index(as_text(table[_id_column(table)]))
+    numbers = {ours: _numbers(table[theirs]) for ours, theirs in found.items() if ours != "symbol"}
     adjusted = numbers["adj_p_value"] if "adj_p_value" in numbers else p_adjust(numbers["p_value"])
     result = pd.DataFrame({"log_fc": numbers.get("log_fc", np.nan), "adj_p_value": adjusted}, ids.astype(str))
     if "symbol" in found:
         result["symbol"] = table[found["symbol"]].to_numpy()
-    return result[~result.index.duplicated(keep=False)].rename_axis("gene_id")
+    return result[~result.index.duplicated(keep=False) & (result.index != "")].rename_axis("gene_id")
+
+
+def _id_column(table: pd.DataFrame) -> Any:
+    """R's row names, which have no heading, unless they only number the rows; or a column named for ids."""
+    for name, column in table.items():
+        is_row_number = as_text(column) == [str(k + 1) for k in range(len(table))]
+        if (not name or str(name).startswith("Unnamed") or names_gene_ids(name)) and not is_row_number:
+            return name
+    return table.columns[0]
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(float, na_value=np.nan)
+    texts = as_text(column)
+    numbers = to_numbers(texts, "," if any("," in text for text in texts) else ".")
+    if (
+        unread := {text for text, x in zip(texts, numbers) if np.isnan(x)}
+        - MISSING
+        - {"Inf", "-Inf", "inf", "-inf"}
+    ):
+        raise InputError(
+            f"Column {column.name!r} holds {listing(sorted(unread), 3)}; use plain numbers, or NA."
+        )
+    return numbers
 
 
 def _renamed(second: pd.DataFrame, first: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from voomkit.errors import InputError, require_choice, require_number
 from voomkit.plots.general import Limits
 from voomkit.plots.labels import placed
 from voomkit.plots.parts import changed, frame_of, given, mapped, with_tables
-from voomkit.plots.theme import HEIGHT, WIDTH
+from voomkit.plots.theme import HEIGHT, WIDTH, slant
 
 FORMATS = ("pdf", "svg", "png", "tiff", "tif")
 
@@ -173,12 +173,23 @@ def _size(view: Any) -> list[float]:
 def _stretched(view: Any, factors: np.ndarray) -> Any:
     """Each panel times a factor for its width and one for its height."""
     if given(view, "spec") is not None:
-        return changed(view, spec=_stretched(view["spec"], factors))
+        return _refitted(changed(view, spec=_stretched(view["spec"], factors)), factors[0], None)
     for name in ("hconcat", "vconcat", "concat"):
         if given(view, name):
             return changed(view, **{name: [_stretched(part, factors) for part in view[name]]})
-    sizes = np.array(_size(view)) * factors
-    return changed(view, **dict(zip(_SIDES, sizes.clip(_SMALLEST_PANEL).astype(int).tolist())))
+    width, height = (_size(view) * factors).clip(_SMALLEST_PANEL).astype(int).tolist()
+    return mapped(changed(view, width=width, height=height), lambda part: _refitted(part, factors[0], width))
+
+
+def _refitted(view: Any, factor: float, width: int | None) -> Any:
+    """Adjust what was laid out for the old width: the spread of points within a group, and the labels' slant."""
+    if {"place", "offset"} <= set(frame := frame_of(view)):
+        view["data"] = frame.assign(**dict(frame.filter(["offset", "lane", "bar"]) * min(factor, 1)))
+    x = given(given(view, "encoding"), "x")
+    if width and given(given(x, "axis"), "labelAngle") == 0 and (levels := given(x["scale"], "domain")):
+        axis = changed(x["axis"], labelAngle=slant(levels, width))
+        view["encoding"] = changed(view["encoding"], x=changed(x, axis=axis))
+    return view
 
 
 def _outlined(view: Any) -> Any:

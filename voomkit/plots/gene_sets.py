@@ -17,7 +17,7 @@ from voomkit.plots.general import colour
 from voomkit.plots.inputs import require_table
 from voomkit.plots.labels import spanning
 from voomkit.plots.results import p_value_histogram
-from voomkit.plots.theme import BLACK, GREY, PALETTE, beside, described, overlay, rule
+from voomkit.plots.theme import BLACK, GREY, PALETTE, beside, described, overlay, rule, slant
 
 _WINDOW = 0.1  # half-width of the barcode's smoothing window, as a fraction of the genes
 _COUNTABLE = 60  # genes
@@ -51,8 +51,11 @@ def set_dots(
         x = alt.X("score:Q", title=score, scale=alt.Scale(padding=16))
     else:
         width, legend = 44 * len(columns), alt.Legend(title=score.rsplit(" ", 1), gradientLength=80)
-        slant = alt.Axis(title=None, labelAngle=-40 if max(map(len, columns)) > 5 else 0)
-        x = alt.X("table:N", scale=alt.Scale(domain=columns), axis=slant)
+        x = alt.X(
+            "table:N",
+            scale=alt.Scale(domain=columns),
+            axis=alt.Axis(title=None, labelAngle=slant(columns, width)),
+        )
     shown = f"truncate(replace(replace(datum.value, /^HALLMARK_/, ''), /_/g, ' '), {_NAME})"
     axis = alt.Axis(title=None, labelExpr=shown, labelLimit=0, labelFontSize=13, grid=True, ticks=False)
     sizes = alt.Legend(

@@ -16,7 +16,7 @@ from voomkit.method.steps.summaries import as_groups
 from voomkit.method.steps.time_course import time_trends
 from voomkit.plots.inputs import By, Columns, Genes, chosen_genes, expression, sample_columns, unit
 from voomkit.plots.quality import SHAPES, coloured, safe_title, shaped
-from voomkit.plots.theme import BLACK, BLUE, GREY, HALF_WIDTH, described, overlay, themed
+from voomkit.plots.theme import BLACK, BLUE, GREY, HALF_WIDTH, described, overlay, slant, themed
 
 _MOST_PANELS = 36
 
@@ -63,7 +63,7 @@ def gene_counts(data: Any, gene: Genes, by: Columns = None, pair: By = None, tit
         )
         width = HALF_WIDTH if len(names) == 1 else 200
     else:
-        samples, x, width, pixels = _in_lanes(samples, factors, len(names) > 1, spread=not pairs)
+        samples, x, width = _in_lanes(samples, factors, len(names) > 1, spread=not pairs)
     frame = samples.iloc[np.tile(np.arange(len(samples)), len(names))].assign(
         gene=np.repeat(names.to_numpy(), len(samples)), log_cpm=values.iloc[names.index].to_numpy().ravel()
     )
@@ -80,9 +80,9 @@ def gene_counts(data: Any, gene: Genes, by: Columns = None, pair: By = None, tit
         frame["fitted"] = _trend(frame, fit if is_covariate and not by_second else None, factors[0], names)
         guides.append(base.mark_line(color=BLACK).encode(y="fitted:Q", **by_second))
     elif not pairs:
-        means = base.transform_aggregate(log_cpm="mean(log_cpm)", groupby=["gene", "place", "lane"])
+        means = base.transform_aggregate(log_cpm="mean(log_cpm)", groupby=["gene", "place", "lane", "bar"])
         style: dict[str, Any] = {"shape": "stroke", "color": BLACK, "xOffset": alt.ExprRef("datum.lane")}
-        guides.append(means.mark_point(size=(0.9 * pixels) ** 2, opacity=1, **style))
+        guides.append(means.mark_point(size=alt.ExprRef("pow(datum.bar, 2)"), opacity=1, **style))
     size = 130 if len(names) == 1 and len(samples) <= 60 else 50
     dots = base.mark_point(filled=True, size=size, opacity=0.8, xOffset=aside)
     dots = dots.encode(**channels, tooltip=["sample:N", "count:Q" if "count" in frame else "log_cpm:Q"])
@@ -125,6 +125,7 @@ def patterns(found: Patterns, title: str = "") -> Any:
 
 def _panels(layers: Any, field: str, names: list[str]) -> Any:
     header = alt.Header(title=None, labelFontWeight="bold", labelPadding=4, labelLimit=0)
+    header["labelExpr"] = "split(datum.value, ': ')"  # two lines, so that a panel can be narrow
     columns = 2 if len(names) == 4 else max(2, 700 // (layers["width"] + 50))
     panels = layers.facet(alt.Facet(f"{field}:N", sort=names, header=header), columns=columns)
     return themed(panels.resolve_scale(x="independent"))
@@ -132,22 +133,21 @@ def _panels(layers: Any, field: str, names: list[str]) -> Any:
 
 def _in_lanes(
     samples: pd.DataFrame, factors: list[pd.Series], is_panel: bool, spread: bool
-) -> tuple[pd.DataFrame, alt.X, int, float]:
-    """Each level's colours side by side. Gives the samples' places, the axis, and the width of it and a lane."""
+) -> tuple[pd.DataFrame, alt.X, int]:
+    """Each level's colours side by side. Gives the samples' places, the axis and its width."""
     levels, places = _levels(factors[0])
     lanes = 1 if len(factors) == 1 else samples["group"].nunique()
     width = int(np.clip(26 * len(levels) * lanes, 160, HALF_WIDTH)) if is_panel else HALF_WIDTH
     pixels = min(50, 0.75 * width / (len(levels) * lanes))
     lane = samples["group"].cat.codes - (lanes - 1) / 2 if lanes > 1 else 0
-    samples = samples.assign(place=places, lane=pixels * lane)
+    samples = samples.assign(place=places, lane=pixels * lane, bar=0.9 * pixels)
     within = (0.5 + 0.618 * samples.groupby(["place", "lane"]).cumcount()) % 1 - 0.5
     samples["offset"] = samples["lane"] + 0.6 * pixels * within * spread
-    return samples, _levels_axis(factors[0], levels, width, padding=0.5), width, pixels
+    return samples, _levels_axis(factors[0], levels, width, padding=0.5), width
 
 
 def _levels_axis(column: pd.Series, levels: list[str], width: int, padding: float) -> alt.X:
-    slant = 0 if 8 * len(levels) * max(map(len, levels)) <= width else -40
-    axis = alt.Axis(title=safe_title(column), labelAngle=slant, labelLimit=0)
+    axis = alt.Axis(title=safe_title(column), labelAngle=slant(levels, width), labelLimit=0)
     return alt.X("place:N", scale=alt.Scale(domain=levels, padding=padding), axis=axis)
 
 

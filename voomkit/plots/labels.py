@@ -55,7 +55,8 @@ def placed(points: pd.DataFrame, wanted: pd.DataFrame, limits: Any, pixels: Any)
     )
     ink, taken = np.zeros(size), np.zeros(size)
     ink[tuple(cells.astype(int).clip(0, size - 1).T)] = 1
-    shown = np.flatnonzero(((spots >= 0) & (spots < size)).all(axis=1))[:_MOST]
+    is_inside = ((spots >= 0) & (spots < size)).all(axis=1)
+    shown = np.flatnonzero(is_inside)[:_MOST]
     named = spots[shown].astype(int)
     crowds = (np.abs(named[:, None] - named).max(axis=2) < 12).sum(axis=1)
     for (x, y), r in zip(named, np.where(crowds < 4, 3, 9)):  # leave a way into the middle of a crowd
@@ -73,12 +74,14 @@ def placed(points: pd.DataFrame, wanted: pd.DataFrame, limits: Any, pixels: Any)
         places = np.array([corner + box * (side / 2, 0.5), np.clip(spot, corner, corner + box)])
         is_far = np.hypot(*(places[1] - spot)) > 5
         rows[k] = [("left", "center", "right")[side], is_far, *(low + places / size * (high - low)).flat]
-    if len(lost := wanted.drop(list(rows)).query("furthest == inf")):
-        warnings.warn(
-            f"There is room to name {len(rows)} of these {len(wanted):,} genes; "
-            f"the figure does not name {listing(lost['name'], 5)}.",
-            stacklevel=2,
-        )
+    lost = wanted.drop(list(rows)).query("furthest == inf")["name"]
+    for names, why in (
+        (lost[~is_inside[lost.index]], "lie beyond the axes"),
+        (lost[is_inside[lost.index]], "have no room"),
+    ):
+        if len(names):
+            message = f"The figure leaves out the names that {why}, {len(names):,} of {len(wanted):,}: "
+            warnings.warn(f"{message}{listing(names, 5)}.", stacklevel=2)
     return wanted.join(pd.DataFrame.from_dict(rows, "index", columns=["align", "far", "x", "y", "x2", "y2"]))
 
 

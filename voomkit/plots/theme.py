@@ -103,6 +103,11 @@ def colours(levels: Iterable[Any]) -> dict[str, str]:
     return {name: chosen.get(name) or next(free) for name in names}
 
 
+def slant(levels: list[str], width: float) -> int:
+    """The angle for the labels of an axis that is `width` pixels long: level, if they fit."""
+    return 0 if 8 * len(levels) * max(len(str(level)) for level in levels) <= width else -40
+
+
 def described(chart: Any, text: str) -> Any:
     """A copy of `chart` with a text alternative: what it shows, for a reader who cannot see it."""
     return changed(chart, description=text or alt.Undefined)

@@ -119,7 +119,7 @@ def _is_gmt(rows: Rows) -> bool:
 
 
 def _split(cells: Iterable[str], separator: str) -> list[str]:
-    names = (name.strip() for cell in cells for name in re.split(separator, cell))
+    names = (" ".join(name.split()) for cell in cells for name in re.split(separator, cell))
     return [name for name in names if name not in _NO_TERM]
 
 
