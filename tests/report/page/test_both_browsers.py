@@ -320,7 +320,7 @@ def test_a_search_accounts_for_every_name(reader, airway):
     tested = run.result.data.genes.index
     pasted = [*tested[:40], *run.result.raw.genes.index.difference(tested)[:50], "nosuch"]
     reader.fill("#search", " ".join(pasted))
-    assert reader.text("#gene-table [data-download]") == "Save 91 genes"
+    assert reader.text("#gene-table [data-download]") == "Save 91 genes (51 with no result)"
     saved = reader.table("#gene-table [data-download]")
     assert set(saved.index) == set(pasted) and (saved["call"] == "too few reads to be tested").sum() == 50
     reader.click("#search-note summary")

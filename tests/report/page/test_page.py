@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
+from base64 import b64decode
 from xml.etree import ElementTree
 
 import numpy as np
@@ -485,3 +486,18 @@ def test_names_stay_text_in_the_files(odd_names):
     subprocess.run(["Rscript", out / "limma/analysis.R"], check=True)
     (table,) = (out / "tables").iterdir()
     assert set(read_table(out / "limma/results" / table.name).index) == set(read_table(table).index) >= ids
+
+
+def test_a_curve_passes_through_the_average_of_subjects_nested_in_groups(tmp_path):
+    given = write_experiment(tmp_path)
+    sheet = pd.read_csv(given["samples"]).assign(day=[0, 1, 5] * 4)
+    sheet.assign(arm=np.repeat(["x", "y"], 6)).to_csv(given["samples"], index=False)
+    model = {"design": "~ subject + arm * I(day)", "contrasts": ["arm[x]:I(day) - arm[y]:I(day)"]}
+    run = run_of(given | model | {"method": "trend"})
+    curve = payload._curve(run, run.comparisons[0])
+    basis, coefficients = (
+        np.array([np.frombuffer(b64decode(each["base64"]), "<f4") for each in curve[key]]) for key in curve
+    )
+    values, days = run.result.fit.values.iloc[0].to_numpy(), np.array([0, 1, 5] * 2)
+    expected = [np.polyval(np.polyfit(days, arm, 1), days) for arm in values.reshape(2, 6)]
+    np.testing.assert_allclose(coefficients[:, 0] @ basis, np.ravel(expected), atol=1e-4)

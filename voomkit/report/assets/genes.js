@@ -109,7 +109,12 @@ function showGenes() {
     const [all, isEvery] = [rows.length + extra.length, !selection && view.show === "all"];
     const saveAll = () => saveGenes(view, rows, listing, extra);
     const saveHits = () => saveGenes(view, hits, selection ? `${listing}, significant only` : "significant genes");
-    offer($("[data-download]", box), all, `${isEvery ? "all " : ""}${counted(all, "gene")}`, saveAll);
+    offer(
+      $("[data-download]", box),
+      all,
+      `${isEvery ? "all " : ""}${counted(all, "gene")}${extra.length ? ` (${whole(extra.length)} with no result)` : ""}`,
+      saveAll,
+    );
     offer($("[data-hits]", box), hits.length < all && hits.length, `the ${whole(hits.length)} significant`, saveHits);
     const hidden = selection ? selected.length - rows.length : 0;
     $("#search-note").replaceChildren(

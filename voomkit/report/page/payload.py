@@ -202,11 +202,12 @@ def _curve(run: Run, comparison: Comparison) -> Record:
     own = [term for term in design.terms if all(drawn.issuperset(v.columns) for v in term)]
     others = design.effects([term for term in design.terms if term not in own])
     basis = orth(np.column_stack([np.ones(len(others)), design.effects(own)]))
-    # Where either could explain an effect, as with subjects nested in groups, the small scale gives it to the curve.
-    weights = np.linalg.pinv(np.hstack([basis, 1e-4 * (others - others.mean(axis=0))]), 1e-10)[
-        : basis.shape[1]
-    ]
-    coefficients = run.result.fit.estimates((weights @ design.matrix.to_numpy()).T)
+    columns, k = np.hstack([basis, others - others.mean(axis=0)]), basis.shape[1]
+    products = columns.T @ columns
+    # Where either could explain an effect, as with subjects nested in groups, this penalty gives it to the curve.
+    products[k:, k:] += np.diag(1e-8 * products.diagonal()[k:] + 1e-100)
+    weights = columns @ np.linalg.solve(products, np.eye(len(products), k))
+    coefficients = run.result.fit.estimates(design.matrix.to_numpy().T @ weights)
     return {"basis": list(map(packed, basis.T)), "coefficients": list(map(packed, coefficients.T))}
 
 
