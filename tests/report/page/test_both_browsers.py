@@ -338,7 +338,7 @@ def test_choosing_a_set_leaves_it_under_the_pointer(reader, airway):
 
 def test_a_copied_link_keeps_the_page_and_the_section(reader, airway):
     reader.open(airway[1])
-    for table in ("#gene-table", "#gene-table", "#set-table"):
+    for table in ("#set-table", "#gene-table", "#gene-table"):
         reader.click(f'{table} [data-turn="1"]')
     before = reader.texts(f"{NAMES}, #set-table .name, .status")
     reader.run("() => $('#sets').scrollIntoView()")

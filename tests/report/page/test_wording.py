@@ -6,7 +6,7 @@ from report_helpers import run_of, write_experiment
 import voomkit as vk
 from voomkit.method.design.contrast_parser import parse_contrast
 from voomkit.report.page.comparisons import comparisons
-from voomkit.report.page.methods import methods
+from voomkit.report.page.methods import COLUMNS, methods
 from voomkit.report.page.wording import wording
 
 
@@ -109,3 +109,11 @@ def test_times_with_units_are_plotted_in_order(tmp_path):
     sheet = pd.read_csv(given["samples"]).assign(time=["12h", "0h", "24h", "6h"] * 3)
     result = vk.analyze(vk.read_counts(given["counts"], sheet), "~ time", "time")
     assert list(comparisons(result, 0.05)[0].groups.cat.categories) == ["0h", "6h", "12h", "24h"]
+
+
+def test_every_statistic_in_the_tables_has_a_meaning(tmp_path):
+    given = write_experiment(tmp_path) | {"contrasts": ["group[b] - group[a]", "group"], "block": "subject"}
+    result = run_of(given | {"gene_sets": str(tmp_path / "sets.gmt")}).result
+    columns = {name for table in [*result.tables.values(), *result.gene_sets.values()] for name in table}
+    obvious = {"symbol", "collection", "n_genes", "direction", "fry_direction", "mean_a", "mean_b", "mean_c"}
+    assert columns - obvious <= set(COLUMNS)

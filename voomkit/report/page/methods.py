@@ -39,6 +39,11 @@ _NORMALISATIONS = {
     "quantile": "quantile normalisation (Bolstad et al. 2003)",
     "cyclicloess": "cyclic loess normalisation (Ballman et al. 2004)",
 }
+_STRICTER = (
+    "In that test, the variance of each estimate was taken from the residuals of the samples or subjects on which "
+    "it depends (the CR2 sandwich estimator; Bell and McCaffrey 2002) and moderated by empirical Bayes, with "
+    "Satterthwaite's degrees of freedom."
+)
 COLUMNS = {
     "log_fc": "log2 fold change: 1 is a doubling and -1 a halving.",
     "ci_low": "The lower end of the 95% confidence interval of log_fc.",
@@ -214,21 +219,15 @@ def _tests(run: Run) -> list[str]:
 
 def _stricter_tests(run: Run) -> list[str]:
     by_reason: dict[str, list[str]] = {}
-    for c in run.comparisons:
-        if (variance := run.result.results[c.name].variance).used == "contrast":
-            by_reason.setdefault(variance.reason, []).append(c.contrast.label)
-    if not by_reason:
-        return []
-    unit = f"each {run.result.options.block}" if run.result.options.block else "each sample"
-    return [
-        *(
-            f"A stricter test than limma's was used for {'; '.join(labels)}, because {reason}."
-            for reason, labels in by_reason.items()
-        ),
-        f"In it, the variance of the estimate was measured again from the residuals of {unit}, weighted by its part "
-        "in the contrast and corrected for leverage (after Bell and McCaffrey 2002), moderated by empirical Bayes "
-        "and given Satterthwaite degrees of freedom; each gene was given the larger of the two p-values.",
+    for each in run.result.results.values():
+        if own := each.variance.own:
+            floor = " (no p-value was allowed to fall below that of the pooled test)" if own.pooled else ""
+            by_reason.setdefault(f"{each.variance.reason}{floor}", []).append(each.contrast.label)
+    sentences = [
+        f"A stricter test than limma's was used for {'; '.join(labels)}, because {reason}."
+        for reason, labels in by_reason.items()
     ]
+    return [*sentences, _STRICTER] if sentences else []
 
 
 def _set_tests(run: Run) -> list[str]:
