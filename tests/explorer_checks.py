@@ -1,5 +1,7 @@
 """What every explorer must survive."""
 
+import re
+
 import vl_convert
 from ipywidgets import Combobox
 
@@ -41,4 +43,5 @@ def _visit(explorer, **values):
     words = explorer.move(**values).lower().replace("%", " ").split()
     assert words, f"no readout at {values}"
     assert "nan" not in [word.strip(".,;:()") for word in words], f"{explorer.readout!r} at {values}"
+    assert not re.search(r"-0\.0+\b|about 0(?![.\d])", explorer.readout), f"{explorer.readout!r} at {values}"
     return explorer._screen.scene

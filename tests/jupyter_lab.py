@@ -32,8 +32,8 @@ _MOVE = """async ([handle, key]) => {
 
 
 @contextmanager
-def serve(folder):
-    """Start JupyterLab on a free loopback port with default settings. Yields a notebook's URL, by name."""
+def serve(folder, start=(sys.executable, "-m", "jupyterlab", "--allow-root"), **variables):
+    """Run `start` in `folder`, for JupyterLab on a free loopback port. Yields a notebook's URL, by name."""
     token = secrets.token_hex()
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
         folders = [
@@ -44,10 +44,18 @@ def serve(folder):
             "JUPYTERLAB_WORKSPACES",
         ]
         environment = os.environ | {f"{name}_DIR": home for name in folders} | {"JUPYTER_TOKEN": token}
-        options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
-        options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly", "--log-level=ERROR"]
-        options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-        server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=environment)
+        settings = {
+            "ServerApp": {"ip": "127.0.0.1", "port": 0, "log_level": "ERROR", "use_redirect_file": False},
+            "LabApp": {
+                "open_browser": "BROWSER" in variables,
+                "expose_app_in_browser": True,
+                "news_url": None,
+                "extension_manager": "readonly",
+                "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+            },
+        }
+        Path(home, "jupyter_server_config.json").write_text(json.dumps(settings), encoding="utf-8")
+        server = subprocess.Popen(start, cwd=folder, env=environment | variables)
         try:
             address = _address(server, Path(home))
             yield lambda name: f"{address}lab/tree/{name}?token={token}&reset"

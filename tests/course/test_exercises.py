@@ -79,6 +79,27 @@ def test_a_scaffold_runs_as_far_as_its_first_blank(cell, printed, run):
     assert run(cell).splitlines() == printed
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("plenty = 6761", "the wrong kind of thing"),
+        ("plenty = None", "the wrong kind of thing"),
+        ("plenty = 2 ^ 0.5", "a power with **"),
+        ("import numpy\nplenty = 2 ^ numpy.float64(0.5)", "a power with **"),
+        ("plenty = ~ dex", "does not know the name 'dex'"),
+    ],
+)
+def test_an_answer_that_raises_an_error_gets_words_and_the_hint(line, words, run):
+    (reply,) = run(f"{line}\ncheck(plenty.sum(), Answer(1, 'compare the column.'))").splitlines()
+    assert reply.startswith("Not yet.") and words in reply and reply.endswith("Hint: compare the column.")
+
+
+@pytest.mark.parametrize("cell", ["1 / 0", "check(1, Answer(1, ''))\n1 / 0"])
+def test_errors_outside_an_exercise_are_raised_as_usual(cell, run):
+    with pytest.raises(ZeroDivisionError):
+        run(cell)
+
+
 def test_only_an_unknown_parameter_stops_a_notebook(run):
     own = "fdr = 0.05  # a share\ngene: str = 'A'"
     with pytest.raises(InputError, match="Unknown parameter 'FDR'.*did you mean 'fdr'"):

@@ -119,6 +119,7 @@ def test_the_gene_box_takes_any_spelling_and_owns_up_to_a_miss(filtered, table):
         assert explorer.controls["rank"].value == 2 and explorer.controls["name"].value == name
     assert explorer.move(name="TNMD").startswith("No tested gene is called 'TNMD'")  # it has no reads
     assert "log_cpm" not in frames(explorer.chart)[0]
+    assert explorer.move(name=" ").startswith("Type a gene's symbol or id, such as CACNB2")
     assert explorer.move(rank=1).startswith("CACNB2")
 
 

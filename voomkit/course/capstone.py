@@ -3,20 +3,23 @@
 import shlex
 import subprocess
 import sys
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+from IPython.display import display
 
 from voomkit import datasets
 from voomkit.course.answers.quality import damaged
 from voomkit.errors import InputError
-from voomkit.inputs.counts import Counts
-from voomkit.simulate.model import Simulation, baseline, binomial, generator, negative_binomial
+from voomkit.simulate.model import Simulation, baseline, binomial, generator, negative_binomial, truth_of
 from voomkit.simulate.planted import planted_changes
 
+FOLDER = "capstone"
+# JupyterLab would catch the click and open its own viewer, which hides the figures until the page is trusted.
+_LINK = '<a href="{}" target="_blank" onclick="event.stopPropagation()">Open the report in a new tab</a>'
 _LIBRARIES = {
     "untreated1": "L1",
     "treated1": "L2",
@@ -30,8 +33,8 @@ _SWAPPED = ["L4", "L6"]
 _GENES = 6000
 
 
-def handed_over(folder: str | Path = "") -> Path:
-    """Write pasilla as two lanes a library, with two labels swapped. With no `folder`, a temporary one serves."""
+def handed_over(folder: str | Path = FOLDER) -> Path:
+    """Write the pasilla study with each library split into two lanes, and with two labels swapped."""
     data = datasets.pasilla()
     sheet = data.samples.rename(index=_LIBRARIES).sort_index()
     sheet.loc[_SWAPPED, "condition"] = sheet.loc[_SWAPPED[::-1], "condition"].to_numpy()
@@ -43,14 +46,14 @@ def handed_over(folder: str | Path = "") -> Path:
     return _written(folder, "pasilla", table, rows.sort_index())
 
 
-def project(seed: int, folder: str | Path = "") -> Path:
+def project(seed: int, folder: str | Path = FOLDER) -> Path:
     """Write the counts and the sample sheet of `study(seed)`."""
     data = study(seed)[0].data
     return _written(folder, f"project-{seed}", data.counts.astype(int), data.samples)
 
 
 def study(seed: int) -> tuple[Simulation, str]:
-    """Twelve mice, half of which lack the gene Target, prepared on three days; and the accident that befell them."""
+    """Twelve mice prepared on three days, half of which lack the gene Target, and a sentence on what went wrong."""
     rng = generator(seed)
     names = pd.Index([f"m{k + 1:02}" for k in range(12)], name="sample")
     day = np.repeat(np.arange(3), 4)
@@ -75,34 +78,62 @@ def study(seed: int) -> tuple[Simulation, str]:
     sheet = pd.DataFrame(index=names).assign(
         genotype=np.where(knockout, "knockout", "control"), day=np.array(["Mon", "Tue", "Wed"])[day]
     )
-    truth = pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc}, genes)
-    data = Counts(pd.DataFrame(counts, genes, names), sheet)
-    return Simulation(data, truth, "~ day + genotype", "genotype[knockout] - genotype[control]"), accident
+    made = Simulation.of(counts, sheet, truth_of(log_fc, genes))
+    return replace(
+        made, formula="~ day + genotype", contrast="genotype[knockout] - genotype[control]"
+    ), accident
 
 
 def run(command: str, folder: Path) -> None:
-    """Run a command that starts with `voomkit`, as a terminal in `folder` would, but on this Python."""
+    """Run a command that starts with `voomkit`, as a terminal in `folder` would, and link to its report."""
     program, *arguments = shlex.split(command) or [""]
     if program != "voomkit":
         raise InputError(f"The command must start with 'voomkit', not {program!r}.")
+    before = _reports(folder)
     done = subprocess.run(
         [sys.executable, "-m", "voomkit", *arguments], cwd=folder, capture_output=True, text=True, check=False
     )
     if done.returncode:
         raise InputError(done.stderr.strip())
+    for report, _ in sorted(_reports(folder).items() - before.items()):
+        page = report / "report.html"
+        print(f"The report is {page.as_posix()}")
+        if not page.is_absolute():  # JupyterLab can serve only what lies beside the notebook
+            display({"text/html": _LINK.format(quote(page.as_posix()))}, raw=True)
+
+
+def score(seed: int, folder: str | Path) -> None:
+    """Print how the hits of each report in `folder` compare with the true changes of `study(seed)`."""
+    true_sign = np.sign(study(seed)[0].truth["log_fc"])
+    if not (reports := _reports(Path(folder))):
+        print(f"There is no report in {Path(folder).as_posix()} yet. Write yours, and run this cell again.")
+    for report in reports:
+        decisions = pd.read_csv(report / "decisions.tsv", sep="\t", index_col=0).select_dtypes("integer")
+        if not decisions.index.isin(true_sign.index).all():
+            print(f"{report.as_posix()} is a report on other genes, so it cannot be scored.")
+            continue
+        for contrast, signs in decisions.items():
+            agreement = (signs * true_sign)[signs.index[signs != 0]]
+            right, wrong, false = ((agreement == value).sum() for value in (1, -1, 0))
+            print(
+                f"{report.as_posix()}, {contrast}: {len(agreement)} hits, where {(true_sign != 0).sum()} genes "
+                f"truly changed.\n  {right} are true with the right sign, {wrong} are true with the wrong sign, "
+                f"and {false} are false."
+            )
+            if wrong > right:
+                print("  Most signs are wrong. Was your comparison knockout against control, or the reverse?")
+
+
+def _reports(folder: Path) -> dict[Path, int]:
+    """The reports at any depth in `folder`, each with the time at which it was written."""
+    return {file.parent: file.stat().st_mtime_ns for file in sorted(folder.rglob("decisions.tsv"))}
 
 
 def _written(folder: str | Path, name: str, counts: pd.DataFrame, sheet: pd.DataFrame) -> Path:
     """A file that is there already stays, since the student may have edited it."""
-    place = Path(folder or _temporary().name).expanduser() / name
+    place = Path(folder or FOLDER).expanduser() / name
     place.mkdir(parents=True, exist_ok=True)
     for file, table, separator in [("counts.tsv", counts, "\t"), ("samples.csv", sheet, ",")]:
         if not (place / file).exists():
             table.to_csv(place / file, sep=separator)
     return place
-
-
-@cache
-def _temporary() -> TemporaryDirectory:
-    """It is deleted when Python exits."""
-    return TemporaryDirectory(prefix="voomkit-capstone-")

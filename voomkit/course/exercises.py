@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral
+from textwrap import shorten
 from typing import Any
 from zlib import crc32
 
@@ -59,38 +60,72 @@ def check(given: Any, answer: Answer) -> None:
 def _verdict(given: Any, answer: Answer) -> str:
     if given is ... or given is None:
         return UNANSWERED
+    if isinstance(given, Exception):
+        return f"{WRONG} {_cause(given)} Hint: {answer.hint}"
     if isinstance(given, tuple) and len(given) > 1 and all(type(part) is int for part in given):
         return f"{WRONG} Python reads a comma as separating two numbers: write 1234 or 0.5, with no comma."
     values = np.asarray(given, dtype=object)
     number = values.item() if values.size == 1 else None
     if isinstance(number, bool) or not isinstance(number, int | float | np.number):
-        return f"{WRONG} The answer is a single number, not this {type(given).__name__}. Hint: {answer.hint}"
+        kind = "text in quotes" if isinstance(given, str) else f"this {type(given).__name__}"
+        return f"{WRONG} The answer is a single number, not {kind}. Hint: {answer.hint}"
     replies = (reply for low, high, reply in answer.replies() if low <= float(number) <= high)
     return next(replies, f"{WRONG} Hint: {answer.hint}")
 
 
+def _cause(error: Exception) -> str:
+    """Why a student's line failed, in place of a traceback."""
+    message = shorten(str(error), 300)
+    if isinstance(error, NameError):
+        return f"Python does not know the name {error.name!r}. Put text in quotes, and run the cells above first."
+    if isinstance(error, TypeError) and re.search(r"for \^|xor", message):
+        return "Python writes a power with **, as in 2 ** 3, and not with ^."
+    return (
+        "Python could not use your answer. It may be the wrong kind of thing, such as one number where a "
+        f'column is needed. The error was: "{message}".'
+    )
+
+
 class Scaffolds(ast.NodeTransformer):
-    """Run an exercise only as far as its first `...`, and then let `check` ask for the answer."""
+    """Let `check` reply to an exercise that cannot run to its end.
+
+    A cell that still has a `...` runs only as far as that. In any other, an error is passed to `check`.
+    """
 
     def visit_Module(self, cell: ast.Module) -> ast.Module:
-        checks = [
-            node
-            for node in ast.walk(cell)
-            if isinstance(node, ast.Call)
-            and ast.unparse(node.func) in ("check", "course.check")
-            and len(node.args) == 2
-        ]
-        blanks = [
-            number
-            for number, statement in enumerate(cell.body)
-            if any(isinstance(node, ast.Constant) and node.value is ... for node in ast.walk(statement))
-        ]
-        if blanks and checks:
-            done, rest = cell.body[: blanks[0]], cell.body[blanks[0] :]
-            waiting = [call for call in checks if call.lineno >= rest[0].lineno]
-            asks = [ast.Expr(ast.Call(call.func, [ast.Constant(...), call.args[1]], [])) for call in waiting]
-            cell.body = [*done, *asks] if asks else cell.body
+        checks = {n: call for n, statement in enumerate(cell.body) if (call := _check_in(statement))}
+        if not checks:
+            return cell
+        last = max(checks)
+        blank = next((n for n, statement in enumerate(cell.body) if _has_blank(statement)), last + 1)
+        if blank <= last:
+            cell.body[blank:] = [
+                _checking(call, ast.Constant(...)) for n, call in checks.items() if n >= blank
+            ]
+        else:
+            reply = _checking(checks[last], ast.Name("_error", ast.Load()))
+            handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), "_error", [reply])
+            cell.body[: last + 1] = [ast.Try(cell.body[: last + 1], [handler], [], [])]
         return cell
+
+
+def _check_in(statement: ast.stmt) -> ast.Call | None:
+    match statement:
+        case ast.Expr(ast.Call(function, [_, _]) as call) if ast.unparse(function) in (
+            "check",
+            "course.check",
+        ):
+            return call
+    return None
+
+
+def _has_blank(statement: ast.stmt) -> bool:
+    return any(isinstance(node, ast.Constant) and node.value is ... for node in ast.walk(statement))
+
+
+def _checking(call: ast.Call, given: ast.expr) -> ast.Expr:
+    """The same call of `check`, with `given` in place of the student's answer."""
+    return ast.Expr(ast.Call(call.func, [given, call.args[1]], []))
 
 
 def quiz(question: str, right: tuple[str, str], wrong: Mapping[str, str]) -> None:

@@ -1,6 +1,7 @@
-"""How a lesson's kernel shows things."""
+"""How a lesson's kernel starts, and how it shows things."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterator
 from html import escape
 from typing import Any, TypeVar
@@ -12,11 +13,12 @@ from IPython import get_ipython
 from IPython.display import display
 
 from voomkit.course.exercises import Scaffolds
-from voomkit.course.parameters import check_parameters
 from voomkit.course.solutions import FoldedSolutions
+from voomkit.errors import InputError, listing, require_choice
 from voomkit.plots.picture import picture
 
 Item = TypeVar("Item")
+_INJECTED = "# Parameters\n"  # how papermill heads the cell that it adds after the notebook's own
 
 
 def setup() -> None:
@@ -62,3 +64,23 @@ def source(function: Callable) -> None:
 
 def _rounded(number: Any) -> str:
     return f"{number:.0f}" if 1e4 <= abs(number) < 1e12 else f"{number:.4g}"
+
+
+def check_parameters() -> None:
+    """Stop if papermill was given a parameter that the notebook does not have. papermill itself only warns."""
+    shell = get_ipython()
+    known: list[str] = []
+    for cell in shell.history_manager.input_hist_raw if shell else []:
+        names = re.findall(r"^(\w+)(?:: [^=\n]+)? *=", cell, re.MULTILINE)
+        if cell.startswith(_INJECTED) and known:
+            if own := {"counts", "samples"}.intersection(names).difference(known):
+                raise InputError(
+                    f"This notebook has no parameter {listing(sorted(own))}; to analyse your own data, use "
+                    "template_cohort.ipynb, template_time_course.ipynb or `voomkit report`."
+                )
+            for name in names:
+                require_choice("parameter", name, dict.fromkeys(known))
+            return
+        if re.search(r"^(\w+\.)*(setup|check_parameters)\(", cell, re.MULTILINE):
+            return  # later cells are the reader's own
+        known += [name for name in names if not name.startswith("_")]

@@ -15,9 +15,8 @@ class FoldedSolutions:
         shell.register_magic_function(self.run, "cell", "folded")
 
     def __call__(self, lines: list[str]) -> list[str]:
-        cell = getattr(self.shell, "parent_header", {}).get(
-            "metadata", {}
-        )  # JupyterLab sends it with the code
+        # JupyterLab sends the cell's metadata with its code.
+        cell = getattr(self.shell, "parent_header", {}).get("metadata", {})
         folded = "solution" in cell.get("tags", []) and cell.get("jupyter", {}).get("source_hidden")
         return ["%%folded\n", *lines] if folded and not self.running else lines
 

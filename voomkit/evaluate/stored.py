@@ -23,7 +23,7 @@ def fingerprint(simulation: Simulation) -> str:
 
 
 def stored_rows(table: str, fingerprints: Collection[str], **wanted: float) -> pd.DataFrame:
-    """A table's rows for these experiments and `wanted` column values: none, unless every experiment has some."""
+    """A table's rows for these experiments and `wanted` values. It is empty if any experiment is missing."""
     rows = _read(table)
     rows = rows[rows["fingerprint"].isin(fingerprints) & rows[list(wanted)].eq(wanted).all(axis=1)]
     return rows if set(rows["fingerprint"]) == set(fingerprints) else rows[:0]

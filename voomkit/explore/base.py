@@ -25,7 +25,7 @@ _LIVE_OR_STILL = f"""<style class="voomkit-switch">
 
 
 class Entry(NamedTuple):
-    """One position of a long slider: the names that find it, and how its scene differs from the first."""
+    """One position of a long slider: the names that select it, and how its chart differs from the first."""
 
     names: Sequence[str]
     columns: Mapping[str, Any]  # the new values of these columns, in whichever of the chart's tables has them
@@ -43,6 +43,11 @@ def slider(
     # ipywidgets finds an option by its label, so of those that read alike keep the starting value.
     options = dict(zip(labels, ordered)) | {describe(value): value}
     return ipywidgets.SelectionSlider(description=label, options=list(options.items()), value=value)
+
+
+def percent(fraction: float) -> str:
+    """A label for a slider, with no more digits than it needs."""
+    return f"{100 * fraction:g}%"
 
 
 def choice(label: str, options: Iterable[Any], value: Any = None) -> ipywidgets.Dropdown:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from voomkit import evaluate
-from voomkit.evaluate.signal_noise import SCALES
+from voomkit.evaluate.zero_counts import SCALES
 from voomkit.explore.base import Explorer, choice, slider
 from voomkit.inputs.counts import Counts
-from voomkit.plots.general import bars, lines, xy
+from voomkit.plots.general import bars, lines
 from voomkit.plots.lessons.benchmarks import agreement, roc_curves
 from voomkit.plots.lessons.studies import method_bars, method_colors
-from voomkit.plots.theme import beside, described, overlay, rule
+from voomkit.plots.theme import beside, described, diagonal, overlay, rule
 from voomkit.simulate import silent_elsewhere
 
 
@@ -54,9 +54,7 @@ def expression_filter(quantified: evaluate.Quantifications, min_tpm: float = 1) 
 
     def view(min_tpm: float) -> tuple[Any, str]:
         curves = evaluate.fold_change_roc(quantified, min_tpm)
-        chart = described(
-            roc_curves(curves, max_fpr=0.2), "Each quantifier's ROC curve, up to an FPR of 0.2."
-        )
+        chart = described(roc_curves(curves, 0.2), "Each quantifier's ROC curve, up to an FPR of 0.2.")
         return chart, f"Standardised pAUC: {_listed(evaluate.standardized_pauc(curves))}."
 
     return Explorer(view, min_tpm=slider("Filter (TPM)", [0, 0.5, 1, 2, 3, 4, 6, 8, 16, 32, 64], min_tpm))
@@ -102,14 +100,11 @@ def structural_zeros(seed: int = 0, n_genes: int = 10_000) -> Explorer:
         rows = below.rename_axis("cutoff").reset_index().melt("cutoff", var_name="method", value_name="share")
         axes: dict[str, Any] = {"log": "xy", "x_limits": (0.001, 1), "y_limits": (0.001, 1)}
         axes |= {"x_title": "p-value cutoff", "y_title": "Share of the silent genes below it"}
-        promised = xy(pd.DataFrame({"cutoff": [0.001, 1]}), "cutoff", "cutoff", **axes)
-        promised = promised.mark_line(color="#555555", strokeDash=[6, 4], strokeWidth=1.5)
         rates = _listed(evaluate.type_i_error(p), "{:.1%}")
-        chart = overlay(lines(rows, "cutoff", "share", "method", colors=method_colors(p), **axes), promised)
-        text = "The share of silent genes below each p-value. A method that keeps its promise is on the diagonal."
-        return described(
-            chart, text
-        ), f"False positives at p < 0.01 among the {len(p):,} silent genes: {rates}."
+        curves = lines(rows, "cutoff", "share", "method", colors=method_colors(p), **axes)
+        text = "The share of silent genes below each p-value. A valid test lies on the diagonal."
+        readout = f"False positives at p < 0.01 among the {len(p):,} silent genes: {rates}."
+        return described(overlay(curves, diagonal(0.001, 1)), text), readout
 
     return Explorer(view, silent_groups=slider("Silent groups", list(p_by_groups), 2))
 

@@ -1,24 +1,27 @@
-"""Explorers of one simulated gene: the t-test, and adjusting for a covariate."""
+"""Explorers of linear models: the t-test, a covariate, a principal component and a batch."""
 
 from typing import Any
 
+import altair as alt
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from voomkit.errors import require_whole
+from voomkit.errors import InputError, require_whole
 from voomkit.explore.base import Explorer, slider
 from voomkit.method.design.design import model_matrix
+from voomkit.method.steps.batches import remove_batch_effect
 from voomkit.method.steps.ebayes import ebayes
-from voomkit.method.steps.linear_model import lm_fit
+from voomkit.method.steps.linear_model import Fit, lm_fit
 from voomkit.method.steps.tables import top_table
-from voomkit.plots.general import strip
+from voomkit.plots.general import histogram, scatter, strip
 from voomkit.plots.lessons.linear_models import EXPRESSION, fitted_lines, power
-from voomkit.plots.theme import beside, described
+from voomkit.plots.theme import BLACK, GREY, beside, described, overlay, rule
 from voomkit.simulate.model import generator
 
 _EXPERIMENTS = 5000
 _REPLICATES = (2, 3, 5, 10, 20)
+_GENES, _GROUP_SIZE, _BINS = 4000, 10, 20
 
 
 def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
@@ -43,7 +46,7 @@ def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
             "difference against the noise, the more of it leaves the null curve and reaches p < 0.05."
         )
         return described(chart, text), (
-            f"This experiment: difference {difference[shown]:.2f}, t = {t[shown]:.2f} on {df} df, "
+            f"This experiment: difference {difference[shown]:z.2f}, t = {t[shown]:z.2f} on {df} df, "
             f"p = {p[shown]:.2g}.\nOf all {_EXPERIMENTS:,}, {np.mean(p < 0.05):.0%} reach p < 0.05: "
             + ("that is the power." if effect else "these are false positives.")
         )
@@ -74,10 +77,10 @@ def covariate(replicates: int = 15, seed: int = 0, gap: float = 0) -> Explorer:
         lines, panels = [], []
         for name, formula in (("Ignoring age", "~ group"), ("Adjusting for age", "~ age + group")):
             fit = lm_fit(sheet[[EXPRESSION]].T, model_matrix(formula, sheet))
-            row = top_table(ebayes(fit, df_prior=0), "group[B] - group[A]").iloc[0]
+            row = _ordinary_t_tests(fit).iloc[0]
             lines.append(
-                f"{name}: difference {row['log_fc']:.2f} (95% interval {row['ci_low']:.2f} to "
-                f"{row['ci_high']:.2f}), t = {row['t']:.1f}, p = {row['p_value']:.2g}."
+                f"{name}: difference {row['log_fc']:z.2f} (95% interval {row['ci_low']:z.2f} to "
+                f"{row['ci_high']:z.2f}), t = {row['t']:z.1f}, p = {row['p_value']:.2g}."
             )
             named = sheet.rename(columns={"age": "Age (years)"})
             panels.append(
@@ -93,4 +96,86 @@ def covariate(replicates: int = 15, seed: int = 0, gap: float = 0) -> Explorer:
         view,
         strength=slider("Age effect (log2 a decade)", np.arange(0, 1.6, 0.25), 1),
         gap=slider("B older than A by (years)", range(-20, 21, 5), gap),
+    )
+
+
+def _ordinary_t_tests(fit: Fit) -> pd.DataFrame:
+    return top_table(ebayes(fit, df_prior=0), "group[B] - group[A]")
+
+
+def principal_component(values: pd.DataFrame, by: pd.Series) -> Explorer:
+    """Turn a line through the samples, to find the direction in which two genes' values spread most.
+
+    values: the log2 values of two genes, a row each.
+    by: a label for each sample, which colours it.
+    """
+    points = (values.T - values.mean(axis=1)).to_numpy()
+    if len(values) != 2 or not np.isfinite(points).all() or not points.any():
+        raise InputError("Give a table of two genes that vary, with a row each and no missing value.")
+    limit = 1.1 * np.linalg.norm(points, axis=1).max()
+    frame = pd.DataFrame(points, values.columns, ["x", "y"]).assign(group=by)
+    axes: dict[str, Any] = {"x_limits": (-limit, limit), "y_limits": (-limit, limit)}
+    axes |= {"x_title": "Gene 1, less its mean (log2)", "y_title": "Gene 2, less its mean (log2)"}
+    samples = scatter(frame, "x", "y", "group", **axes).properties(width=340, height=340)
+
+    def segments(starts: np.ndarray, ends: np.ndarray, colour: str) -> alt.Chart:
+        table = pd.DataFrame(np.column_stack([starts, ends]), columns=["x", "y", "x2", "y2"])
+        return (
+            alt.Chart(table)
+            .mark_rule(color=colour)
+            .encode(alt.X("x:Q"), alt.Y("y:Q"), alt.X2("x2:Q"), alt.Y2("y2:Q"))
+        )
+
+    def view(angle: float) -> tuple[Any, str]:
+        direction = np.array([[np.cos(np.radians(angle)), np.sin(np.radians(angle))]])
+        scores = points @ direction.T
+        line = segments(-limit * direction, limit * direction, BLACK)
+        chart = overlay(segments(points, scores @ direction, GREY), line, samples)
+        text = "Samples placed by two genes, each joined to its nearest point on a line through their centre."
+        return described(chart, text), (
+            f"Score = {direction[0, 0]:z.2f} × gene 1 + {direction[0, 1]:z.2f} × gene 2.\n"
+            f"The line keeps {np.square(scores).sum() / np.square(points).sum():.0%} of the variance."
+        )
+
+    return Explorer(view, angle=slider("Angle of the line", range(0, 180, 10), 0, "{:g}°"))
+
+
+def corrected_tests(seed: int = 0) -> Explorer:
+    """Test genes that do not change, in two batches: ignoring them, after correcting, and with them in the design.
+
+    There are ten samples in each group and in each batch. The tests are ordinary t-tests.
+    """
+    rng = generator(seed)
+    noise = pd.DataFrame(rng.normal(8, 1, (_GENES, 2 * _GROUP_SIZE))).rename(columns=str)
+    shifts = rng.normal(size=_GENES)
+
+    def view(together: int, strength: float) -> tuple[Any, str]:
+        apart = _GROUP_SIZE - together
+        batch = np.repeat(["first", "second"] * 2, [together, apart, apart, together])
+        sheet = pd.DataFrame({"group": np.repeat(["A", "B"], _GROUP_SIZE), "batch": batch}, noise.columns)
+        groups, both = model_matrix("~ group", sheet), model_matrix("~ batch + group", sheet)
+        values = noise + strength * np.outer(shifts, batch == "second")
+        corrected = remove_batch_effect(values, "batch", design=groups)
+        corrected.attrs.clear()  # or else lm_fit would refuse to test corrected values
+        ways = {
+            "Batch ignored": (values, groups),
+            "Corrected first": (corrected, groups),
+            "Batch in the design": (values, both),
+        }
+        panels, shares = [], []
+        for name, way in ways.items():
+            p = _ordinary_t_tests(lm_fit(*way))["p_value"]
+            bars = histogram(p, "p-value", bins=np.linspace(0, 1, _BINS + 1), title=name)
+            panels.append(overlay(bars, rule(y=_GENES / _BINS)))
+            shares.append(f"{name}: p < 0.05 for {(p < 0.05).mean():.1%} of the genes.")
+        text = (
+            "Three histograms of p-values for unchanged genes. When the batches are unbalanced, only the one "
+            "with the batch in the design is flat."
+        )
+        return described(beside(*panels, width=170).resolve_scale(y="shared"), text), "\n".join(shares)
+
+    return Explorer(
+        view,
+        together=slider("A : B in the first batch", range(5, 10), 8, lambda k: f"{k} : {_GROUP_SIZE - k}"),
+        strength=slider("Batch effect (SDs of noise)", (0, 0.5, 1, 2), 1),
     )

@@ -10,7 +10,7 @@ from scipy import special
 
 from voomkit import core
 from voomkit.errors import require_number, require_whole
-from voomkit.explore.base import Explorer, slider
+from voomkit.explore.base import Explorer, percent, slider
 from voomkit.method.steps.fdr import p_adjust, pi0
 from voomkit.plots.lessons.multiple_testing import (
     bh_line,
@@ -49,12 +49,13 @@ def benjamini_hochberg(p: ArrayLike, fdr: float = 0.05) -> Explorer:
         if not hits:
             return chart, f"No hits among {len(ordered):,} genes: no p-value is under the line."
         false = null_share * len(ordered) * cutoff
+        estimate = f"about {false:,.0f} of them are" if false >= 1.5 else "at most one of them is"
         return chart, (
             f"{hits:,} hits among {len(ordered):,} genes, with p-values up to {cutoff:.2g}.\n"
-            f"By the areas, about {false:,.{int(false < 10)}f} of them are false ({false / hits:.1%})."
+            f"The areas suggest that {estimate} false ({100 * false / hits:.2g}% of the hits)."
         )
 
-    return Explorer(view, q=slider("FDR threshold q", _FDR_STEPS, fdr, _percent))
+    return Explorer(view, q=slider("FDR threshold q", _FDR_STEPS, fdr, percent))
 
 
 def false_discoveries(
@@ -89,7 +90,7 @@ def false_discoveries(
 
     return Explorer(
         view,
-        null_share=slider("Share of genes unchanged", (0.5, 0.8, 0.9, 0.95, 0.99, 1), unchanged, _percent),
+        null_share=slider("Share of genes unchanged", (0.5, 0.8, 0.9, 0.95, 0.99, 1), unchanged, percent),
         effect=slider("Effect (standard errors)", range(1, 6), 3),
         draw=slider("Experiment", range(1, len(noise) + 1), 1),
     )
@@ -122,7 +123,3 @@ def correlated_genes(fdr: float = 0.05, seed: int = 0, correlation: float = 0) -
 
     steps = (0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
     return Explorer(view, correlation=slider("Correlation between genes", steps, correlation))
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:g}%"

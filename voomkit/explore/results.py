@@ -8,7 +8,7 @@ import ipywidgets
 import pandas as pd
 
 from voomkit.errors import require_whole, suggestion
-from voomkit.explore.base import Entry, Explorer, slider
+from voomkit.explore.base import Entry, Explorer, percent, slider
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.steps.expression import cpm
@@ -33,7 +33,9 @@ def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
         readout = f"{len(hits):,} hits among {len(table):,} genes"
         if "log_fc" in table:
             readout += f": {(hits['log_fc'] > 0).sum():,} up, {(hits['log_fc'] < 0).sum():,} down"
-        readout += f".\nExpect up to about {fdr * len(hits):,.0f} of them to be false."
+        false = fdr * len(hits)
+        bound = f"at most about {false:,.0f} of them are" if false >= 1.5 else "at most one of them is"
+        readout += f".\nOn average, {bound} false." if len(hits) else "."
         panels = [md(on_md, fdr, title="MD")]
         if on_volcano is not None:
             panels.insert(0, volcano(on_volcano, fdr, labels=0, title="Volcano"))
@@ -42,7 +44,7 @@ def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
         )
         return described(beside(*panels), text), readout
 
-    return Explorer(view, fdr=slider("FDR threshold", _FDR_STEPS, fdr, lambda q: f"{100 * q:g}%"))
+    return Explorer(view, fdr=slider("FDR threshold", _FDR_STEPS, fdr, percent))
 
 
 def gene(
@@ -64,16 +66,23 @@ def gene(
         verdict = "a hit" if row["adj_p_value"] < fdr else "not a hit"
         readout = f"{name} is {verdict}: adjusted p-value {row['adj_p_value']:.3g}."
         if "log_fc" in row:
-            interval = f"{row['ci_low']:.2f} to {row['ci_high']:.2f}"
-            readout += f"\nlog2 fold change {row['log_fc']:.2f}, 95% interval {interval}."
+            interval = f"{row['ci_low']:z.2f} to {row['ci_high']:z.2f}"
+            readout += f"\nlog2 fold change {row['log_fc']:z.2f}, 95% interval {interval}."
         return readout, f"The expression of {name} in each sample, by {by}. The gene is {verdict}."
+
+    def advice(name: str) -> str:
+        if not name.strip():
+            return f"Type a gene's symbol or id, such as {names[0]}, or move the slider."
+        return (
+            f"No tested gene is called {name!r}{suggestion(name, names)}.\n"
+            "A gene with too few reads is filtered out before the test."
+        )
 
     def view(rank: int, name: str) -> tuple[Any, str]:
         if rank_of(name) is None:
-            blank = alt.Chart(pd.DataFrame({"x": [0]}), width=HALF_WIDTH).mark_text(text="No such gene")
-            return described(themed(blank), "No tested gene has this name, so nothing is drawn."), (
-                f"No tested gene is called {name!r}{suggestion(name, names)}.\n"
-                "A gene with too few reads is filtered out before the test."
+            blank = alt.Chart(pd.DataFrame({"x": [0]}), width=HALF_WIDTH).mark_text(text="No gene is chosen")
+            return described(themed(blank), "No tested gene has this name, so nothing is drawn."), advice(
+                name
             )
         readout, text = words(rank)
         return described(gene_counts(data, table.index[rank - 1], by, pair, title=""), text), readout
@@ -85,7 +94,7 @@ def gene(
             yield Entry(list(dict.fromkeys([name, id_, symbol])), columns, *words(n + 1))
 
     place = ipywidgets.IntSlider(rank, min=1, max=len(table), description="Rank in the table")
-    name = ipywidgets.Combobox(names[rank - 1], options=names, description="Gene")
+    name = ipywidgets.Combobox(names[rank - 1], options=names, description="Gene", placeholder="symbol or id")
 
     def follow_name(_: Any) -> None:
         place.value = rank_of(name.value) or place.value

@@ -2,23 +2,31 @@
 
 from typing import Any
 
+import altair as alt
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri, stdtr
 
-from voomkit.errors import InputError
-from voomkit.explore.base import Explorer, slider
+from voomkit.errors import InputError, require_choice
+from voomkit.explore.base import Explorer, percent, slider
+from voomkit.inputs.counts import Counts
 from voomkit.method.steps.ebayes import ebayes
 from voomkit.method.steps.fdr import p_adjust
+from voomkit.method.steps.filtering import filter_by_expr
 from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.tables import top_table
+from voomkit.method.steps.voom_fit import voom_lm_fit
+from voomkit.plots.general import xy
 from voomkit.plots.lessons.shrinkage import false_in_top, moderation, variance_spread
-from voomkit.plots.theme import beside, described
+from voomkit.plots.theme import beside, described, diagonal, overlay, rule
 from voomkit.plots.thinning import in_front
-from voomkit.simulate.gaussian import gaussian
+from voomkit.simulate.designs import gaussian
 from voomkit.simulate.model import generator
 
 _PRIOR_DF = (0, 0.1, 0.25, 0.5, 1, 2, 3, 4, 8, 12, 20, 50, 200, np.inf)
+_SIZES = (2, 3, 4, 6, 10, 15, 30, 50)
+_DRAWS = 3
+_LIMITS = (-12, 12)
 
 
 def prior_df(fit: Fit, contrast: str, fdr: float = 0.05) -> Explorer:
@@ -45,7 +53,7 @@ def prior_df(fit: Fit, contrast: str, fdr: float = 0.05) -> Explorer:
         chart = beside(spread, moderation(ordinary[seen], t[seen], hits, limit))
         text = (
             "The genes' variances before and after shrinking, and moderated against ordinary t. A stronger "
-            "prior narrows the variances, and pulls in the t-statistics that a tiny variance had inflated."
+            "prior narrows the variances, and reduces the t-statistics that a tiny variance had inflated."
         )
         return described(chart, text), (
             f"Each variance is {own:.0%} the gene's own and {1 - own:.0%} the prior.\n"
@@ -74,10 +82,15 @@ def match_spread(fit: Fit, seed: int = 0) -> Explorer:
             "Histograms of real and simulated variances. The simulated ones are too narrow at an infinite "
             "prior df, and too wide at a small one."
         )
+        ratio = np.quantile(true, 0.9) / np.quantile(true, 0.1)
+        differ = (
+            "are all equal"
+            if np.isinf(d0)
+            else f"differ {ratio:.1f}-fold from the 10th to the 90th percentile"
+        )
         return described(variance_spread({"real": s2, "simulated": simulated}, limits), text), (
             f"Spread (SD of the log variance): real {real.std():.2f}, simulated {logs.std():.2f}.\n"
-            f"The middle 80% of the simulated true variances span a factor of "
-            f"{np.quantile(true, 0.9) / np.quantile(true, 0.1):.1f}."
+            f"The simulated true variances {differ}."
         )
 
     return Explorer(view, d0=slider("Simulated d0", (1, 2, 3, 4, 5, 6, 8, 10, 15, 30, np.inf), np.inf, _df))
@@ -107,3 +120,67 @@ def replicates(
 
 def _df(d0: float) -> str:
     return "\N{INFINITY}" if np.isinf(d0) else f"{d0:.3g}"
+
+
+def sample_size(
+    data: Counts, group: str, levels: tuple[str, str], fdr: float = 0.05, seed: int = 0
+) -> Explorer:
+    """Draw n samples from each of two `levels` of `group`, and compare ordinary and moderated t-tests.
+
+    `data` is normalised. A draw's larger studies contain its smaller ones. No other column is adjusted for.
+    """
+    require_choice("sample column", group, data.samples.columns)
+    labels = data.samples[group].astype(str)
+    for level in levels:
+        require_choice(f"level of {group}", str(level), labels.unique())
+    members = [labels.index[labels == str(level)] for level in levels]
+    if (most := min(*map(len, members), _SIZES[-1])) < 2:
+        raise InputError(f"Drawing smaller studies needs at least two samples in each level of {group!r}.")
+    sizes, rng = sorted({min(n, most) for n in _SIZES}), np.random.default_rng(seed)
+    studies = {}
+    for draw in range(1, _DRAWS + 1):
+        first, second = (rng.permutation(names) for names in members)
+        studies[draw] = {n: _study(data, first[:n], second[:n], fdr) for n in sizes}
+    tallest = max(max(hits.values()) for by_size in studies.values() for _, hits, _ in by_size.values())
+
+    def view(n: int, draw: int) -> tuple[Any, str]:
+        t, hits, df_prior = studies[draw][n]
+        curves = [(size, *pair) for size, (_, found, _) in studies[draw].items() for pair in found.items()]
+        share = 1 / (1 + (2 * n - 2) / df_prior)
+        readout = (
+            f"Hits at an FDR of {percent(fdr)}: {hits['moderated']:,} moderated, {hits['ordinary']:,} ordinary.\n"
+            f"The prior ({df_prior:.1f} df, beside a gene's own {2 * n - 2}) supplies {share:.0%} of each variance."
+        )
+        text = "Each gene's moderated t against its ordinary t, and each test's hits as the study grows."
+        return described(beside(_t_chart(t), _hits_chart(curves, n, tallest)), text), readout
+
+    return Explorer(
+        view, n=slider("Samples in each group", sizes, min(4, most)), draw=slider("Draw", studies, 1)
+    )
+
+
+def _study(
+    data: Counts, first: np.ndarray, second: np.ndarray, fdr: float
+) -> tuple[pd.DataFrame, dict[str, int], float]:
+    drawn = data.subset(samples=[*first, *second])
+    drawn = drawn.replace(samples=pd.DataFrame({"g": np.repeat(["a", "b"], len(first))}, drawn.samples.index))
+    fit = voom_lm_fit(drawn.subset(genes=filter_by_expr(drawn, group="g")), "~ g")
+    fits = {"moderated": ebayes(fit), "ordinary": ebayes(fit, df_prior=0)}
+    tables = {name: top_table(each, "g[a] - g[b]") for name, each in fits.items()}
+    hits = {name: int((table["adj_p_value"] < fdr).sum()) for name, table in tables.items()}
+    t = pd.DataFrame({name: table["t"] for name, table in tables.items()})
+    # Thousands of genes share each dot of the chart; drawing one of them is enough, and much faster.
+    return ((t.clip(*_LIMITS) * 20).round() / 20).drop_duplicates(), hits, fits["moderated"].df_prior
+
+
+def _t_chart(t: pd.DataFrame) -> alt.LayerChart:
+    t = t.rename(columns={"ordinary": "Ordinary t (cut at ±12)", "moderated": "Moderated t"})
+    points = xy(t, *t.columns[::-1], title="What moderation changes", x_limits=_LIMITS, y_limits=_LIMITS)
+    return overlay(points.mark_circle(size=14, opacity=0.6, color="#444444"), diagonal(*_LIMITS))
+
+
+def _hits_chart(curves: list[tuple[int, str, int]], n: int, tallest: int) -> alt.LayerChart:
+    frame = pd.DataFrame(curves, columns=["Samples in each group", "test", "Hits"])
+    x, test, hits = frame.columns
+    lines = xy(frame, x, hits, test, title="What is found", y_limits=(0, 1.05 * max(tallest, 5)))
+    return overlay(lines.mark_line(point=True), rule(x=n))

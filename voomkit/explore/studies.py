@@ -1,21 +1,28 @@
-"""Explorers of simulation studies, and of a fold change threshold."""
+"""Explorers of simulated and planned studies, and of a fold change threshold."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from voomkit.errors import InputError, require_choice
 from voomkit.evaluate import Study
-from voomkit.explore.base import Explorer, choice, slider
+from voomkit.evaluate.planning import Planner
+from voomkit.explore.base import Explorer, choice, percent, slider
+from voomkit.inputs.counts import Counts
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import top_table, treat
-from voomkit.plots.lessons.studies import method_bars, true_and_false_hits
+from voomkit.plots.lessons.studies import expected_hits, method_bars, true_and_false_hits
 from voomkit.plots.results import md
 from voomkit.plots.theme import beside, described, overlay, rule
 from voomkit.plots.thinning import in_front
 
 _FOLD_STEPS = (1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8)
+_PLANNED_SIZES = (2, 3, 4, 6, 8, 12, 16, 20, 30)
+_COMPARED = 8  # replicates
+_FOLDS = (1.25, 1.5, 2, 3, 4)
+_BUDGET, _PRICE_OF_A_MILLION = 3000, 10
 
 
 def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str) -> Explorer:
@@ -30,10 +37,8 @@ def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str
     for name in labels:
         require_choice("varied setting", name, study.varied)
     overall = study.summary
-    most_hits, most_false = (
-        (overall["true_hits"] + overall["false_hits"]).max(),
-        overall["false_in_top"].max(),
-    )
+    most_hits = (overall["true_hits"] + overall["false_hits"]).max()
+    most_false = overall["false_in_top"].max()
 
     def view(**setting: Any) -> tuple[Any, str]:
         chosen = study.at(**setting)
@@ -68,8 +73,8 @@ def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, f
         cut = (usual["adj_p_value"] < fdr) & (usual["log_fc"].abs() > lfc)
         readout = (
             f"TREAT lists {(table['adj_p_value'] < fdr).sum():,} genes as changing more than {fold:g}-fold, "
-            f"at an FDR of {100 * fdr:g}%.\n"
-            f"Cutting the usual list at {fold:g}-fold would claim {cut.sum():,}."
+            f"at an FDR of {percent(fdr)}.\n"
+            f"Cutting the usual list at {fold:g}-fold would keep {cut.sum():,}."
         )
         chart = overlay(md(table.loc[visible], fdr), rule(y=lfc), rule(y=-lfc))
         text = (
@@ -78,3 +83,58 @@ def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, f
         return described(chart, text), readout
 
     return Explorer(view, fold=slider("Fold change threshold", _FOLD_STEPS, fold))
+
+
+def study_size(
+    pilot: Counts, formula: str = "~ 1", depth: float | None = None, share: float = 0.05, fdr: float = 0.05
+) -> Explorer:
+    """`power` against the replicates, as the fold change and the depth move. They start at 2 and `depth`."""
+    planner = Planner(pilot, formula, share, fdr)
+    start = depth or planner.depth
+    depths = [start * times for times in (0.1, 0.25, 0.5, 1, 2, 4)]
+    most = 1.05 * share * planner.expect(2, depths[-1], 2)["tested"]
+
+    def view(fold: float, depth: float) -> tuple[Any, str]:
+        plan = planner.table(_PLANNED_SIZES, depth, fold)
+        # One fixed size comes first, so that the figures of two settings can be compared.
+        fixed = plan.set_index("replicates").loc[_COMPARED]
+        enough = plan.loc[plan["power"] >= 0.5, "replicates"]
+        needed = f"{enough.min()} a group is the first" if len(enough) else "none is enough"
+        readout = (
+            f"With {_COMPARED} a group, expect to find {fixed['power']:.0%} of the changed genes "
+            f"(true hits: {fixed['true_hits']:,.0f}).\nOf the sizes plotted, {needed} to find half of them."
+        )
+        return expected_hits(plan, most=most), readout
+
+    return Explorer(
+        view,
+        fold=slider("Fold change", _FOLDS, 2),
+        depth=slider("Million reads a sample", depths, start, lambda reads: f"{reads / 1e6:.3g}"),
+    )
+
+
+def budget(pilots: Mapping[str, tuple[Counts, str]], share: float = 0.05, fdr: float = 0.05) -> Explorer:
+    """Divide a budget of 3,000 between samples and reads, where a million reads cost 10.
+
+    `pilots` maps a title to a pilot and its formula.
+    """
+    planners = {name: Planner(*pilot, share, fdr) for name, pilot in pilots.items()}
+    most = share * max(planner.expect(2, 5e7, 2)["tested"] for planner in planners.values())
+
+    def view(price: int, fold: float) -> tuple[Any, str]:
+        depths = {n: (_BUDGET / (2 * n) - price) / _PRICE_OF_A_MILLION * 1e6 for n in _PLANNED_SIZES}
+        panels, lines = [], []
+        for name, planner in planners.items():
+            plan = pd.concat([planner.table(n, reads, fold) for n, reads in depths.items() if reads > 0])
+            panels.append(expected_hits(plan, most=most, title=name, largest=_PLANNED_SIZES[-1]))
+            n, reads, true = plan.iloc[plan["true_hits"].argmax()][["replicates", "depth", "true_hits"]]
+            best = f"{n:.0f} a group at {reads / 1e6:.3g} million reads find the most, {true:,.0f} true hits"
+            lines.append(f"{name}: {best if true >= 2 else 'every plan finds next to nothing'}.")
+        text = "True hits against replicates for a fixed sum, in which more replicates mean fewer reads each."
+        return described(beside(*panels, width=300), text), "\n".join(lines)
+
+    return Explorer(
+        view,
+        price=slider("Price of a sample", (25, 45, 70, 120, 240), 45),
+        fold=slider("Fold change", _FOLDS, 2),
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.explore.base import Explorer, choice, slider
+from voomkit.explore.base import Explorer, choice, percent, slider
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.design import Design, model_matrix
@@ -66,9 +66,7 @@ def time_model(
         view,
         curve=choice("Curve", ["polynomial", "natural spline"]),
         df=slider("Degree, or spline df", range(1, most + 1), min(df, most)),
-        fdr=slider(
-            "FDR threshold", (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2), fdr, lambda q: f"{100 * q:g}%"
-        ),
+        fdr=slider("FDR threshold", (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2), fdr, percent),
     )
 
 

@@ -4,13 +4,17 @@ The seed fixes which genes change and how variable each gene is, whatever the li
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, require_choice, require_number, require_whole
 from voomkit.inputs.counts import Counts
-from voomkit.simulate.model import MAX_VALUES, Simulation, baseline, generator, negative_binomial
+from voomkit.method.design.design import Design, model_matrix
+from voomkit.method.steps.ebayes import ebayes
+from voomkit.method.steps.linear_model import lm_fit
+from voomkit.simulate.model import MAX_VALUES, Simulation, baseline, generator, negative_binomial, truth_of
 
 Replicates = int | tuple[int, int]
 
@@ -37,9 +41,11 @@ def law_2014(
     require_number("imbalance", imbalance, 1, 1000)
     rng, samples = generator(seed), _two_groups(replicates, n_genes)
     truth = _changed_genes(rng, n_genes, n_de, fold_change)
-    spread = rng.lognormal(0, 0.25, n_genes) if dispersions == "log-normal" else _spread(rng, n_genes, 40)
+    factors = (
+        rng.lognormal(0, 0.25, n_genes) if dispersions == "log-normal" else _gene_factors(rng, n_genes, 40)
+    )
     mean = _expected(truth, samples, depth) * np.resize([imbalance, 1], len(samples)) * 2 / (imbalance + 1)
-    return _simulation(negative_binomial(mean, _dispersion(mean, bcv, spread), rng), samples, truth)
+    return Simulation.of(negative_binomial(mean, _dispersion(mean, bcv, factors), rng), samples, truth)
 
 
 def liu_2015(
@@ -70,8 +76,8 @@ def liu_2015(
     samples["noisy"] = marked = samples.index.isin(names)
     truth = _changed_genes(rng, n_genes, n_de, fold_change)
     mean = _expected(truth, samples, depth) * np.where(marked, noisy_depth, 1)
-    dispersion = _dispersion(mean, bcv, _spread(rng, n_genes, 5)) * np.where(marked, noise, 1)
-    return _simulation(negative_binomial(mean, dispersion, rng), samples, truth)
+    dispersion = _dispersion(mean, bcv, _gene_factors(rng, n_genes, 5)) * np.where(marked, noise, 1)
+    return Simulation.of(negative_binomial(mean, dispersion, rng), samples, truth)
 
 
 def silenced(
@@ -96,9 +102,9 @@ def silenced(
     chosen = rng.choice(n_genes, round(share * n_genes), replace=False, p=chance / chance.sum())
     log_fc = np.zeros(n_genes)
     log_fc[chosen] = rng.choice([-np.inf, np.inf], len(chosen))
-    counts = negative_binomial(mean, _dispersion(mean, bcv, _spread(rng, n_genes, 10)), rng)
+    counts = negative_binomial(mean, _dispersion(mean, bcv, _gene_factors(rng, n_genes, 10)), rng)
     counts[np.outer(log_fc, np.where(samples["group"] == "B", 1, -1)) < 0] = 0
-    return _simulation(counts, samples, truth.assign(is_de=log_fc != 0, log_fc=log_fc))
+    return Simulation.of(counts, samples, truth.assign(is_de=log_fc != 0, log_fc=log_fc))
 
 
 def repeated_measures(
@@ -126,10 +132,10 @@ def repeated_measures(
     subject = np.tile(np.arange(subjects), 2) if paired else np.repeat(np.arange(subjects), 2)
     samples["subject"] = [f"s{number + 1}" for number in subject]
     truth = _changed_genes(rng, n_genes, n_de, fold_change)
-    spread = _spread(rng, n_genes, 40)
+    factors = _gene_factors(rng, n_genes, 40)
     shift = np.exp2(rng.normal(0, subject_sd, (n_genes, subjects)) - np.log(2) * subject_sd**2 / 2)  # mean 1
     mean = _expected(truth, samples, depth) * shift[:, subject]
-    return _simulation(negative_binomial(mean, _dispersion(mean, bcv, spread), rng), samples, truth)
+    return Simulation.of(negative_binomial(mean, _dispersion(mean, bcv, factors), rng), samples, truth)
 
 
 def _two_groups(replicates: Replicates, n_genes: int) -> pd.DataFrame:
@@ -150,7 +156,7 @@ def _changed_genes(rng: np.random.Generator, n_genes: int, n_de: int, fold_chang
     log_fc = np.zeros(n_genes)
     log_fc[rng.permutation(n_genes)[:n_de]] = np.resize([1, -1], n_de) * np.log2(fold_change)
     genes = pd.Index([f"gene{i}" for i in range(1, n_genes + 1)], name="gene")
-    return pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc, "baseline_cpm": shares * 1e6}, genes)
+    return truth_of(log_fc, genes).assign(baseline_cpm=shares * 1e6)
 
 
 def _expected(truth: pd.DataFrame, samples: pd.DataFrame, depth: float) -> np.ndarray:
@@ -159,18 +165,13 @@ def _expected(truth: pd.DataFrame, samples: pd.DataFrame, depth: float) -> np.nd
     return truth[["baseline_cpm"]].to_numpy() * (depth / 1e6) * np.exp2(raised)
 
 
-def _spread(rng: np.random.Generator, n_genes: int, df: float) -> np.ndarray:
+def _gene_factors(rng: np.random.Generator, n_genes: int, df: float) -> np.ndarray:
     return df / rng.chisquare(df, n_genes)
 
 
-def _dispersion(mean: np.ndarray, bcv: float, spread: np.ndarray) -> np.ndarray:
+def _dispersion(mean: np.ndarray, bcv: float, factors: np.ndarray) -> np.ndarray:
     require_number("bcv", bcv, 0, 3)
-    return (bcv + mean**-0.5) ** 2 * spread[:, None]
-
-
-def _simulation(counts: np.ndarray, samples: pd.DataFrame, truth: pd.DataFrame) -> Simulation:
-    data = Counts(pd.DataFrame(counts, truth.index, samples.index), samples, assume_counts=True)
-    return Simulation(data, truth)
+    return (bcv + mean**-0.5) ** 2 * factors[:, None]
 
 
 def silent_elsewhere(
@@ -192,3 +193,54 @@ def silent_elsewhere(
     data = Counts(counts, group.to_frame(), assume_counts=True)
     data = data.replace(lib_size=null.data.lib_size.set_axis(group.index))
     return Simulation(data, null.truth.assign(silent=silent))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GaussianSimulation:
+    """`values` (genes by samples), their `design`, and by gene the truth: `is_de` and `variance`."""
+
+    values: pd.DataFrame
+    design: Design
+    is_de: pd.Series
+    variance: pd.Series
+    contrast: str = "group[B] - group[A]"
+
+    def t_statistics(self) -> pd.DataFrame:
+        """Each gene's t with its own variance, its shrunken variance and (the oracle's) its true variance."""
+        fit = ebayes(lm_fit(self.values, self.design))
+        a, b = np.split(self.values.to_numpy(), 2, axis=1)
+        scaled = (b - a).mean(axis=1) * np.sqrt(a.shape[1] / 2)
+        variances = {"ordinary": fit.sigma**2, "moderated": fit.s2_post, "oracle": self.variance}
+        return pd.DataFrame({name: scaled / np.sqrt(variance) for name, variance in variances.items()})
+
+    def true_in_top(self, top: int) -> pd.Series:
+        """For each of the `t_statistics`, how many of the `top` largest belong to truly changed genes."""
+        return self.t_statistics().apply(lambda t: self.is_de[t.abs().nlargest(top).index].sum())
+
+    def __repr__(self) -> str:
+        n_genes, n_samples = self.values.shape
+        return f"{n_genes:,} genes, {n_samples // 2} replicates a group, {self.is_de.sum():,} truly changed"
+
+
+def gaussian(
+    seed: int = 0, n_genes: int = 1000, n_de: int = 50, replicates: int = 2, effect: float = 2.5
+) -> GaussianSimulation:
+    """Two groups of normal log-expression values, for studying variances apart from counts.
+
+    The variances are uniform from 0.5 to 2. The first `n_de` genes are higher by `effect` in group B.
+    """
+    require_whole("replicates", replicates, 2, 1000)
+    require_whole("n_genes", n_genes, 2, MAX_VALUES // (2 * replicates))
+    require_whole("n_de", n_de, 0, n_genes)
+    require_number("effect", effect, 0)
+    rng = generator(seed)
+    genes = pd.Index([f"gene{number}" for number in range(1, n_genes + 1)], name="gene_id")
+    samples = _two_groups(replicates, n_genes).rename_axis(None)
+    variance, is_de = rng.uniform(0.5, 2, n_genes), np.arange(n_genes) < n_de
+    values = rng.normal(effect * np.outer(is_de, samples["group"] == "B"), np.sqrt(variance)[:, None])
+    return GaussianSimulation(
+        pd.DataFrame(values, genes, samples.index),
+        model_matrix("~ group", samples),
+        pd.Series(is_de, genes, name="is_de"),
+        pd.Series(variance, genes, name="variance"),
+    )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,12 @@ class Simulation:
     formula: str = "~ group"
     contrast: str = "group[B] - group[A]"
 
+    @classmethod
+    def of(cls, counts: np.ndarray, samples: pd.DataFrame, truth: pd.DataFrame, **options: Any) -> Self:
+        """From an array with the rows of `truth`, and a column for each sample. `options` go to `Counts`."""
+        table = pd.DataFrame(counts, truth.index, samples.index)
+        return cls(Counts(table, samples, assume_counts=True, **options), truth)
+
     @property
     def is_de(self) -> pd.Series:
         return self.truth["is_de"]
@@ -36,8 +43,13 @@ class Simulation:
         return f"Simulation with {self.is_de.sum():,} truly changed genes\n{self.data!r}"
 
 
+def truth_of(log_fc: Any, genes: pd.Index) -> pd.DataFrame:
+    """The `truth` of a simulation, from each gene's true log2 fold change."""
+    return pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc}, genes)
+
+
 def baseline(n_genes: int = 10_000) -> np.ndarray:
-    """Each gene's share of a library, rising: evenly spaced quantiles of the genes expressed in airway."""
+    """Each gene's fraction of a library, in rising order: evenly spaced quantiles of airway's expressed genes."""
     require_whole("n_genes", n_genes, 1, MAX_VALUES)
     totals = _airway_totals()
     shares = np.interp((np.arange(n_genes) + 0.5) / n_genes * len(totals), np.arange(len(totals)), totals)

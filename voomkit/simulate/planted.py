@@ -1,13 +1,16 @@
-"""Real counts, labelled at random, with known changes planted by binomial thinning. Gerard 2020."""
+"""Real counts arranged so that the truth is known: null splits, spike-ins and planted changes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import require_number, require_whole
+from voomkit import datasets
+from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.counts import Counts
-from voomkit.simulate.model import Simulation, binomial, generator
+from voomkit.method.steps.norm_factors import norm_lib_sizes
+from voomkit.simulate.model import Simulation, binomial, generator, truth_of
 
 
 def planted(
@@ -20,14 +23,15 @@ def planted(
     repeats: int = 1,
     covariate: bool = False,
 ) -> Simulation:
-    """Draw subjects from `data` into groups A, B, ... and change a `share` of the genes in A.
+    """Draw subjects from `data` into groups A, B, ... and change the fraction `share` of the genes.
 
+    The changes are planted by binomial thinning (Gerard 2020), so each gene keeps its real noise.
     The subjects should be alike, so that nothing else differs. `truth["log_fc"]` is that of B over A.
 
     sizes: the subjects in each group.
     noise: an extra SD, in log2, of every value in group A.
-    repeats: deal each subject's reads into this many libraries; the column `subject` is then the block.
-    covariate: in place of groups, a log-normal column `x`; a planted change is that over four of its SDs.
+    repeats: divide each subject's reads among this many libraries; use the column `subject` as the block.
+    covariate: in place of groups, a log-normal column `x`; a planted change spans four of its SDs.
     """
     rng, n = generator(seed), sum(sizes)
     require_whole(f"With {len(data.samples)} samples, the sum of the sizes", n, 3, len(data.samples))
@@ -48,11 +52,8 @@ def planted(
         counts = _dealt(rng, counts, repeats)
         names = [f"{name}.{k + 1}" for name in samples.index for k in range(repeats)]
         samples = samples.loc[samples.index.repeat(repeats)].set_axis(names)
-    made = Counts(
-        pd.DataFrame(counts, drawn.index, samples.index), samples, assume_counts=True, separate_libraries=True
-    )
-    truth = pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc}, drawn.index)
-    return Simulation(made, truth, "~ x", "x") if covariate else Simulation(made, truth)
+    made = Simulation.of(counts, samples, truth_of(log_fc, drawn.index), separate_libraries=True)
+    return replace(made, formula="~ x", contrast="x") if covariate else made
 
 
 def _dealt(rng: np.random.Generator, counts: np.ndarray, libraries: int) -> np.ndarray:
@@ -77,3 +78,36 @@ def thinned(rng: np.random.Generator, counts: np.ndarray, log2_effects: np.ndarr
     kept = 2 ** (log2_effects[rows] - log2_effects[rows].max(axis=1, keepdims=True))
     result[rows] = binomial(result[rows], kept, rng)
     return result
+
+
+def null_split(data: Counts, group_b: list[str]) -> Simulation:
+    """Call these samples B and the rest A. If all are replicates of one condition, no gene has changed."""
+    in_b = data.counts.columns.isin(data.subset(samples=group_b).counts.columns)
+    if in_b.all() or not in_b.any():
+        raise InputError("A split needs samples on both sides; name some of them, but not all.")
+    samples = data.samples.assign(group=np.where(in_b, "B", "A"))
+    return Simulation(data.replace(samples=samples), truth_of(0.0, data.counts.index))
+
+
+def random_split(seed: int = 0, *, data: Counts, replicates: int = 3) -> Simulation:
+    """A `null_split` of two groups of `replicates` samples, drawn at random from `data`."""
+    names = data.counts.columns
+    require_whole(f"With {len(names)} samples, replicates", replicates, 1, len(names) // 2)
+    drawn = list(names[generator(seed).permutation(len(names))[: 2 * replicates]])
+    return null_split(data.subset(samples=drawn), drawn[replicates:])
+
+
+def spike_ins(seed: int | None = None) -> Simulation:
+    """The 92 ERCC spike-ins of the SEQC data, alone and TMM-normalised. Law et al. 2014.
+
+    The 23 unchanged ones are entered three times, which makes half of the 138 rows truly changed.
+    Nothing is random: `seed` is there so that `evaluate.study` can call this like any other design.
+    """
+    seqc, mixes = datasets.seqc(), datasets.ercc()
+    unchanged = mixes.index[mixes["log_fc"] == 0]
+    rows = [*mixes.index, *unchanged, *unchanged]
+    names = pd.Index([*mixes.index, *(unchanged + " copy 1"), *(unchanged + " copy 2")], name="gene")
+    samples = seqc.samples.rename(columns={"rna": "group"})
+    data = Counts(seqc.counts.loc[rows].set_axis(names), samples, assume_counts=True)
+    log_fc = 0 - mixes.loc[rows, "log_fc"].set_axis(names)
+    return Simulation(norm_lib_sizes(data), truth_of(log_fc, names))

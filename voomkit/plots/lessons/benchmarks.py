@@ -1,4 +1,4 @@
-"""Charts for judging quantifiers, and for judging the judges."""
+"""Charts that compare quantifiers, and charts that show how a benchmark chose its truth."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def agreement(
 def metric_by_abundance(
     metric: pd.DataFrame, title: str = "", y_limits: Limits = None, average: str = "mean"
 ) -> alt.LayerChart:
-    """Each quantifier's mean or median of a metric from `evaluate`. Dotted lines part the strata of abundance."""
+    """Each quantifier's mean or median of a metric from `evaluate`. Dotted lines separate the strata of abundance."""
     column = metric.columns[-1]
     trend = abundance_trend(metric, average=average)
     trend = trend[trend["abundance"] <= metric["abundance"].quantile(0.99)]  # too few beyond to trust
@@ -49,7 +49,7 @@ def metric_by_abundance(
 def roc_curves(
     curves: pd.DataFrame, max_fpr: float = 1, min_tpr: float = 0, title: str = ""
 ) -> alt.LayerChart:
-    """Rows of `method`, `fpr` and `tpr`, with the diagonal of a ranking that knows nothing."""
+    """Rows of `method`, `fpr` and `tpr`, with the diagonal of a random ranking."""
     titles: dict[str, Any] = {"x_title": "False positive rate", "y_title": "True positive rate"}
     limits: dict[str, Any] = {"x_limits": (0, max_fpr), "y_limits": (min_tpr, 1.01)}
     chart = method_curves(curves, "fpr", "tpr", columns=2, title=title, **titles, **limits)
@@ -59,7 +59,7 @@ def roc_curves(
 def power_against_fdr(cutoffs: pd.DataFrame, title: str = "") -> alt.LayerChart:
     """Each method's `power` against its `achieved_fdr`, with a point for each nominal `fdr`.
 
-    A point is filled if the method kept its promise. Zhou and Robinson 2015, figure 3b.
+    A point is filled if the achieved FDR is at most the nominal one. Zhou and Robinson 2015, figure 3b.
     """
     options: dict[str, Any] = {
         "title": title,

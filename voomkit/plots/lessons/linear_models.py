@@ -1,6 +1,7 @@
-"""Charts of one gene: its two groups, its t-statistic against the null, and its fitted model."""
+"""Charts of linear models: one gene's groups, t-statistic and fit, and a design's matrix and contrasts."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -10,10 +11,11 @@ from scipy import special
 
 from voomkit.errors import InputError
 from voomkit.plots.general import Limits, bars, colour, lines, scatter, xy
-from voomkit.plots.lessons.areas import areas
-from voomkit.plots.theme import BLACK, HIT, NOT_HIT, SKY, overlay
+from voomkit.plots.lessons.multiple_testing import areas
+from voomkit.plots.theme import BLACK, GREY, HIT, NOT_HIT, SKY, described, overlay, rule
 
 EXPRESSION = "Expression (log2)"
+_HEIGHT = 290
 
 
 def two_groups(
@@ -40,9 +42,8 @@ def two_groups(
         ),
     }
     by_group = colour("group", list(means))
-    dashes = alt.StrokeDash(
-        "group:N", scale=alt.Scale(range=[[1, 0], [8, 8]]), legend=None
-    )  # curves may coincide
+    # The second curve is dashed, as it may lie on the first.
+    dashes = alt.StrokeDash("group:N", scale=alt.Scale(range=[[1, 0], [8, 8]]), legend=None)
     centres = alt.Chart(drawn.groupby("group", as_index=False).mean())
     return overlay(
         alt.Chart(curves, title=title).mark_line().encode(color=by_group, strokeDash=dashes, **axes),
@@ -112,15 +113,59 @@ def _null_curve(df: float, limit: float) -> alt.Chart:
 
 
 def _marker(t: float, limit: float) -> list[alt.Chart]:
-    place = pd.DataFrame({"x": [np.clip(t, -limit, limit)], "label": [f"t = {t:.2f}"]})
-    marker = alt.Chart(place).encode(x="x:Q")
+    place = pd.DataFrame({"x": [np.clip(t, -limit, limit)], "label": [f"t = {t:z.2f}"]})
+    marker = alt.Chart(place).encode(alt.X("x:Q"))
     side, gap = alt.ExprRef("datum.x > 0 ? 'right' : 'left'"), alt.ExprRef("datum.x > 0 ? -5 : 5")
     return [
         marker.mark_rule(strokeWidth=2),
-        marker.mark_text(align=side, dx=gap, y=12).encode(text="label:N"),
+        marker.mark_text(align=side, dx=gap, y=12).encode(alt.Text("label:N")),
     ]
 
 
 def _t_density(t: np.ndarray, df: float) -> pd.DataFrame:
     height = (1 + t * t / df) ** (-(df + 1) / 2) / (np.sqrt(df) * special.beta(0.5, df / 2))
     return pd.DataFrame({"x": t, "y": height})
+
+
+def design_matrix(matrix: pd.DataFrame, title: str = "") -> alt.LayerChart:
+    """A table of numbers, such as `Design.matrix`, shaded where they are not 0. Missing ones are left blank."""
+    cells = matrix.rename_axis(index="row", columns="column").stack().dropna().reset_index(name="value")
+    cells = cells.assign(used=cells["value"].abs() > 1e-9, text=cells["value"].map(_short))
+    plain: dict[str, Any] = {
+        "title": None,
+        "ticks": False,
+        "domain": False,
+        "labelLimit": 0,
+        "labelFontSize": 12,
+    }
+    grid = alt.Chart(cells.drop(columns="value"), title=title, width=300, height=_HEIGHT).encode(
+        x=alt.X("column:N", scale=alt.Scale(domain=list(matrix)), axis=alt.Axis(labelAngle=-45, **plain)),
+        y=alt.Y("row:N", scale=alt.Scale(domain=list(matrix.index)), axis=alt.Axis(**plain)),
+    )
+    shade = alt.Color("used:N", scale=alt.Scale(domain=[False, True], range=["#F4F4F4", GREY]), legend=None)
+    chart = overlay(
+        grid.mark_rect(stroke="white").encode(color=shade), grid.mark_text(fontSize=12).encode(text="text:N")
+    )
+    return described(chart, "A design matrix, with a row for each sample and a column for each coefficient.")
+
+
+def group_weights(weights: pd.Series, title: str = "") -> alt.LayerChart:
+    """A bar for each group: how much its mean counts in a contrast. A missing weight has no bar."""
+    known = weights.dropna()
+    frame = pd.DataFrame({"group": known.index, "weight": known.round(6), "text": known.map(_short)})
+    limit = 1.5 * max([1, *known.abs()])
+    groups = alt.Scale(domain=list(weights.index), padding=0.35)
+    ticks = alt.Axis(title="Weight", tickCount=3)
+    rows = alt.Chart(frame, title=title, width=190, height=_HEIGHT).encode(
+        x=alt.X("weight:Q", scale=alt.Scale(domain=[-limit, limit], nice=False), axis=ticks),
+        y=alt.Y("group:N", scale=groups, axis=alt.Axis(title=None, labelFontSize=12)),
+    )
+    side, gap = alt.ExprRef("datum.weight < 0 ? 'right' : 'left'"), alt.ExprRef("datum.weight < 0 ? -4 : 4")
+    labels = rows.mark_text(align=side, dx=gap, fontSize=12).encode(text="text:N")
+    chart = overlay(rows.mark_bar(color=GREY), rule(x=0, strokeDash=[1, 0]), labels)
+    used = ", ".join(f"{group} {_short(weight)}" for group, weight in known.items() if abs(weight) > 1e-9)
+    return described(chart, f"Bars of the weights on the group means: {used or 'there are none'}.")
+
+
+def _short(number: float) -> str:
+    return f"{round(number, 2) + 0:.3g}".replace("-", "\N{MINUS SIGN}")

@@ -1,4 +1,6 @@
-"""Charts of many p-values at once: the histogram as areas, and the Benjamini-Hochberg line."""
+"""Charts of many genes at once: the twofold rule, the p-value histogram and the Benjamini-Hochberg line."""
+
+from collections.abc import Mapping
 
 import altair as alt
 import numpy as np
@@ -7,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from voomkit.errors import InputError
 from voomkit.method.steps.fdr import p_adjust, pi0
-from voomkit.plots.general import colour, xy
-from voomkit.plots.lessons.areas import areas
-from voomkit.plots.theme import BLACK, FALSE, HIT, NOT_HIT, TRUE, overlay, rule, themed
+from voomkit.plots.general import colour, scatter, xy
+from voomkit.plots.theme import BLACK, FALSE, HIT, NOT_HIT, TRUE, beside, overlay, rule, themed
 
 
 def fdr_areas(
@@ -95,19 +96,12 @@ def hits_by_rule(hits: pd.DataFrame, changed: ArrayLike, title: str = "") -> alt
     x = alt.X(
         "rule:N", scale=alt.Scale(domain=list(tally["rule"])), axis=alt.Axis(title="Rule", labelAngle=0)
     )
-    columns = (
-        alt.Chart(stacked, title=title)
-        .mark_bar()
-        .encode(
-            x=x,
-            y=alt.Y("y:Q", title="Genes"),
-            y2="y2:Q",
-            color=colour("kind", dict(zip(kinds, (FALSE, TRUE)))),
-        )
-    )
+    columns = alt.Chart(stacked, title=title).mark_bar()
+    columns = columns.encode(x, alt.Y("y:Q", title="Genes"), alt.Y2("y2:Q"), colour("kind", list(kinds)))
     tally["top"] = tally["all"] + 0.07 * max(1, tally["all"].max())  # keeps the label inside the axes
     tally["label"] = [f"{false:,} of {every:,}" for false, every in zip(tally["false"], tally["all"])]
-    return overlay(columns, alt.Chart(tally).mark_text(baseline="top").encode(x=x, y="top:Q", text="label:N"))
+    labels = alt.Chart(tally).mark_text(baseline="top").encode(x, alt.Y("top:Q"), alt.Text("label:N"))
+    return overlay(columns, labels)
 
 
 def fdp_by_experiment(fdp: np.ndarray, fdr: float, title: str = "") -> alt.LayerChart:
@@ -125,3 +119,50 @@ def p_values(p: ArrayLike) -> np.ndarray:
     if values.ndim != 1 or ((values < 0) | (values > 1)).any() or np.isnan(values).all():
         raise InputError("Give p-values, between 0 and 1, as a list or as the result of top_table.")
     return values[~np.isnan(values)]
+
+
+def areas(
+    parts: Mapping[str, tuple[str, pd.DataFrame]], x_title: str, y_title: str, title: str = ""
+) -> alt.Chart:
+    """`parts` maps a name to a colour and its bars (`x` to `x2`, `y` high). Each is drawn over the last."""
+    bars = pd.concat(frame.assign(area=name) for name, (_, frame) in parts.items())
+    by_part = colour("area", {name: color for name, (color, _) in parts.items()})
+    return (
+        alt.Chart(bars, title=title)
+        .mark_rect(clip=True)
+        .encode(
+            x=alt.X(
+                "x:Q", title=x_title, scale=alt.Scale(nice=False), axis=alt.Axis(format=".3~g", tickCount=5)
+            ),
+            x2=alt.X2("x2:Q"),
+            y=alt.Y("y:Q", title=y_title),
+            y2=alt.Y2Datum(0),
+            color=by_part.legend(title=None, orient="bottom", columns=2),
+        )
+    )
+
+
+def ratio_by_count(log_ratio: pd.Series, reads: pd.Series, title: str = "") -> alt.LayerChart:
+    """Each gene's log2 ratio against its total reads, with those beyond twofold in colour."""
+    colours = {"more than twofold": HIT, "twofold or less": NOT_HIT}
+    frame = pd.DataFrame({"Reads in all samples": reads, "log2 fold change": log_ratio})
+    frame["size"] = np.where(frame["log2 fold change"].abs() > 1, *colours)
+    points = scatter(frame.drop_duplicates(), *frame.columns, title=title, log="x", colors=colours)
+    return overlay(points, rule(y=1), rule(y=-1))
+
+
+def ladder(sham: pd.Series, real: pd.Series) -> alt.HConcatChart:
+    """The genes called after each stage of an analysis, in a sham comparison (all false) and a real one."""
+    scale = alt.Scale(domain=[0, 1.25 * max(sham.max(), real.max(), 1)], nice=False)
+
+    def panel(called: pd.Series, title: str, color: str, named: bool) -> alt.LayerChart:
+        frame = pd.DataFrame({"stage": called.index, "genes": called.to_numpy()})
+        stages = alt.Axis(title=None, labels=named, ticks=False, labelLimit=300, labelPadding=8)
+        base = alt.Chart(frame, title=title, height=45 * len(frame)).encode(
+            x=alt.X("genes:Q", title="Genes called", scale=scale, axis=alt.Axis(tickCount=3)),
+            y=alt.Y("stage:N", scale=alt.Scale(domain=list(called.index)), axis=stages),
+        )
+        numbers = base.mark_text(align="left", dx=5).encode(text=alt.Text("genes:Q", format=","))
+        return overlay(base.mark_bar(color=color), numbers)
+
+    return beside(panel(sham, "Sham: all false", FALSE, True), panel(real, "The drug", HIT, False), width=250)

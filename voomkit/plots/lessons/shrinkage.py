@@ -12,14 +12,12 @@ from voomkit.errors import InputError
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.steps.ebayes import ModeratedFit
-from voomkit.plots.general import Limits, colour, lines, xy
+from voomkit.plots.general import Limits, lines, xy
 from voomkit.plots.theme import (
     BLACK,
     FALSE,
     GREY,
-    HIT,
     MODERATED,
-    NOT_HIT,
     ORDINARY,
     TRUE,
     colours,
@@ -109,39 +107,21 @@ def moderation(
 ) -> alt.LayerChart:
     """Moderated against ordinary t-statistics, with the `hits` in colour. The axes end at `limit`."""
     limit = limit or float(np.nanmax(np.abs([ordinary, moderated])))
-    frame = pd.DataFrame({"x": ordinary, "y": moderated}).clip(-limit, limit)
+    frame = pd.DataFrame({"Ordinary t": ordinary, "Moderated t": moderated}).clip(-limit, limit)
     frame["call"] = np.where(hits.reindex(frame.index), "hit", "not significant")
-    scale = alt.Scale(domain=[-limit, limit], nice=False)
-    points = (
-        alt.Chart(frame, title=title)
-        .mark_circle(size=16, opacity=0.6)
-        .encode(
-            x=alt.X("x:Q", title="Ordinary t", scale=scale),
-            y=alt.Y("y:Q", title="Moderated t", scale=scale),
-            color=colour("call", {"hit": HIT, "not significant": NOT_HIT}),
-        )
-    )
-    return overlay(points, diagonal(-limit, limit))
+    ends, colors = (-limit, limit), colours(["hit", "not significant"])
+    points = xy(frame, *frame.columns, title=title, x_limits=ends, y_limits=ends, colors=colors)
+    return overlay(points.mark_circle(size=16, opacity=0.6), diagonal(*ends))
 
 
 def false_in_top(statistics: pd.DataFrame, is_de: pd.Series, top: int = 50, title: str = "") -> alt.Chart:
     """For each column of t-statistics, how many unchanged genes a list of each length holds."""
-    curves = pd.concat(
-        pd.DataFrame({"false": (~is_de[t.abs().nlargest(top).index]).cumsum().to_numpy(), "ranking": name})
-        for name, t in statistics.items()
-    )
-    return lines(
-        curves.assign(length=curves.index + 1),
-        "length",
-        "false",
-        "ranking",
-        title=title,
-        x_title="Genes taken from the top of the list",
-        y_title="False ones among them",
-        x_limits=(0, top),
-        y_limits=(0, top),
-        colors=_colours(statistics.columns),
-    )
+    x, y = "Genes taken from the top of the list", "False ones among them"
+    ranked = {name: t.abs().nlargest(top).index for name, t in statistics.items()}
+    false = pd.DataFrame({name: np.cumsum(~is_de[genes].to_numpy()) for name, genes in ranked.items()})
+    curves = false.assign(**{x: false.index + 1}).melt(x, var_name="ranking", value_name=y)
+    colors = _colours(statistics.columns)
+    return lines(curves, x, y, "ranking", title=title, x_limits=(0, top), y_limits=(0, top), colors=colors)
 
 
 def _colours(names: Iterable[str]) -> dict[str, str]:
