@@ -15,7 +15,7 @@ from IPython import get_ipython
 
 from voomkit.analysis.pipeline import analyze
 from voomkit.analysis.subsets import NO_LEVEL, for_each_level
-from voomkit.course.parameters import check_parameters
+from voomkit.course import check_parameters
 from voomkit.errors import require_choice, spelled_as_flags
 from voomkit.plots.picture import picture
 from voomkit.plots.theme import description_of, spec_and_frames
