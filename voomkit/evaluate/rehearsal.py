@@ -12,7 +12,7 @@ from voomkit.evaluate.planning import Numbers, combinations
 from voomkit.evaluate.scores import score
 from voomkit.inputs.counts import Counts, require_counts
 from voomkit.options import Options
-from voomkit.simulate.model import Simulation, generator
+from voomkit.simulate.model import Simulation, binomial, generator
 from voomkit.simulate.planted import thinned
 
 
@@ -79,7 +79,7 @@ def plant(seed: int, data: Counts, fold_change: float, share: float, kept: float
     rng, counts = generator(seed).spawn(1)[0], data.counts
     log_fc = np.log2(fold_change) * rng.choice([0, -1, 1], len(counts), p=[1 - share, share / 2, share / 2])
     reads = thinned(rng, counts.to_numpy(), np.outer(log_fc, data.samples["group"] == "B"))
-    table = pd.DataFrame(rng.binomial(reads, kept) if kept < 1 else reads, counts.index, counts.columns)
+    table = pd.DataFrame(binomial(reads, kept, rng) if kept < 1 else reads, counts.index, counts.columns)
     made = Counts(table, data.samples, assume_counts=True, separate_libraries=True)
     return Simulation(made, pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc}, counts.index))
 
