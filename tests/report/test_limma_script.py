@@ -96,7 +96,8 @@ def compare_sets(ours, theirs):
 @pytest.mark.parametrize(
     "options",
     [
-        {"design": "~ subject + group", "gene_sets": "sets.gmt", "recompute_lib_sizes": True},
+        {"design": "~ subject + group", "gene_sets": "sets.gmt", "variance": "pooled"},
+        {"design": "~ subject + group", "recompute_lib_sizes": True},
         {
             "design": "~ age + group",
             "contrasts": "age",
@@ -181,3 +182,16 @@ def test_airway_has_structural_zeros_and_the_script_says_so(tmp_path):
     theirs = in_limma(run, tmp_path)[comparison.file].loc[comparison.table.index]
     assert (np.abs(theirs["t"] / comparison.table["t"] - 1) < 0.02).mean() > 0.99  # as the header promises
     assert "8 genes have structural zeros" in (tmp_path / "the script/analysis.R").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "trend", "lfc": 0.2}])
+def test_limma_leaves_out_the_same_noisy_group(tmp_path, options):
+    given = write_experiment(tmp_path, n_genes=600)
+    counts = read_table(given["counts"])
+    noisy = counts.select_dtypes("number").columns[2::3]  # group c
+    counts[noisy] = (counts[noisy] * np.random.default_rng(0).lognormal(0, 0.8, (600, 4))).astype(int)
+    counts.to_csv(given["counts"], sep="\t")
+    contrasts = {"t": CONTRASTS[0], "f": CONTRASTS[:1]}
+    run = run_of(given | {"design": "~ group", "contrasts": contrasts} | options)
+    assert all(variance.own.left_out.sum() == 4 for variance in run.result.variances.values())
+    compare(run, in_limma(run, tmp_path))
