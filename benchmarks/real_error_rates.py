@@ -101,7 +101,7 @@ def row(study: Study, draws: int, r_draws: int, kept: Path) -> dict[str, str]:
         drawn = study.draw(FIRST_SEED + draw)
         ours = study.analyze(drawn).results[""]
         many["voomkit"].append(outcome(ours.table["p_value"], drawn))
-        if study.lowered:  # here the remedy lies in the normalisation
+        if study.one_way:  # here the remedy lies in the normalisation
             ours = study.using(recentre=False).analyze(drawn).results[""]
         many["limma's method"].append(outcome(ours.plain["p_value"], drawn))
         if draw < r_draws:

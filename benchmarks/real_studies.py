@@ -12,7 +12,6 @@ from voomkit.simulate import Simulation
 from voomkit.simulate.planted import planted, planted_changes, thinned
 
 GENES = 5000
-CHANGED = 0.02
 B_A = "group[B] - group[A]"
 INTERACTION = "(group[B]:time[rec] - group[B]:time[basal]) - (group[A]:time[rec] - group[A]:time[basal])"
 
@@ -38,7 +37,7 @@ class Study:
 
     sizes: the subjects in groups A, B and so on. With the source "biopsies", each has three times.
     noise: an extra SD, in log2, of every value in the group `noisy`.
-    lowered: the fraction of genes that fall in B. Without it, 2% change, half of them each way.
+    changed: the fraction of genes that change. They go either way, or all fall in B if `one_way`.
     planting: further keywords of `planted`.
     options: keywords of `analyze`.
     """
@@ -49,7 +48,8 @@ class Study:
     contrast: str = B_A
     noise: float = 0
     noisy: str = "A"
-    lowered: float = 0
+    changed: float = 0.02
+    one_way: bool = False
     planting: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -65,21 +65,26 @@ class Study:
             sheet = data.samples[["subject", "time"]].astype(str)
             sheet["group"] = sheet["subject"].map(group)
         elif self.planting:
-            return planted(seed, data=data, sizes=self.sizes, **self.planting)
+            return planted(seed, data=data, sizes=self.sizes, share=self.changed, **self.planting)
         else:
             data = planted(seed, data=data, sizes=self.sizes, share=0).data
             sheet = data.samples
         counts = data.counts.to_numpy(float, copy=True)
         counts *= 2 ** (rng.normal(0, self.noise, counts.shape) * (sheet["group"] == self.noisy).to_numpy())
-        log_fc = planted_changes(rng, len(counts), self.lowered or CHANGED)
-        if self.lowered:
+        log_fc = planted_changes(rng, len(counts), self.changed)
+        if self.one_way:
             log_fc = -np.abs(log_fc)
-        changed = sheet["group"] != "A"
-        if self.contrast == INTERACTION:
-            changed &= sheet["time"] == "rec"
-        counts = pd.DataFrame(thinned(rng, counts, np.outer(log_fc, changed)), data.counts.index, sheet.index)
+        counts = pd.DataFrame(
+            thinned(rng, counts, np.outer(log_fc, self.levels(sheet))), data.counts.index, sheet.index
+        )
         truth = pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc}, counts.index)
         return Simulation(vk.Counts(counts, sheet, assume_counts=True, separate_libraries=True), truth)
+
+    def levels(self, sheet: pd.DataFrame) -> pd.Series:
+        """How much of a planted change each sample gets."""
+        if "x" in sheet:
+            return sheet["x"]
+        return (sheet["group"] != "A") & (sheet["time"] == "rec" if self.contrast == INTERACTION else True)
 
     def analyze(self, drawn: Simulation) -> vk.Analysis:
         data: Any = drawn.data
@@ -142,7 +147,7 @@ STUDIES = {
     "4 v 4 men, interaction, block": _blocked(4),
     "8 v 8 men, interaction, fixed subjects": _fixed(8),
     "8 v 8 men, interaction, block": _blocked(8),
-    "10 v 10, 20% of genes fall": Study((10, 10), lowered=0.2),
-    "10 v 10, 30% of genes fall": Study((10, 10), lowered=0.3),
-    "5 v 5 mice, 30% of genes fall": Study((5, 5), "bottomly", lowered=0.3),
+    "10 v 10, 20% of genes fall": Study((10, 10), changed=0.2, one_way=True),
+    "10 v 10, 30% of genes fall": Study((10, 10), changed=0.3, one_way=True),
+    "5 v 5 mice, 30% of genes fall": Study((5, 5), "bottomly", changed=0.3, one_way=True),
 }

@@ -26,5 +26,8 @@ def is_above(values, bound):
 
 
 def holds_the_fdr(null_runs, fdr):
-    """Where nothing changes, the FDR is the chance of any hit, so the runs with one are binomial."""
-    return (null_runs["false_hits"] > 0).sum() <= stats.binom.isf(RISK, len(null_runs), fdr)
+    """Where nothing changes, the FDR is the chance of any hit, so the runs with one are binomial.
+
+    A few runs would allow nearly anything at the usual risk, so this bound takes a risk of 5%: one run in five.
+    """
+    return (null_runs["false_hits"] > 0).sum() <= stats.binom.isf(0.05, len(null_runs), fdr)

@@ -107,3 +107,18 @@ def test_the_stricter_variance_holds_on_real_counts_where_the_pooled_one_fails(d
     rates = pd.DataFrame(rates)
     least = rates.mean() - 3 * rates.sem()  # sets move together, so the error comes from the draws
     assert (least.drop("pooled") < 0.05).all() and least["pooled"] > 0.05
+
+
+@pytest.mark.parametrize(("sizes", "noisy"), [((3, 30), "A"), ((5, 5, 5), "C")], ids=["inside", "outside"])
+def test_a_changed_set_is_found_despite_a_noisy_group(sizes, noisy):
+    """The sandwich alone has 2 df in the first case; the pooled variance is 6 times too large in the second."""
+    group = np.repeat(list("ABC")[: len(sizes)], sizes)
+    samples, rng = pd.DataFrame({"group": group}).rename("s{}".format), np.random.default_rng(0)
+    values = rng.normal(size=(N_SETS * SIZE, len(group))) * np.where(
+        group == noisy, 2 if noisy == "A" else 4, 1
+    )
+    values[: 20 * SIZE, group == "B"] += 1.6 if noisy == "A" else 0.8  # about 6 standard errors for a set
+    table = pd.DataFrame(values, [gene for genes in SETS.values() for gene in genes], samples.index)
+    fit = vk.ebayes(vk.lm_fit(table, vk.model_matrix("~ group", samples)))
+    p = vk.fry(fit, SETS, "group[B] - group[A]", variance="auto")["p_value"][list(SETS)]
+    assert (p[:20] < 0.01).mean() > 0.7 and (p[20:] < 0.01).mean() < 0.05

@@ -1,4 +1,6 @@
-"""The stricter test: its parts against R and hand calculations, and its FDR on real counts."""
+"""The stricter test: its parts against R and hand calculations, and when it is used."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,12 +16,6 @@ B_A = "group[B] - group[A]"
 
 
 @pytest.fixture(scope="module")
-def people(dataset):
-    data = dataset("nigerian")
-    return data.subset(genes=data.counts.sum(axis=1) > 300)
-
-
-@pytest.fixture(scope="module")
 def cohort():
     return vk.simulate.law_2014(0, n_genes=600, n_de=0, replicates=(15, 15)).data
 
@@ -30,29 +26,21 @@ def run(simulation, contrast=None, **options):
     return vk.analyze(simulation.data, simulation.formula, contrasts, block=block, **options)
 
 
-@pytest.mark.parametrize(
-    ("design", "contrast"),
-    [
-        ({"sizes": (3, 30)}, None),
-        ({"sizes": (6, 30), "noise": 0.5}, None),
-        ({"sizes": (6, 6), "repeats": 3}, None),
-        ({"sizes": (4, 10, 10), "noise": 0.7}, "group"),
-    ],
-    ids=["3 v 30", "noisier", "block", "F-test"],
-)
-def test_the_fdr_holds_on_real_counts_and_fails_without_the_remedy(people, design, contrast):
-    false_shares, true_hits = [], []
-    for seed in range(8):
-        simulation = planted(seed, data=people, **design)
-        result = run(simulation, contrast)
-        tables = result.tables[""], vk.top_table(result.fit, result.contrasts[""])
-        changed = [simulation.is_de[table.index[table["adj_p_value"] < 0.05]] for table in tables]
-        false_shares.append([(~hits).sum() / max(len(hits), 1) for hits in changed])
-        true_hits.append([hits.sum() for hits in changed])
-    (ours, pooled), error = np.mean(false_shares, axis=0), np.std(false_shares, axis=0, ddof=1)[0] / 8**0.5
-    assert ours < 0.05 + 3 * error and ours < pooled
-    found, by_pooled = np.mean(true_hits, axis=0)
-    assert found > 0.7 * by_pooled or pooled > 0.2
+def test_scores_give_clubsandwichs_cr2_variance():
+    expected = pd.read_csv(Path(__file__).parents[2] / "reference/sandwich.csv")
+    i = np.arange(1, 19)
+    y, group, subjects = np.sin(np.outer(range(1, 6), i**2)) * (1 + (i <= 6)), i <= 6, (i - 1) // 3
+    times = np.eye(3)[(i - 1) % 3, 1:]
+    cases = {
+        "covariate": (np.column_stack([i**0, group, np.exp(np.sin(i * i))]), 1.0 + i % 4, None),
+        "subjects": (np.hstack([np.eye(6)[subjects], times, times * group[:, None]]), np.ones(18), subjects),
+    }
+    for name, (x, weights, codes) in cases.items():
+        model = LeastSquares(x, weights[None])
+        units = Units.of(model, np.eye(x.shape[1])[-1], codes)
+        assert_allclose(
+            units.v * units.scores(y - model.solve(y).fitted()) ** 2 @ units.fraction, expected[name]
+        )
 
 
 def test_scores_give_welchs_variance_and_df():
@@ -87,6 +75,7 @@ def test_scores_of_blocks_are_those_of_the_subjects_means():
     ],
 )
 def test_balanced_studies_keep_limmas_test(dataset, name, formula, contrast, hits):
+    """The numbers of hits are snapshots of voomkit's own output, and have no reference in R."""
     result = vk.analyze(dataset(name), formula, {"": contrast})
     pooled = vk.top_table(result.fit, contrast)
     pd.testing.assert_frame_equal(result.tables[""][pooled.columns], pooled)
@@ -108,6 +97,59 @@ def test_auto_says_why(cohort, design, used, reason):
     assert chosen.used == used and reason in chosen.sentence
 
 
+@pytest.mark.parametrize(
+    ("levels", "replicates", "formula", "contrast", "found"),
+    [
+        ((4, 3), 1, "~ unit + step", "step[s1] - step[s0]", True),
+        ((4, 3), 1, "~ step + unit", "step", True),
+        ((4, 3), 1, "~ unit + hours", "hours", True),
+        ((4, 3), 1, "~ side + side:nested + side:step", "side[a]:step[s1] - side[a]:step[s0]", True),
+        ((4, 3), 1, "matrix", {"step[T.s1]": 1}, True),
+        ((8, 2), 2, "~ unit + step", "step[s1] - step[s0]", True),
+        ((8, 2), 2, "~ unit * step", "step[s1] - step[s0]", False),
+        ((6, 2), 1, "~ unit + step", "step[s1] - step[s0]", False),
+        ((3, 2), 3, "~ unit + step", "step[s1] - step[s0]", False),
+        ((3, 2), 3, "~ unit + age", "age", False),
+    ],
+    ids=[
+        "times",
+        "F-test",
+        "slope",
+        "nested",
+        "matrix",
+        "replicated",
+        "factorial",
+        "pairs",
+        "batches",
+        "covariate",
+    ],
+)
+def test_subjects_are_told_from_batches(levels, replicates, formula, contrast, found):
+    unit, step, _ = np.indices((*levels, replicates)).reshape(3, -1)
+    rng = np.random.default_rng(0)
+    sheet = pd.DataFrame(
+        {"unit": [f"u{k}" for k in unit], "step": [f"s{k}" for k in step], "hours": 1.5 * step}
+    )
+    sheet = sheet.assign(side=np.where(unit < 2, "a", "b"), nested=np.where(unit % 2, "x", "y"))
+    sheet = sheet.assign(age=rng.random(len(unit))).rename(index="sample{}".format)
+    data = vk.Counts(
+        pd.DataFrame(rng.poisson(200, (200, len(unit))), columns=sheet.index).rename("g{}".format), sheet
+    )
+    design = vk.model_matrix("~ unit + step", sheet).matrix if formula == "matrix" else formula
+    result = vk.analyze(data, design, {"": contrast}, variance="contrast", separate_libraries=True)
+    subjects = result.variances[""].own.units.subjects
+    assert subjects.tolist() == unit.tolist() if found else subjects is None
+
+
+def test_a_variance_serves_only_its_own_contrast(cohort):
+    result = run(planted(data=cohort, sizes=(3, 4, 20)), variance="contrast")
+    given = vk.top_table(result.fit, B_A, variance=result.variances[""])
+    assert given["p_value"].equals(result.tables[""]["p_value"])
+    assert given["limma_p_value"].equals(vk.top_table(result.fit, B_A)["p_value"][given.index])
+    with pytest.raises(vk.InputError, match="was made for"):
+        vk.top_table(result.fit, "group[C] - group[A]", variance=result.variances[""])
+
+
 @pytest.mark.parametrize("sizes", [(1, 20), (2, 2), (3, 20), (10, 10)])
 @pytest.mark.parametrize("lfc", [0, 0.3])
 def test_intervals_agree_with_p_values_which_are_never_below_limmas(cohort, sizes, lfc):
@@ -120,7 +162,7 @@ def test_intervals_agree_with_p_values_which_are_never_below_limmas(cohort, size
     assert clear.equals(table["p_value"] < 0.05) if lfc == 0 else (table["p_value"][clear] < 0.05).all()
 
 
-def test_only_low_sample_weights_are_believed(cohort):
+def test_only_low_sample_weights_count(cohort):
     data = planted(data=cohort, sizes=(3, 20)).data
     values, design = vk.cpm(data, log=True), vk.model_matrix("~ group", data)
 

@@ -20,13 +20,13 @@ from voomkit.method.stricter.variance import Variance, choose_variance
 
 ACTIVE = np.sqrt(2)  # a gene whose z is beyond this contributes to its set's change
 
-_FLOOR_DF, _FADING = 30, 6  # from trials on real counts: benchmarks/set_error_rates.py
+_FLOOR_DF = 30  # chosen in trials on real counts, which benchmarks/set_error_rates.py repeats
 _TINY = np.finfo(float).tiny
-_MOST_COLUMNS = 50  # beyond this one rotation serves all genes: their own would cost far more than the fit
+_MOST_COLUMNS = 50  # beyond this one rotation serves all genes: one for each would cost far more than the fit
 
 
 class Residuals:
-    """What the set tests of a fit's contrasts share.
+    """The parts of a fit that the set tests of all its contrasts have in common.
 
     Structural zeros count as values here, so that every complete gene has the same n - p residuals.
     """
@@ -52,7 +52,7 @@ class Residuals:
     def rotate(
         self, *contrasts: ContrastLike | Variance, variance: str | Variance = "pooled"
     ) -> Iterator["Rotated"]:
-        """Each contrast in turn. A `Variance` stands for its contrast, and brings its decision with it."""
+        """Each contrast in turn. A `Variance` may be given in place of a contrast, and its choice then holds."""
         chosen = [c if isinstance(c, Variance) else choose_variance(self.fit, c, variance) for c in contrasts]
         parsed = [each.contrast for each in chosen]
         if f_tests := [contrast.label for contrast in parsed if contrast.is_f]:
@@ -129,7 +129,7 @@ class Residuals:
 class Rotated:
     """One contrast. `effect` is its component; a gene is `tested` if its values give that and a variance.
 
-    A `strict` test also needs a set to stand out against the samples or blocks that carry the contrast.
+    A `strict` test also needs a set to stand out against the samples or subjects on which the contrast depends.
     """
 
     shared: Residuals
@@ -157,34 +157,33 @@ class Rotated:
         return np.sign(t) * np.where(tail > _TINY, -special.ndtri(tail), beyond)
 
     def set_variances(self, s2: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The variance of each set's sum of effect / sqrt(s2): pooled, as the test takes it, and the latter's df."""
+        """The variance of each set's sum of effect / sqrt(s2): the pooled one, the one to test with, and its df.
 
-        def sums_of_squares(parts: np.ndarray) -> np.ndarray:
-            sums = self.members.matrix @ (parts / np.sqrt(s2)[:, None])
-            return row_dot(sums, sums)
-
-        pooled = sums_of_squares(self.residuals) / self.residuals.shape[1]
-        df = self.members.matrix @ self.shared.df / self.members.sizes
-        if not self.strict:
-            return pooled, pooled, df
-        parts, unseen, own_df = self._carriers
-        return pooled, np.maximum(pooled, sums_of_squares(parts) + unseen * pooled), np.minimum(df, own_df)
-
-    @cached_property
-    def _carriers(self) -> tuple[np.ndarray, float, float]:
-        """Each gene's error in parts, one a sample or block; the share that no residual shows; and the df.
-
-        The parts' squares sum to the sandwich variance, on Welch's df. Taking the pooled variance as a floor is
-        worth more df, which fade as the genes show the carriers to be noisier than the other samples.
+        The stricter test takes the sandwich variance, on Welch's df. Its floor is the pooled variance, times how
+        much noisier the genes show the contrast's units to be. That floor is worth more df if they are less noisy.
         """
-        shared, units = self.shared, self.variance.own.units
-        model = units.model
-        share, seen = units.fraction, units.df > 0
-        parts = units.scores(shared.weighted / np.sqrt(model.weights).clip(_TINY)) * np.sqrt(share)
+
+        def squared_sums(parts: np.ndarray) -> np.ndarray:
+            return np.square(self.members.matrix @ (parts / np.sqrt(s2)[:, None]))
+
+        pooled = squared_sums(self.residuals).mean(axis=1)
+        df = self.members.matrix @ self.shared.df / self.members.sizes
+        if (own := self.variance.own) is None:
+            return pooled, pooled, df
+        units, shared = own.units, self.shared
+        scores = units.scores(shared.weighted / np.sqrt(units.model.weights).clip(_TINY))
         if not shared.model.complete:
             present = by_unit(shared.model.weights, units.subjects) > 0
-            parts /= np.sqrt(present @ share).clip(1e-9)[:, None]
-        unseen = share[~seen].sum()
-        noise = unseen + np.mean((row_dot(parts, parts) / np.maximum(shared.s2, 1e-8))[self.tested])
-        welch = 1 / max(np.sum(share[seen] ** 2 / units.df[seen]), _TINY)
-        return parts, unseen, min(welch + _FLOOR_DF / max(noise, 1) ** _FADING, max(units.df.sum(), 1))
+            scores /= np.sqrt(present @ units.fraction).clip(1e-9)[:, None]
+        squares, has_df = squared_sums(scores), units.df > 0
+        kept_df = units.df * (by_unit(~own.left_out, units.subjects) > 0)
+        floor = squares @ kept_df / kept_df.sum() if own.left_out.any() and kept_df.any() else pooled
+        unseen = units.fraction[~has_df].sum()  # such as a group of one, which has no residual
+        noise = max(1, unseen + np.mean((scores**2 @ units.fraction / shared.s2.clip(1e-8))[self.tested]))
+        welch = 1 / max(np.sum(units.fraction[has_df] ** 2 / units.df[has_df]), _TINY)
+        own_df = min(welch + _FLOOR_DF / noise, max(kept_df.sum(), 1))
+        return (
+            pooled,
+            np.maximum(noise * floor, squares @ units.fraction + unseen * floor),
+            np.minimum(df, own_df),
+        )
