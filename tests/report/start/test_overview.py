@@ -27,7 +27,7 @@ def overview(tmp_path, monkeypatch, capsys):
             pd.DataFrame(sheet).set_axis(names).to_csv("sheet.csv", index_label="sample")
         main(["report", "my counts.csv", *(["--samples", "sheet.csv"] if sheet is not None else []), *more])
         text = "".join(capsys.readouterr())
-        return text, shlex.split(text.splitlines()[-1])[2:]
+        return text, shlex.split(text.partition("  voomkit report ")[2])
 
     return overview
 
@@ -59,6 +59,7 @@ FACTORIAL = pd.DataFrame(
         ({"x": ["ctl", "KO"] * 6, "y": ["ctl", "KO"] * 6}, "~ x", ["x: KO vs ctl"]),
         ({"x": ["ctl", "KO"] * 5 + ["", "ctl"]}, "~ x", ["KO vs ctl"]),
         ({"x": [-1, 1] * 6}, "~ C(x)", ["-1 vs 1"]),
+        ({"dose": ["none", "high"] * 6}, "~ dose", ["high vs none"]),
         ({"hours": np.arange(12) * 1.5}, "~ I(hours)", ["hours"]),
         (
             FACTORIAL,
@@ -83,6 +84,16 @@ def test_a_trait_among_many_is_not_taken_for_the_subject():
     rng = np.random.default_rng(0)
     traits = pd.DataFrame(rng.choice(list("abc"), (40, 12)), columns=list("defghijklmno"))
     assert proposal(traits.assign(treatment=["pre", "post"] * 20)) == Choice("treatment", "post", "pre")
+
+
+def test_a_subject_that_cannot_be_used_is_not_dropped_in_silence(overview):
+    text, _ = overview(NAMES, {"x": ["ctl", "KO"] * 6, "mouse": [*"aabbccddeef", ""]})
+    assert "does not allow for 'mouse'" in text and "--exclude s11" in text
+
+
+def test_a_slip_in_the_groups_is_named(overview):
+    text, _ = overview(NAMES, {"x": ["ctl", "KO"] * 5 + ["Ctl", "KO"], "sex": list("mmff") * 3})
+    assert "'Ctl' and 'ctl', which differ only in case" in text and "--compare" not in text
 
 
 def test_a_guessed_direction_is_pointed_out(overview):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from voomkit.errors import listing, option, quoted, spelled_as_flags
+from voomkit.errors import InputError, listing, option, quoted, spelled_as_flags
 from voomkit.inputs.counts import Counts, Expression
 from voomkit.method.design.sheet import control_first, looks_like_control
 from voomkit.method.design.variables import amounts_in, levels_in
@@ -23,6 +23,11 @@ _LOOKS_LIKE = {
     "quantity": "a quantity",
     "label": "a label",
     "constant": "a constant",
+}
+_OFFERS = {
+    "replicate": "If samples with the same {} come from one subject, add {}.",
+    "grouping": "To allow for {}, add {}.",
+    "quantity": "To allow for {}, add {}.",
 }
 _MOST_LEVELS_SHOWN = 6
 
@@ -58,6 +63,10 @@ def overview(data: Expression, words: Sequence[str]) -> str:
             "each sample's group, such as control or treated. Then run this again:"
         )
         return "\n\n".join([*paragraphs, "  " + command_line(words)])
+    if problem := choice.problem(samples):
+        raise InputError(
+            "\n\n".join([*paragraphs, f"Column {choice.column!r} cannot be compared yet. {problem}"])
+        )
     unknown = list(samples.index.difference(levels_in(samples[choice.column]).index, sort=False))
     with spelled_as_flags():
         paragraphs.append("\n".join(_explanation(choice, samples, unknown)))
@@ -115,15 +124,21 @@ def command_line(words: Sequence[str]) -> str:
 
 
 def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> list[str]:
-    lines, used = [], {choice.column, choice.within, choice.subject, *choice.adjust}
-    unused = {name: role for name, role in roles(samples).items() if name not in used}
-    for name in [name for name, role in unused.items() if role == "replicate" and not choice.subject][:1]:
-        lines.append(f"If samples with the same {name} come from one subject, add {option('subject', name)}.")
-    traits = (name for name, role in unused.items() if role in ("grouping", "quantity"))
-    if trait := next(
-        (c for c in traits if replace(choice, adjust=(*choice.adjust, c)).can_run(samples)), None
-    ):
-        lines.append(f"To allow for another column, add it as in {option('adjust', trait)}.")
+    hints, used = {}, {choice.column, choice.within, choice.subject, *choice.adjust}
+    for name, role in roles(samples).items():
+        if name in used or (choice.subject and role in ("subject", "replicate")):
+            continue
+        key = "subject" if role in ("subject", "replicate") else "adjust"
+        wider = (
+            replace(choice, subject=name)
+            if key == "subject"
+            else replace(choice, adjust=(*choice.adjust, name))
+        )
+        if role in ("subject", "batch"):
+            hints[name] = f"The command does not allow for {name!r}. {wider.problem(samples)}"
+        elif role in _OFFERS and role not in hints and not wider.problem(samples):
+            hints[role] = _OFFERS[role].format(name, option(key, name))
+    lines = list(hints.values())
     if unknown:
         lines.append(f"The command leaves out {listing(unknown)}, for which {choice.column} is blank.")
     if choice.reference and not looks_like_control(choice.reference):

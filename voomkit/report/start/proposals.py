@@ -17,7 +17,7 @@ from voomkit.method.design.sheet import (
     name_suggests,
     varies_within,
 )
-from voomkit.method.design.variables import levels_in
+from voomkit.method.design.variables import amounts_in, levels_in
 from voomkit.method.design.words import translate
 
 # Parts of a sample's name that say nothing of its group: a path, an accession, a sequencer's number, a suffix.
@@ -26,9 +26,8 @@ _NOT_GROUP = re.compile(r".*[/\\]|\b[A-Z]{3}\d{5,}|_S\d+(_L\d+)?$|(\.sorted)?\.[
 _REPLICATE = [r"rep(?:licate)?[\W_]?\d+", r"(?:(?<=[\W_])[a-z])?\d+$", r"(?<=[\W_\d])[a-z]$", r"^[a-z]*\d+"]
 _GROUPS = ("treatment", "time", "grouping")
 _MOST_FACTORS = 6  # columns, those with the fewest levels, that are tried as the factors of an experiment
-_APPLIED = re.compile(
-    "(?i)treat|drug|stim|infect|diet"
-)  # compared within a genotype, not the other way round
+# A column with such a name is compared within each genotype, and not the other way round.
+_APPLIED = re.compile("(?i)treat|drug|stim|infect|diet")
 
 
 @dataclass(frozen=True)
@@ -49,18 +48,19 @@ class Choice:
             translate(samples.dropna(subset=self.column), effect)
         except InputError:
             effect = f"{self.column}: {effect if self.level else 'slope'}"
-        return (
-            [f"{effect} in each {self.within}", f"{effect} differs by {self.within}"]
-            if self.within
-            else [effect]
-        )
+        if self.within:
+            return [f"{effect} in each {self.within}", f"{effect} differs by {self.within}"]
+        return [effect]
 
-    def can_run(self, samples: pd.DataFrame) -> bool:
+    def problem(self, samples: pd.DataFrame) -> str | None:
+        """Why this cannot be fitted to the samples that have a value in the compared column, if it cannot."""
+        samples = samples.loc[levels_in(samples[self.column]).index]
         try:
             words = translate(samples, self.compare(samples), self.adjust, self.subject)
-        except InputError:
-            return False
-        return model_matrix(words.formula, samples).df_residual > (2 if words.block else 0)
+        except InputError as error:
+            return str(error)
+        is_replicated = model_matrix(words.formula, samples).df_residual > (2 if words.block else 0)
+        return None if is_replicated else "There are too few replicates."
 
     @property
     def direction(self) -> str:
@@ -105,7 +105,8 @@ def _role(name: str, values: pd.Series) -> str:
         return "constant"
     if kind in ("batch", "subject", "replicate") and not values.is_unique:
         return kind
-    if amounts(values) is not None and kind not in ("subject", "replicate"):
+    is_named_amount = kind == "quantity" and amounts_in(values).notna().all()
+    if is_named_amount or (amounts(values) is not None and kind not in ("subject", "replicate")):
         return "quantity"
     if values.is_unique:
         return "label"
@@ -113,7 +114,7 @@ def _role(name: str, values: pd.Series) -> str:
         return "batch"
     if kind != "time" and any(map(looks_like_control, levels)):
         return "treatment"
-    return kind or "grouping"
+    return kind if kind in ("treatment", "time") else "grouping"
 
 
 def first_choice(samples: pd.DataFrame, column: str) -> Choice:
@@ -127,14 +128,14 @@ def first_choice(samples: pd.DataFrame, column: str) -> Choice:
 def proposal(samples: pd.DataFrame) -> Choice | None:
     """The likeliest comparison, with as many of the other columns as can be fitted beside it."""
     found = roles(samples)
-    for column in (name for name, role in found.items() if role in (*_GROUPS, "quantity")):
-        choice, known = first_choice(samples, column), samples.loc[levels_in(samples[column]).index]
-        if choice.can_run(known):
-            for name in sorted(found, key=lambda name: found[name] != "subject"):
-                wider = _with_column(choice, name, found[name], known) if name != column else []
-                choice = next((each for each in wider if each.can_run(known)), choice)
-            return choice
-    return None
+    column = next((name for name, role in found.items() if role in (*_GROUPS, "quantity")), None)
+    if column is None:
+        return None
+    choice = first_choice(samples, column)
+    for name in sorted(found, key=lambda name: found[name] != "subject"):
+        wider = _with_column(choice, name, found[name], samples) if name != column else []
+        choice = next((each for each in wider if not each.problem(samples)), choice)
+    return choice
 
 
 def _with_column(choice: Choice, name: str, role: str, samples: pd.DataFrame) -> Iterator[Choice]:
