@@ -15,10 +15,10 @@ from voomkit.method.steps.tables import ContrastLike
 def rests_on(fit: Fit, contrast: ContrastLike, genes: Iterable | None = None) -> pd.Series:
     """For each gene, the sample without which its estimate would be halved, or "" if there is none.
 
-    With a block, whole subjects are left out. Of several such, this is the one that matters most; of the two
-    samples of a pair, the first. The weights stay as they are. R: `dfbeta`.
+    With a block, whole subjects are left out. If several would halve it, the one that matters most is named. The
+    two samples of a pair matter equally, and the first is named. The weights are not estimated again. R: `dfbeta`.
 
-    genes: ids, such as those of the hits. By default, all: an estimate near 0 is easily halved.
+    genes: the ids of the genes to examine; by default, all. Give the hits, as an estimate near 0 is easily halved.
     """
     index = fit.observations.values.index
     rows = np.arange(len(index))[positions(index, genes, "gene")]
@@ -58,24 +58,31 @@ def _deletion_shifts(
         mix = Cholesky.of(np.einsum("pkg,plg->klg", root, root), singular=True).solve(estimates)
         contrast = on_q @ (mix / (mix * estimates).sum(axis=0))  # scaled so that its estimate is 1
         scores = model.precision(weights, y[genes[chunk]] - solution.fitted(genes[chunk]))
+        direction = model.expand(factor.solve(contrast).T)
         if model.blocks is None:
-            direction = model.expand(factor.solve(contrast).T)
             left = 1 - weights * model.fitted_variances(factor)
             needed = np.abs(direction) > 1e-9 * np.abs(direction).max(axis=1, keepdims=True)
             shifts.append(np.where(left > 1e-8, direction * scores / left.clip(1e-8), needed))
         else:
-            shifts.append(_block_shifts(model, model.blocks, weights, contrast, scores))
+            shifts.append(_block_shifts(model, weights, contrast, scores, direction))
     return np.concatenate(shifts)
 
 
 def _block_shifts(
-    model: LeastSquares, blocks: np.ndarray, weights: np.ndarray, contrast: np.ndarray, scores: np.ndarray
+    model: LeastSquares, weights: np.ndarray, contrast: np.ndarray, scores: np.ndarray, direction: np.ndarray
 ) -> np.ndarray:
-    """c' (X'PX less the block's part)^-1 X_i' P_i r_i, and 1 if the contrast cannot do without the block."""
-    whole, shifts = model.normal(weights), []
-    for block in np.unique(blocks):
-        rows = blocks == block
+    """c' (X'PX less the block's part)^-1 X_i' P_i r_i, and 1 if the contrast cannot do without the block.
+
+    Each block needs a factorisation, so those that are far from halving any estimate keep their first-order shift.
+    """
+    shifts, variances = (
+        model.by_unit(direction * each) for each in (scores, model.precision(weights, direction))
+    )
+    matters = (np.abs(shifts) > 0.1) | (variances > 0.1 * variances.sum(axis=1, keepdims=True))
+    whole, labels = model.normal(weights), np.unique(np.asarray(model.blocks))
+    for k in np.flatnonzero(matters.any(axis=0)):
+        rows = model.blocks == labels[k]
         factor = Cholesky.of(whole - model.normal(weights, rows), singular=True)
         shift = factor.forward(contrast, check=True) * factor.forward((scores[:, rows] @ model.q[rows]).T)
-        shifts.append(np.nan_to_num(shift.sum(axis=0), nan=1))
-    return np.column_stack(shifts)
+        shifts[:, k] = np.nan_to_num(shift.sum(axis=0), nan=1)
+    return shifts
