@@ -115,7 +115,7 @@ def compare(
     used = (hit_a | hit_b) & np.isfinite(x * y)
     correlation = slope = np.nan
     if used.sum() > 2 and x[used].std() * y[used].std() > 0:
-        correlation = x[used].corr(y[used])
+        correlation = float(x[used].corr(y[used]))
         # Both have error, so least squares would give a slope that is too flat; this one treats them alike.
         slope = np.sign(correlation) * np.linalg.norm(y[used]) / np.linalg.norm(x[used])
     order = np.argsort(np.fmin(p, q).to_numpy(), kind="stable")

@@ -144,7 +144,7 @@ def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict[
                 continue
             scale |= {"domain": list(map(float, limits[name])), "nice": False, "zero": False, "padding": 0}
             if mark := given(view, "mark"):
-                view["mark"] = changed(alt.MarkDef(mark) if isinstance(mark, str) else mark, clip=True)
+                view["mark"] = changed(mark if given(mark, "type") else alt.MarkDef(mark), clip=True)
         elif (groups := scale.get("domain")) and str(channel["shorthand"]) not in _FIXED_ORDER:
             scale["domain"] = sorted(groups, key=rank)
             if "range" in scale:
@@ -177,7 +177,7 @@ def _stretched(view: Any, factors: np.ndarray) -> Any:
     for name in ("hconcat", "vconcat", "concat"):
         if given(view, name):
             return changed(view, **{name: [_stretched(part, factors) for part in view[name]]})
-    width, height = (_size(view) * factors).clip(_SMALLEST_PANEL).astype(int).tolist()
+    width, height = (factors * _size(view)).clip(_SMALLEST_PANEL).astype(int).tolist()
     return mapped(changed(view, width=width, height=height), lambda part: _refitted(part, factors[0], width))
 
 

@@ -44,9 +44,9 @@ def gsea(
     permutations, seed: how many random sets of each size, and which.
 
     >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
-    >>> targets = {"steroid targets": ["FKBP5", "PER1", "KLF15", "ACTR3"]}
+    >>> targets = {"steroid targets": ["FKBP5", "PER1", "KLF15", "TSPAN6"]}
     >>> vk.gsea(fit, targets, "dex[trt] - dex[untrt]")["leading_edge"].item()
-    'PER1, FKBP5, KLF15'
+    'PER1, KLF15, FKBP5'
     """
     require_whole("permutations", permutations, 200, 100_000)
     [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
