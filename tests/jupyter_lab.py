@@ -45,7 +45,7 @@ def serve(folder, start=(sys.executable, "-m", "jupyterlab", "--allow-root"), **
         ]
         environment = os.environ | {f"{name}_DIR": home for name in folders} | {"JUPYTER_TOKEN": token}
         settings = {
-            "ServerApp": {"ip": "127.0.0.1", "port": 0, "log_level": "ERROR", "use_redirect_file": False},
+            "ServerApp": {"ip": "127.0.0.1", "port": 0, "log_level": "ERROR"},
             "LabApp": {
                 "open_browser": "BROWSER" in variables,
                 "expose_app_in_browser": True,

@@ -59,7 +59,7 @@ def test_the_link_opens_the_report_with_its_figures(page, tmp_path):
         page.get_by_text("are true with the right sign").wait_for()
         assert (tmp_path / "course/capstone/project-1/my report/report.html").exists()
         with page.expect_popup() as opened:
-            page.get_by_role("link", name="Open the report in a new tab").click()
+            page.get_by_role("link", name="Open the report").click()
         report, errors = opened.value, []
         report.on("pageerror", errors.append)
         report.reload()

@@ -1,5 +1,6 @@
 """A student's first minutes: `make lab`, and a lesson that must download its data."""
 
+import re
 import shutil
 import sys
 import threading
@@ -29,7 +30,9 @@ download.registry = lambda: local
 @pytest.mark.skipif(sys.platform == "win32" or not shutil.which("make"), reason="needs make and a shell")
 def test_make_lab_opens_the_start_page_beside_the_lessons(tmp_path):
     opened, browser = tmp_path / "opened", tmp_path / "browser"
-    browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}.part" && mv "{opened}.part" "{opened}"\n')
+    browser.write_text(
+        f'#!/bin/sh\ncat "${{1#file://}}" > "{opened}.part" && mv "{opened}.part" "{opened}"\n'
+    )
     browser.chmod(0o755)
     # --old-file stops make from installing anything into the environment that runs the tests.
     make = [
@@ -43,7 +46,7 @@ def test_make_lab_opens_the_start_page_beside_the_lessons(tmp_path):
         deadline = time.monotonic() + lab.PATIENCE / 1000
         while not opened.exists() and time.monotonic() < deadline:
             time.sleep(0.2)
-        url = opened.read_text().strip()
+        url = re.search(r'href="(.*?)"', opened.read_text())[1]  # Jupyter opens a file that redirects
         assert "/lab/tree/00_start.ipynb" in url and "JupyterLab" in requests.get(url, timeout=60).text
         listing = requests.get(url.replace("/lab/tree/00_start.ipynb", "/api/contents"), timeout=60).json()
         assert {path.name for path in LESSONS} <= {entry["name"] for entry in listing["content"]}

@@ -19,7 +19,7 @@ from voomkit.simulate.planted import planted_changes
 
 FOLDER = "capstone"
 # JupyterLab would catch the click and open its own viewer, which hides the figures until the page is trusted.
-_LINK = '<a href="{}" target="_blank" onclick="event.stopPropagation()">Open the report in a new tab</a>'
+_LINK = '<a href="{}" target="_blank" onclick="event.stopImmediatePropagation()">Open the report</a>'
 _LIBRARIES = {
     "untreated1": "L1",
     "treated1": "L2",

@@ -5,17 +5,14 @@ Each function returns an `Explorer`: make it the last line of a notebook's cell.
 """
 
 from voomkit.explore.base import Explorer, choice, slider
-from voomkit.explore.batches import corrected_tests, principal_component
 from voomkit.explore.benchmarks import correlation, expression_filter, signal_to_noise, structural_zeros
-from voomkit.explore.cohort import sample_size
 from voomkit.explore.designs import design, two_lists
-from voomkit.explore.linear_models import covariate, t_test
+from voomkit.explore.linear_models import corrected_tests, covariate, principal_component, t_test
 from voomkit.explore.mean_variance import count_noise, voom_trend
 from voomkit.explore.multiple_testing import benjamini_hochberg, correlated_genes, false_discoveries
-from voomkit.explore.planning import budget, study_size
 from voomkit.explore.results import fdr_threshold, gene
-from voomkit.explore.shrinkage import match_spread, prior_df, replicates
-from voomkit.explore.studies import fold_change_threshold, settings
+from voomkit.explore.shrinkage import match_spread, prior_df, replicates, sample_size
+from voomkit.explore.studies import budget, fold_change_threshold, settings, study_size
 from voomkit.explore.time_course import peak_genes, time_model
 
 # help() lists only the names given here.

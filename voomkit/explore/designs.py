@@ -13,7 +13,7 @@ from voomkit.method.steps.ebayes import ebayes
 from voomkit.method.steps.linear_model import lm_fit
 from voomkit.method.steps.tables import top_table
 from voomkit.plots.general import scatter
-from voomkit.plots.lessons.designs import design_matrix, group_weights
+from voomkit.plots.lessons.linear_models import design_matrix, group_weights
 from voomkit.plots.theme import FALSE, NOT_HIT, TRUE, beside, described, diagonal, overlay
 from voomkit.simulate.model import generator
 

@@ -18,8 +18,13 @@ from voomkit.plots.lessons.benchmarks import (
     roc_curves,
     signal_against_noise,
 )
-from voomkit.plots.lessons.designs import design_matrix, group_weights
-from voomkit.plots.lessons.linear_models import fitted_lines, null_distribution, two_groups
+from voomkit.plots.lessons.linear_models import (
+    design_matrix,
+    fitted_lines,
+    group_weights,
+    null_distribution,
+    two_groups,
+)
 from voomkit.plots.lessons.mean_variance import (
     composition,
     count_noise,
@@ -27,9 +32,14 @@ from voomkit.plots.lessons.mean_variance import (
     voom_trends,
     weight_trace,
 )
-from voomkit.plots.lessons.multiple_testing import bh_line, fdr_areas, hits_by_rule, p_value_mixture
-from voomkit.plots.lessons.planning import expected_hits
-from voomkit.plots.lessons.ratios import ladder, ratio_by_count
+from voomkit.plots.lessons.multiple_testing import (
+    bh_line,
+    fdr_areas,
+    hits_by_rule,
+    ladder,
+    p_value_mixture,
+    ratio_by_count,
+)
 from voomkit.plots.lessons.shrinkage import (
     false_in_top,
     moderation,
@@ -39,6 +49,7 @@ from voomkit.plots.lessons.shrinkage import (
     variance_spread,
 )
 from voomkit.plots.lessons.studies import (
+    expected_hits,
     false_discoveries,
     method_bars,
     method_colors,

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from voomkit.course.session import check_parameters  # noqa: F401

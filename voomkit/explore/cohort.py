@@ -1,3 +1,0 @@
-"""Moved."""
-
-from voomkit.explore.shrinkage import sample_size  # noqa: F401

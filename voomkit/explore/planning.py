@@ -1,3 +1,0 @@
-"""Moved."""
-
-from voomkit.explore.studies import budget, study_size  # noqa: F401
