@@ -64,10 +64,9 @@ def solve(assignment: Assignment, made: Experiment) -> tuple[str, dict[str, Any]
     if "shrunk_log_fc" in assignment.points:
         table = tables[last][0]
         gene = (table["log_fc"] - table["shrunk_log_fc"]).abs().idxmax()
-        raw, shrunk = table.loc[gene, ["log_fc", "shrunk_log_fc"]]
-        expected["shrunk_log_fc"] = _within(shrunk, abs(raw - shrunk) / 3)
+        expected["shrunk_log_fc"] = _within(table.at[gene, "shrunk_log_fc"], 0.15)
         wrong_signs = table["lfsr"][table["lfsr"] < 0.2].sum()
-        expected["wrong_signs"] = _within(wrong_signs, 0.25 * wrong_signs)
+        expected["wrong_signs"] = _within(wrong_signs, max(1, 0.25 * wrong_signs))
         large = (treat(results[0].fit, contrast, lfc=1)["adj_p_value"] < FDR).sum()
         expected["large_hits"] = _within(large, 0.15 * large)
     if "sets" in assignment.points:
