@@ -52,7 +52,8 @@ def test_with_a_noisy_sample(settings, options):
 )
 def test_with_repeated_measures(paired, options):
     runs = null_study(simulate.repeated_measures, 5, {"n_de": 0, "paired": paired}, **options)
-    assert_held(runs)
+    # With three subjects a group, the stricter test limits the prior to 8 df, which is conservative here.
+    assert_held(runs, ALPHA / 2 if paired else ALPHA / 5)
 
 
 def test_repeated_measures_taken_for_replicates_would_fail():
@@ -73,5 +74,6 @@ def test_on_random_splits_of_real_samples(women, sample_weights):
 
 
 def test_limmas_prior_would_fail_on_real_splits(women):
-    runs = null_study(simulate.random_split, 20, {"data": women}, sample_weights=True, prior_n=10)
+    limmas = {"sample_weights": True, "prior_n": 10, "variance": "pooled"}
+    runs = null_study(simulate.random_split, 20, {"data": women}, **limmas)
     assert is_above(runs["type_i_error"], ALPHA)

@@ -31,9 +31,9 @@ def replicate_sd(quantified: Quantifications) -> pd.DataFrame:
 
 
 def discordance(quantified: Quantifications, threshold: float | Sequence[float] = 1) -> pd.DataFrame:
-    """The share of features that reach `threshold` TPM in just one of two replicates: `discordant`.
+    """The fraction of features that reach `threshold` TPM in just one of two replicates: `discordant`.
 
-    It is averaged over the pairs of replicates, then the conditions. `expressed` is the share that reach it
+    It is averaged over the pairs of replicates, then the conditions. `expressed` is the fraction that reach it
     in a sample: a quantifier that calls less has less to disagree about.
     """
     thresholds = pd.Index(np.atleast_1d(threshold), name="threshold")
@@ -210,7 +210,7 @@ def _signs(quantified: Quantifications) -> pd.Series:
 
 
 def _share_above(score: np.ndarray, size: int) -> np.ndarray:
-    """The share of scores above 0, 1, ..., size - 1."""
+    """The fraction of scores above 0, 1, ..., size - 1."""
     at_most = np.bincount(np.ceil(score.clip(min=0)).astype(int), minlength=size).cumsum()
     return (len(score) - at_most) / max(len(score), 1)
 

@@ -18,18 +18,18 @@ PValues: TypeAlias = pd.Series | pd.DataFrame
 
 
 def type_i_error(p: PValues, is_de: pd.Series | None = None, alpha: float = 0.01) -> Any:
-    """The share of tested, unchanged genes with p < alpha. Without `is_de`, no gene has changed."""
+    """The fraction of tested, unchanged genes with p < alpha. Without `is_de`, no gene has changed."""
     is_de = pd.Series(False, _table(p).index) if is_de is None else is_de
     return _one_or_each(p, score(p, is_de, alpha=alpha)["type_i_error"])
 
 
 def power(p: PValues, is_de: pd.Series, fdr: float = 0.1) -> Any:
-    """The share of changed genes that are hits at this Benjamini-Hochberg FDR: the true positive rate."""
+    """The fraction of changed genes that are hits at this Benjamini-Hochberg FDR: the true positive rate."""
     return _one_or_each(p, score(p, is_de, fdr)["power"])
 
 
 def achieved_fdr(p: PValues, is_de: pd.Series, fdr: float = 0.1) -> Any:
-    """The share of hits that are false, 0 if there are none. Its mean over experiments is the FDR."""
+    """The fraction of hits that are false, 0 if there are none. Its mean over experiments is the FDR."""
     return _one_or_each(p, score(p, is_de, fdr)["achieved_fdr"])
 
 

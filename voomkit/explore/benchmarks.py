@@ -99,10 +99,10 @@ def structural_zeros(seed: int = 0, n_genes: int = 10_000) -> Explorer:
         below = pd.DataFrame((p.to_numpy() < cutoffs[:, None, None]).mean(axis=1), cutoffs, p.columns)
         rows = below.rename_axis("cutoff").reset_index().melt("cutoff", var_name="method", value_name="share")
         axes: dict[str, Any] = {"log": "xy", "x_limits": (0.001, 1), "y_limits": (0.001, 1)}
-        axes |= {"x_title": "p-value cutoff", "y_title": "Share of the silent genes below it"}
+        axes |= {"x_title": "p-value cutoff", "y_title": "Fraction of the silent genes below it"}
         rates = _listed(evaluate.type_i_error(p), "{:.1%}")
         curves = lines(rows, "cutoff", "share", "method", colors=method_colors(p), **axes)
-        text = "The share of silent genes below each p-value. A valid test lies on the diagonal."
+        text = "The fraction of silent genes below each p-value. A valid test lies on the diagonal."
         readout = f"False positives at p < 0.01 among the {len(p):,} silent genes: {rates}."
         return described(overlay(curves, diagonal(0.001, 1)), text), readout
 

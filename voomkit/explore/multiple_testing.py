@@ -61,7 +61,7 @@ def benjamini_hochberg(p: ArrayLike, fdr: float = 0.05) -> Explorer:
 def false_discoveries(
     n_genes: int = 10_000, fdr: float = 0.05, seed: int = 0, unchanged: float = 0.9
 ) -> Explorer:
-    """Move the share of unchanged genes and the size of the changes, and see each rule's true FDP."""
+    """Move the fraction of unchanged genes and the size of the changes, and see each rule's true FDP."""
     require_whole("n_genes", n_genes, 1, 1_000_000)
     require_number("fdr", fdr, 1e-6, 1)
     require_number("unchanged", unchanged, 0, 1)
@@ -90,7 +90,7 @@ def false_discoveries(
 
     return Explorer(
         view,
-        null_share=slider("Share of genes unchanged", (0.5, 0.8, 0.9, 0.95, 0.99, 1), unchanged, percent),
+        null_share=slider("Fraction of genes unchanged", (0.5, 0.8, 0.9, 0.95, 0.99, 1), unchanged, percent),
         effect=slider("Effect (standard errors)", range(1, 6), 3),
         draw=slider("Experiment", range(1, len(noise) + 1), 1),
     )

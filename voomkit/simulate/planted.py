@@ -66,7 +66,7 @@ def _dealt(rng: np.random.Generator, counts: np.ndarray, libraries: int) -> np.n
 
 
 def planted_changes(rng: np.random.Generator, n_genes: int, share: float) -> np.ndarray:
-    """Log2 fold changes of 0.5 to 2, either way, in a share of the genes, and 0 in the rest."""
+    """Log2 fold changes of 0.5 to 2, either way, in a fraction of the genes, and 0 in the rest."""
     require_number("share", share, 0, 1)
     changed = rng.permutation(n_genes) < round(share * n_genes)
     return np.where(changed, rng.uniform(0.5, 2, n_genes) * rng.choice([-1, 1], n_genes), 0)

@@ -19,7 +19,7 @@ def share_left(log_fc: float) -> Answer:
     mistakes = {
         100 * 2**log_fc: "That is a percentage; give a fraction.",
         2**-log_fc: "That is how many times lower it is; keep the minus sign.",
-        1 - 2**log_fc: "That is the share that was lost.",
+        1 - 2**log_fc: "That is the fraction that was lost.",
     }
     return Answer(2**log_fc, "undo the log: 2 to the power of the log2 fold change.", mistakes, 0.02)
 

@@ -11,7 +11,7 @@ def interaction(means: pd.DataFrame) -> Answer:
     steps = means["pregnant"] - means["virgin"]
     right = steps["luminal"] - steps["basal"]
     mistakes = {
-        -right: "That is basal less luminal; turn it round.",
+        -right: "That is basal minus luminal; turn it round.",
         steps["luminal"]: "That is the step in luminal cells alone; take the basal step from it.",
         steps.sum(): "Subtract the basal step, with its sign.",
     }
@@ -35,7 +35,7 @@ def pregnancy_hits(fit: ModeratedFit, fdr: float) -> Answer:
 
     basal, luminal = (f"(cell[{c}]:stage[pregnant] - cell[{c}]:stage[virgin])" for c in ("basal", "luminal"))
     mistakes = {
-        hits(f"{luminal} + {basal}"): "The two steps run opposite ways; make both pregnant less virgin."
+        hits(f"{luminal} + {basal}"): "The two steps run opposite ways; make both pregnant minus virgin."
     }
     hint = "copy the line above, and change basal to luminal in both places."
     return Answer(hits(f"{luminal} - {basal}"), hint, mistakes)

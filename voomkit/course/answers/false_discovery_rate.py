@@ -26,10 +26,10 @@ def fdr_at_cutoff(p: ArrayLike, cutoff: float) -> Answer:
     without_pi0 = cutoff / (values <= cutoff).mean()
     return Answer(
         pi0(values) * without_pi0,
-        hint="Divide the false area, π0 × cutoff, by the share of genes with p at or under the cutoff.",
+        hint="Divide the false area, π0 × cutoff, by the fraction of genes with p at or under the cutoff.",
         mistakes={
             without_pi0: "That takes π0 to be 1, as BH does; use the estimate of π0.",
-            cutoff: "The cutoff is the share of unchanged genes that pass, not the share of hits that are false.",
+            cutoff: "The cutoff is the fraction of unchanged genes that pass, not the fraction of hits that are false.",
             100 * pi0(values) * without_pi0: "Right, but give it as a fraction and not a percentage.",
         },
         tolerance=0.02,

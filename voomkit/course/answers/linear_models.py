@@ -41,7 +41,7 @@ def paired_t(differences: ArrayLike) -> Answer:
 
 
 def interaction(effects: pd.Series) -> Answer:
-    """The first of two effects less the second."""
+    """The first of two effects minus the second."""
     first, second = effects
     return Answer(
         first - second,

@@ -62,7 +62,7 @@ def swapped_difference() -> Answer:
 def difference_after_centring() -> Answer:
     mistakes = {
         2.0: "That is the difference before the batch means are subtracted.",
-        -1.5: "That is A less B.",
+        -1.5: "That is A minus B.",
     }
     return Answer(
         1.5, "the batch means are 5.5 and 6.5; subtract them, and average each group again.", mistakes

@@ -32,7 +32,7 @@ def discordant(quantified: evaluate.Quantifications, method: str, threshold: flo
     return Answer(
         share,
         hint=f"`evaluate.discordance` takes a threshold; read the row of {method}.",
-        mistakes={100 * share: "Give a share between 0 and 1, not a percentage."},
+        mistakes={100 * share: "Give a fraction between 0 and 1, not a percentage."},
     )
 
 

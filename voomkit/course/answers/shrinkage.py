@@ -11,7 +11,7 @@ from voomkit.method.steps.tables import top_table
 def shrunken_variance() -> Answer:
     mistakes = {
         (0.01 + 1) / 2: "That is the plain average; weigh each variance by its degrees of freedom.",
-        (4 * 0.01 + 6) / 10: "Four samples less two group means leave d = 2.",
+        (4 * 0.01 + 6) / 10: "Four samples minus two group means leave d = 2.",
         (6 * 0.01 + 2) / 8: "The weights are the wrong way round: d0 goes with the prior variance.",
     }
     return Answer((6 * 1 + 2 * 0.01) / (6 + 2), "use (d0 * s0^2 + d * s^2) / (d0 + d), with d = 2.", mistakes)
@@ -20,14 +20,14 @@ def shrunken_variance() -> Answer:
 def own_share(df_prior: float) -> Answer:
     share = 67 / (67 + df_prior)
     mistakes = {
-        1 - share: "That is the prior's share.",
+        1 - share: "That is the weight on the prior.",
         69 / (69 + df_prior): "There are 69 samples, but estimating the two group means costs 2 df.",
         68 / (68 + df_prior): "Each of the two group means costs a degree of freedom.",
         100 * share: "That is a percentage; give a fraction.",
     }
     return Answer(
         share,
-        "a gene's own share is d / (d + d0), and d is the samples less the group means.",
+        "the weight on a gene's own variance is d / (d + d0), and d is the samples minus the group means.",
         mistakes,
         tolerance=0.0005,
     )

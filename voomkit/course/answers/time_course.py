@@ -33,6 +33,6 @@ def missed_by_line(table: pd.DataFrame, line_table: pd.DataFrame, fdr: float) ->
 def expected_in_term() -> Answer:
     return Answer(
         30.0,
-        hint="The list is what share of the universe? Expect the same share of the term.",
+        hint="The list is what fraction of the universe? Expect the same fraction of the term.",
         mistakes={15.0: "The other half of the genome was not tested, so it could never be on the list."},
     )

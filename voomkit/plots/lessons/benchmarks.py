@@ -13,7 +13,7 @@ from voomkit.plots.theme import FALSE, GREY, TRUE, diagonal, overlay, rule
 
 _METRIC_TITLES = {
     "sd": "SD between replicates (log2)",
-    "difference": "difference in isoform share",
+    "difference": "difference in isoform fraction",
     "log_fc": "estimated log2 fold change",
 }
 

@@ -25,7 +25,7 @@ def fdr_areas(
         raise InputError(f"The cutoff is a p-value, between 0 and 1, not {cutoff}.")
     genes, edges = np.histogram(values, bins, range=(0, largest))
     whole = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": genes / (len(values) * np.diff(edges))})
-    # The bar that the cutoff falls in is coloured by its share of hits, which keeps the area exact.
+    # The bar that the cutoff falls in is coloured by its fraction of hits, which keeps the area exact.
     share = np.histogram(values[values <= cutoff], edges)[0] / np.maximum(genes, 1)
     hits = whole.assign(x2=edges[:-1] + share * np.diff(edges))[share > 0]
     level = pi0(values)

@@ -65,7 +65,7 @@ def method_bars(
 
 
 def type_i_errors(study: Study, names: Sequence[str] | None = None) -> Any:
-    """The share of unchanged genes with p < alpha, give or take two standard errors. `names` name the panels."""
+    """The fraction of unchanged genes with p < alpha, give or take two standard errors. `names` name the panels."""
     rate, margin = 100 * study.summary["type_i_error"], 200 * study.standard_errors["type_i_error"].fillna(0)
     rows = pd.DataFrame({"rate": rate, "low": (rate - margin).clip(lower=0), "high": rate + margin})
     base = alt.Chart().encode(y=_methods(study.summary.index.unique("method")))
