@@ -89,6 +89,9 @@ function showPart(number) {
   frame();
   style.zoom = Math.max(leastZoom(), Math.min((style.zoom * (room() - SLACK)) / box(main).height, innerWidth / 1050));
   frame();
+  if (box(main).height <= room() - SLACK / 2) return;
+  style.zoom = leastZoom(); // the larger text took more lines
+  frame();
 }
 
 function frame() {
