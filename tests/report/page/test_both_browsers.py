@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from firefox import Tab, firefox
+from page_helpers import written
 from playwright.sync_api import sync_playwright
 from report_helpers import read_table, run_of, write_experiment
 
-from voomkit.report.page.page import index_page, page
+from voomkit.report.page.page import index_page
 
 NAMES = "#gene-table tbody .name"
 VOLCANO = '[data-figure="volcano"]'
@@ -124,12 +125,6 @@ def reader(request, tmp_path_factory):
         tab.on("pageerror", errors.append)
         yield Reader(tab, folder)
         assert not errors
-
-
-def written(given, folder):
-    run = run_of(given)
-    (folder / "report.html").write_text(page(run), encoding="utf-8")
-    return run, folder / "report.html"
 
 
 @pytest.fixture(scope="module")

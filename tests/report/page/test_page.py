@@ -9,12 +9,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from page_helpers import written
 from report_helpers import contents, open_report, read_table, require_edger, run_of, write_experiment
 
 from voomkit.report.files.files import write_files
 from voomkit.report.notebook import write
 from voomkit.report.page import payload
-from voomkit.report.page.page import page as html_of
 from voomkit.report.settings.config import Plan
 
 ROWS = "#gene-table tbody .name"
@@ -26,12 +26,6 @@ PLACE = """([figure, x, y]) => {
 }"""
 NAME_BOXES = """({plot: {names, x, y}}) => names.map(({box: [left, top, right, bottom]}) =>
   [x.invert(left), x.invert(right), y.invert(bottom), y.invert(top)])"""
-
-
-def written(given, folder):
-    run = run_of(given)
-    (folder / "report.html").write_text(html_of(run), encoding="utf-8")
-    return run, folder / "report.html"
 
 
 @pytest.fixture(scope="module")
@@ -494,7 +488,7 @@ def test_a_curve_passes_through_the_average_of_subjects_nested_in_groups(tmp_pat
     sheet.assign(arm=np.repeat(["x", "y"], 6)).to_csv(given["samples"], index=False)
     model = {"design": "~ subject + arm * I(day)", "contrasts": ["arm[x]:I(day) - arm[y]:I(day)"]}
     run = run_of(given | model | {"method": "trend"})
-    curve = payload._curve(run, run.comparisons[0])
+    curve = payload._curve(run, {"arm", "day"})
     basis, coefficients = (
         np.array([np.frombuffer(b64decode(each["base64"]), "<f4") for each in curve[key]]) for key in curve
     )

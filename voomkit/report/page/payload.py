@@ -29,7 +29,10 @@ Record = dict[str, Any]
 def payload(run: Run) -> Record:
     result, genes, members = run.result, run.result.data.genes, run.result.set_members
     described = [name for name in genes if name != "symbol" and genes[name].dtype.kind not in "fiub"]
-    columns, curves = _Columns(run), {c.curve: c for c in run.comparisons if c.curve}
+    columns = _Columns(run)
+    curves = {
+        c.curve: {c.covariate.name, *c.contrast.factors} for c in run.comparisons if c.covariate is not None
+    }
     return {
         "fdr": run.settings.fdr,
         "unit": result.raw.unit,
@@ -42,7 +45,7 @@ def payload(run: Run) -> Record:
         "runs": runs(len(result.data.samples)),
         "expression": _expression(run),
         "contrasts": [_contrast(run, comparison, columns) for comparison in run.comparisons],
-        "curves": {name: _curve(run, comparison) for name, comparison in curves.items()},
+        "curves": {name: _curve(run, drawn) for name, drawn in curves.items()},
         "columns": columns.all(),
         "patterns": run.patterns and _patterns(run.patterns, genes.index, columns),
         "sets": _members(members) if members else None,
@@ -193,12 +196,12 @@ def _spread(run: Run, comparison: Comparison) -> np.ndarray:
     return np.concatenate([np.ptp(chunk @ samples.T, axis=1) for chunk in chunks])
 
 
-def _curve(run: Run, comparison: Comparison) -> Record:
-    """Fitted values along the covariate in each group, with the other terms at their average.
+def _curve(run: Run, drawn: set) -> Record:
+    """Fitted values by the `drawn` sample columns, with the model's other terms at their average.
 
     They are the product of a `basis`, with a row for each sample, and each gene's `coefficients`.
     """
-    design, drawn = run.result.design, {*comparison.contrast.factors, comparison.covariate.name}
+    design = run.result.design
     own = [term for term in design.terms if all(drawn.issuperset(v.columns) for v in term)]
     others = design.effects([term for term in design.terms if term not in own])
     basis = orth(np.column_stack([np.ones(len(others)), design.effects(own)]))
