@@ -21,8 +21,7 @@ from voomkit.datasets.download import registry
 from voomkit.errors import InputError, listing, option, require_choice, spelled_as_flags
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.reading.counts import read_counts, read_log_expression
-from voomkit.inputs.reading.sheets import read_sheet
-from voomkit.inputs.reading.sources import input_files
+from voomkit.inputs.reading.sources import input_files, read_sheet
 from voomkit.method.design.design import model_matrix
 from voomkit.method.design.sheet import compared_groups
 from voomkit.method.gene_sets.collections import NAMED
