@@ -87,7 +87,7 @@ class Analysis:
     def __repr__(self) -> str:
         tested = f"{len(self.data.genes):,} of {len(self.raw.genes):,} genes tested"
         lines, fdr = [f"Analysis of {self.design.formula}: {tested}"], self.options.fdr
-        if self.design.dropped:
+        if self.design.dropped and not self.words:
             lines.append(
                 f"  left out of the design, as other columns imply them: {listing(self.design.dropped)}"
             )
