@@ -119,8 +119,9 @@ class Plot {
     for (const [value, text] of below) {
       const [at, under] = [this.x(value), bottom + (slant ? 7 : 11)];
       if (!x.names) this.rule("x", value, "#ECECEC");
+      if (!x.names && at + textWidth(text) / 2 > this.width) continue; // it would be cut off
       this.text(
-        slant ? at : Math.min(at, this.width - textWidth(text) / 2),
+        at,
         under,
         text,
         slant ? "end" : "middle",
