@@ -99,6 +99,16 @@ def test_one_contrasts_shift_leaves_another_centred():
         assert abs(table["log_fc"][unchanged].median()) < 0.03
 
 
+def test_a_group_in_which_most_genes_change_does_not_hold_back_the_others():
+    sheet = pd.DataFrame({"group": list("aaaabbbbcccc")})
+    data, unchanged = simulated(sheet, sheet["group"] == "b")
+    counts = data.counts.copy()
+    counts.iloc[:, 8:] = (counts.iloc[:, 8:] * np.random.default_rng(2).lognormal(0, 1.5, (2000, 1))).round()
+    result = vk.analyze(vk.Counts(counts, data.samples), compare=["b vs a", "c vs a", "c vs b"])
+    assert result.recentring.without_peak == ("c vs a", "c vs b")
+    assert abs(result.tables["b vs a"]["log_fc"][unchanged].median()) < 0.03
+
+
 @pytest.mark.parametrize(
     ("name", "formula", "contrast"),
     [

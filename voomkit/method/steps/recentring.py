@@ -69,7 +69,8 @@ def recentre(data: Any, design: Design, contrasts: Mapping[str, Contrast]) -> tu
         m = core.peak(b, se)
         if _fraction_unchanged(b - m, np.hypot(se, SMALL_CHANGE)) < 0.5:
             without_peak.append(name)
-            m = np.zeros(len(m))
+            # It keeps the usual normalisation, but yields where that conflicts with a contrast that has a peak.
+            axis, m = axis / 1000, np.zeros(len(m))
         # Among few genes the peak's own standard error, about 1.3 se / sqrt(G), sets the limit.
         matters |= np.sqrt(np.mean(m**2)) > np.median(se) * max(NEGLIGIBLE_SHIFT, 4 / len(y) ** 0.5)
         axes.append(axis)
