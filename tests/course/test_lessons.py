@@ -128,6 +128,13 @@ def test_has_two_or_three_quizzes_with_their_code_folded(lesson):
         assert cell.outputs[0].data["text/markdown"].count("<details>") >= 3
 
 
+def test_explorers_fit_beside_the_file_browser_at_1280_pixels(lesson):
+    """JupyterLab then leaves 833 pixels, and a browser's fonts can make a chart 30 wider than its picture."""
+    for output in outputs(lesson):
+        if "to move the controls" in output.get("data", {}).get("text/plain", ""):
+            assert output.metadata["image/png"]["width"] <= 803, output.data["text/plain"]
+
+
 def test_every_figure_says_what_it_shows(lesson):
     for cell in code(lesson):
         for data in (output.data for output in cell.outputs if "image/png" in output.get("data", {})):

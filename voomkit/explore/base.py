@@ -11,6 +11,7 @@ from IPython.display import display
 
 from voomkit.explore.live_chart import LiveChart
 from voomkit.plots.picture import picture
+from voomkit.plots.theme import beside
 
 View = Callable[..., tuple[Any, str]]
 
@@ -43,6 +44,11 @@ def slider(
     # ipywidgets finds an option by its label, so of those that read alike keep the starting value.
     options = dict(zip(labels, ordered)) | {describe(value): value}
     return ipywidgets.SelectionSlider(description=label, options=list(options.items()), value=value)
+
+
+def panels(*charts: Any, width: int = 310) -> Any:
+    """Charts side by side, narrow enough for JupyterLab on a laptop with its file browser open."""
+    return beside(*charts, width=width)
 
 
 def percent(fraction: float) -> str:

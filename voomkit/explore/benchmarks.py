@@ -8,12 +8,12 @@ import pandas as pd
 
 from voomkit import evaluate
 from voomkit.evaluate.zero_counts import SCALES
-from voomkit.explore.base import Explorer, choice, slider
+from voomkit.explore.base import Explorer, choice, panels, slider
 from voomkit.inputs.counts import Counts
 from voomkit.plots.general import bars, lines
 from voomkit.plots.lessons.benchmarks import agreement, roc_curves
 from voomkit.plots.lessons.studies import method_bars, method_colors
-from voomkit.plots.theme import beside, described, diagonal, overlay, rule
+from voomkit.plots.theme import described, diagonal, overlay, rule
 from voomkit.simulate import silent_elsewhere
 
 
@@ -31,7 +31,7 @@ def correlation(log_values: pd.Series, seed: int = 0) -> Explorer:
         second = (first + difference).rename("Replicate")
         shares = 100 * np.histogram(difference, edges)[0] / len(difference)
         histogram = bars(edges, shares, "Replicate minus sample (log2)", "Transcripts (%)")
-        chart = beside(
+        chart = panels(
             agreement(first, second, "log2", limits=limits), overlay(histogram, rule(x=-1), rule(x=1))
         )
         text = "A sample against its replicate, and a histogram of their differences in log2."
@@ -73,7 +73,7 @@ def signal_to_noise(data: Counts, group: str, p: pd.DataFrame) -> Explorer:
         readout = f"Area under the curve: {_listed(area)}."
         curves = roc_curves(evaluate.roc(p, labels), max_fpr=0.2, min_tpr=0.8, title="ROC, top left corner")
         wrong = method_bars(100 * (1 - area), "Pairs in the wrong order (%)", title="Shorter is better")
-        return beside(described(curves, "Each method's ROC curve."), wrong, width=270), readout
+        return panels(described(curves, "Each method's ROC curve."), wrong, width=250), readout
 
     return Explorer(
         view,

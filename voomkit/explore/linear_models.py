@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from voomkit.errors import InputError, require_whole
-from voomkit.explore.base import Explorer, slider
+from voomkit.explore.base import Explorer, panels, slider
 from voomkit.method.design.design import model_matrix
 from voomkit.method.steps.batches import remove_batch_effect
 from voomkit.method.steps.ebayes import ebayes
@@ -16,7 +16,7 @@ from voomkit.method.steps.linear_model import Fit, lm_fit
 from voomkit.method.steps.tables import top_table
 from voomkit.plots.general import histogram, scatter, strip
 from voomkit.plots.lessons.linear_models import EXPRESSION, fitted_lines, power
-from voomkit.plots.theme import BLACK, GREY, beside, described, overlay, rule
+from voomkit.plots.theme import BLACK, GREY, described, overlay, rule
 from voomkit.simulate.model import generator
 
 _EXPERIMENTS = 5000
@@ -37,7 +37,7 @@ def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
         df, shown = 2 * n - 2, draw - 1
         p = 2 * special.stdtr(df, -np.abs(t))
         values = pd.DataFrame({"Group": np.repeat(["A", "B"], n), EXPRESSION: np.append(a[shown], b[shown])})
-        chart = beside(
+        chart = panels(
             strip(values, "Group", EXPRESSION, title="One experiment", y_limits=(2, 16)),
             power(t, df, t[shown], title=f"{_EXPERIMENTS:,} experiments, and the null curve"),
         )
@@ -74,7 +74,7 @@ def covariate(replicates: int = 15, seed: int = 0, gap: float = 0) -> Explorer:
     def view(strength: float, gap: float) -> tuple[Any, str]:
         sheet = pd.DataFrame({"group": np.where(in_b, "B", "A"), "age": ages + gap * (in_b - 0.5)})
         sheet[EXPRESSION] = 8 + in_b + strength * (sheet["age"] - 50) / 10 + noise
-        lines, panels = [], []
+        lines, charts = [], []
         for name, formula in (("Ignoring age", "~ group"), ("Adjusting for age", "~ age + group")):
             fit = lm_fit(sheet[[EXPRESSION]].T, model_matrix(formula, sheet))
             row = _ordinary_t_tests(fit).iloc[0]
@@ -83,14 +83,14 @@ def covariate(replicates: int = 15, seed: int = 0, gap: float = 0) -> Explorer:
                 f"{row['ci_high']:z.2f}), t = {row['t']:z.1f}, p = {row['p_value']:.2g}."
             )
             named = sheet.rename(columns={"age": "Age (years)"})
-            panels.append(
+            charts.append(
                 fitted_lines(named, "Age (years)", EXPRESSION, "group", fit.fitted, name, (2.5, 14.5))
             )
         text = (
             "Expression against age in two groups, fitted by two level lines and by two sloping ones. Only "
             "the sloping lines stay about 1 apart, the true difference, when the groups differ in age."
         )
-        return described(beside(*panels), text), "\n".join(lines)
+        return described(panels(*charts), text), "\n".join(lines)
 
     return Explorer(
         view,
@@ -148,6 +148,7 @@ def corrected_tests(seed: int = 0) -> Explorer:
     rng = generator(seed)
     noise = pd.DataFrame(rng.normal(8, 1, (_GENES, 2 * _GROUP_SIZE))).rename(columns=str)
     shifts = rng.normal(size=_GENES)
+    few_ticks = alt.X("x:Q", title="p-value", axis=alt.Axis(values=[0, 0.5, 1]))
 
     def view(together: int, strength: float) -> tuple[Any, str]:
         apart = _GROUP_SIZE - together
@@ -162,17 +163,17 @@ def corrected_tests(seed: int = 0) -> Explorer:
             "Corrected first": (corrected, groups),
             "Batch in the design": (values, both),
         }
-        panels, shares = [], []
+        charts, shares = [], []
         for name, way in ways.items():
             p = _ordinary_t_tests(lm_fit(*way))["p_value"]
             bars = histogram(p, "p-value", bins=np.linspace(0, 1, _BINS + 1), title=name)
-            panels.append(overlay(bars, rule(y=_GENES / _BINS)))
+            charts.append(overlay(bars.encode(few_ticks), rule(y=_GENES / _BINS)))
             shares.append(f"{name}: p < 0.05 for {(p < 0.05).mean():.1%} of the genes.")
         text = (
             "Three histograms of p-values for unchanged genes. When the batches are unbalanced, only the one "
             "with the batch in the design is flat."
         )
-        return described(beside(*panels, width=170).resolve_scale(y="shared"), text), "\n".join(shares)
+        return described(panels(*charts, width=170).resolve_scale(y="shared"), text), "\n".join(shares)
 
     return Explorer(
         view,

@@ -10,7 +10,7 @@ from scipy import special
 
 from voomkit import core
 from voomkit.errors import require_number, require_whole
-from voomkit.explore.base import Explorer, percent, slider
+from voomkit.explore.base import Explorer, panels, percent, slider
 from voomkit.method.steps.fdr import p_adjust, pi0
 from voomkit.plots.lessons.multiple_testing import (
     bh_line,
@@ -20,7 +20,7 @@ from voomkit.plots.lessons.multiple_testing import (
     p_value_mixture,
     p_values,
 )
-from voomkit.plots.theme import beside, described
+from voomkit.plots.theme import described
 from voomkit.simulate.model import generator
 
 _FDR_STEPS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25)
@@ -37,7 +37,7 @@ def benjamini_hochberg(p: ArrayLike, fdr: float = 0.05) -> Explorer:
     def view(q: float) -> tuple[Any, str]:
         hits = int((adjusted <= q).sum())
         cutoff = ordered[hits - 1] if hits else 0
-        chart = beside(
+        chart = panels(
             bh_line(ordered, q, ranks, largest, title="Sorted p-values"),
             fdr_areas(ordered, cutoff, largest, bins=12, title="Left end of the histogram"),
         )
@@ -73,7 +73,7 @@ def false_discoveries(
         rules = {f"p < {fdr:g}": p, "BH": p_adjust(p), "Bonferroni": p_adjust(p, "Bonferroni")}
         hits = pd.DataFrame(rules) <= fdr
         fdp = hits[~changed].sum() / hits.sum().clip(lower=1)
-        chart = beside(
+        chart = panels(
             p_value_mixture(p, changed, title="The p-values"),
             hits_by_rule(hits, changed, title="False hits, of all hits"),
         )
@@ -90,7 +90,7 @@ def false_discoveries(
 
     return Explorer(
         view,
-        null_share=slider("Fraction of genes unchanged", (0.5, 0.8, 0.9, 0.95, 0.99, 1), unchanged, percent),
+        null_share=slider("Genes unchanged", (0.5, 0.8, 0.9, 0.95, 0.99, 1), unchanged, percent),
         effect=slider("Effect (standard errors)", range(1, 6), 3),
         draw=slider("Experiment", range(1, len(noise) + 1), 1),
     )

@@ -8,13 +8,13 @@ import ipywidgets
 import pandas as pd
 
 from voomkit.errors import require_whole, suggestion
-from voomkit.explore.base import Entry, Explorer, percent, slider
+from voomkit.explore.base import Entry, Explorer, panels, percent, slider
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.steps.expression import cpm
 from voomkit.plots.genes import gene_counts
 from voomkit.plots.results import evidence, md, volcano
-from voomkit.plots.theme import HALF_WIDTH, beside, described, themed
+from voomkit.plots.theme import HALF_WIDTH, described, themed
 from voomkit.plots.thinning import in_front
 
 _FDR_STEPS = (1e-5, 1e-4, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
@@ -36,13 +36,13 @@ def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
         false = fdr * len(hits)
         bound = f"at most about {false:,.0f} of them are" if false >= 1.5 else "at most one of them is"
         readout += f".\nOn average, {bound} false." if len(hits) else "."
-        panels = [md(on_md, fdr, title="MD")]
+        charts = [md(on_md, fdr, title="MD")]
         if on_volcano is not None:
-            panels.insert(0, volcano(on_volcano, fdr, labels=0, title="Volcano"))
+            charts.insert(0, volcano(on_volcano, fdr, labels=0, title="Volcano"))
         text = (
             "A point for each gene, with the hits in colour. A stricter FDR keeps only the clearest of them."
         )
-        return described(beside(*panels), text), readout
+        return described(panels(*charts), text), readout
 
     return Explorer(view, fdr=slider("FDR threshold", _FDR_STEPS, fdr, percent))
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import chdtri, stdtr
 
 from voomkit.errors import InputError, require_choice
-from voomkit.explore.base import Explorer, percent, slider
+from voomkit.explore.base import Explorer, panels, percent, slider
 from voomkit.inputs.counts import Counts
 from voomkit.method.steps.ebayes import ebayes
 from voomkit.method.steps.fdr import p_adjust
@@ -18,7 +18,7 @@ from voomkit.method.steps.tables import top_table
 from voomkit.method.steps.voom_fit import voom_lm_fit
 from voomkit.plots.general import xy
 from voomkit.plots.lessons.shrinkage import false_in_top, moderation, variance_spread
-from voomkit.plots.theme import beside, described, diagonal, overlay, rule
+from voomkit.plots.theme import described, diagonal, overlay, rule
 from voomkit.plots.thinning import in_front
 from voomkit.simulate.designs import gaussian
 from voomkit.simulate.model import generator
@@ -50,7 +50,7 @@ def prior_df(fit: Fit, contrast: str, fdr: float = 0.05) -> Explorer:
         own = 1 / (1 + d0 / fit.design.df_residual)
         spread = variance_spread({"own variance": s2, "moderated": moderated.s2_post}, limits)
         seen = in_front(ordinary.clip(-limit, limit), t.clip(-limit, limit))
-        chart = beside(spread, moderation(ordinary[seen], t[seen], hits, limit))
+        chart = panels(spread, moderation(ordinary[seen], t[seen], hits, limit))
         text = (
             "The genes' variances before and after shrinking, and moderated against ordinary t. A stronger "
             "prior narrows the variances, and reduces the t-statistics that a tiny variance had inflated."
@@ -152,7 +152,7 @@ def sample_size(
             f"The prior ({df_prior:.1f} df, beside a gene's own {2 * n - 2}) supplies {share:.0%} of each variance."
         )
         text = "Each gene's moderated t against its ordinary t, and each test's hits as the study grows."
-        return described(beside(_t_chart(t), _hits_chart(curves, n, tallest)), text), readout
+        return described(panels(_t_chart(t), _hits_chart(curves, n, tallest)), text), readout
 
     return Explorer(
         view, n=slider("Samples in each group", sizes, min(4, most)), draw=slider("Draw", studies, 1)

@@ -9,13 +9,13 @@ import pandas as pd
 from voomkit.errors import InputError, require_choice
 from voomkit.evaluate import Study
 from voomkit.evaluate.planning import Planner
-from voomkit.explore.base import Explorer, choice, percent, slider
+from voomkit.explore.base import Explorer, choice, panels, percent, slider
 from voomkit.inputs.counts import Counts
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import top_table, treat
 from voomkit.plots.lessons.studies import expected_hits, method_bars, true_and_false_hits
 from voomkit.plots.results import md
-from voomkit.plots.theme import beside, described, overlay, rule
+from voomkit.plots.theme import described, overlay, rule
 from voomkit.plots.thinning import in_front
 
 _FOLD_STEPS = (1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8)
@@ -46,7 +46,7 @@ def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str
         hits = (f"{row.Index} {row.true_hits:.0f} + {row.false_hits:.0f}" for row in scores.itertuples())
         readout = f"Hits, true + false: {'; '.join(hits)}."
         ranked = method_bars(scores["false_in_top"], f"False among the top {study.top}", most_false)
-        chart = beside(true_and_false_hits(chosen, most=most_hits), ranked, width=240)
+        chart = panels(true_and_false_hits(chosen, most=most_hits), ranked, width=220)
         text = "Bars of each method's true and false hits, and of the false genes at the top of its ranking."
         return described(chart, text), readout
 
@@ -71,11 +71,13 @@ def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, f
         lfc = float(np.log2(fold))
         table = treat(fit, contrast, lfc)
         cut = (usual["adj_p_value"] < fdr) & (usual["log_fc"].abs() > lfc)
+        hits = f"{(table['adj_p_value'] < fdr).sum():,} genes at an FDR of {percent(fdr)}"
         readout = (
-            f"TREAT lists {(table['adj_p_value'] < fdr).sum():,} genes as changing more than {fold:g}-fold, "
-            f"at an FDR of {percent(fdr)}.\n"
+            f"Testing for a change of more than {fold:g}-fold, TREAT lists {hits}.\n"
             f"Cutting the usual list at {fold:g}-fold would keep {cut.sum():,}."
         )
+        if fold == 1:
+            readout = f"With no threshold, TREAT is the usual test. It lists {hits}."
         chart = overlay(md(table.loc[visible], fdr), rule(y=lfc), rule(y=-lfc))
         text = (
             "Fold change against expression. TREAT's hits lie beyond the threshold, the weak genes furthest."
@@ -123,15 +125,15 @@ def budget(pilots: Mapping[str, tuple[Counts, str]], share: float = 0.05, fdr: f
 
     def view(price: int, fold: float) -> tuple[Any, str]:
         depths = {n: (_BUDGET / (2 * n) - price) / _PRICE_OF_A_MILLION * 1e6 for n in _PLANNED_SIZES}
-        panels, lines = [], []
+        charts, lines = [], []
         for name, planner in planners.items():
             plan = pd.concat([planner.table(n, reads, fold) for n, reads in depths.items() if reads > 0])
-            panels.append(expected_hits(plan, most=most, title=name, largest=_PLANNED_SIZES[-1]))
+            charts.append(expected_hits(plan, most=most, title=name, largest=_PLANNED_SIZES[-1]))
             n, reads, true = plan.iloc[plan["true_hits"].argmax()][["replicates", "depth", "true_hits"]]
             best = f"{n:.0f} a group at {reads / 1e6:.3g} million reads find the most, {true:,.0f} true hits"
             lines.append(f"{name}: {best if true >= 2 else 'every plan finds next to nothing'}.")
         text = "True hits against replicates for a fixed sum, in which more replicates mean fewer reads each."
-        return described(beside(*panels, width=300), text), "\n".join(lines)
+        return described(panels(*charts), text), "\n".join(lines)
 
     return Explorer(
         view,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.explore.base import Explorer, choice, percent, slider
+from voomkit.explore.base import Explorer, choice, panels, percent, slider
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.design import Design, model_matrix
@@ -18,7 +18,6 @@ from voomkit.method.steps.tables import top_table
 from voomkit.method.steps.time_course import peak_times, sample_times, time_trends
 from voomkit.method.steps.voom_fit import voom_lm_fit
 from voomkit.plots.lessons.time_course import gene_trend, peak_counts, trend_bundle
-from voomkit.plots.theme import beside
 
 _MOST_DF = 8
 _TOP = 10
@@ -60,7 +59,7 @@ def time_model(
             f"{len(hits):,} of {len(adjusted):,} genes have a trend.\nThe {curve} takes {df} df, and leaves "
             f"{fitted.design.df_residual} to estimate each gene's variance."
         )
-        return beside(gene_trend(fitted, gene, time), counts), readout
+        return panels(gene_trend(fitted, gene, time), counts), readout
 
     return Explorer(
         view,
@@ -80,7 +79,7 @@ def peak_genes(fit: ModeratedFit, table: pd.DataFrame, time: str, fdr: float = 0
         here = table[peaks == peak]
         best = here.index[:_TOP]
         gene = best[min(rank, len(best)) - 1]
-        chart = beside(
+        chart = panels(
             trend_bundle(trends.loc[best], gene, "The strongest trends"),
             gene_trend(fit, gene, time, "The chosen gene"),
         )
