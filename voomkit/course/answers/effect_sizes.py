@@ -1,0 +1,42 @@
+"""Lesson 17."""
+
+import numpy as np
+import pandas as pd
+
+from voomkit.course.exercises import Answer
+from voomkit.method.steps.ebayes import ModeratedFit
+from voomkit.method.steps.tables import treat
+
+
+def shrunken_change() -> Answer:
+    """An estimate of 3 with a standard error of 1, under a prior SD of 0.5."""
+    mistakes = {
+        3 * 0.5 / 1.5: "The formula takes variances, so square the prior SD.",
+        3 * 0.8: "That is the part that is taken away. The prior's variance goes on top of the fraction.",
+        0.2: "That is the fraction that is kept; multiply the estimate by it.",
+    }
+    return Answer(0.6, "the fraction kept is the prior's variance over the sum of both variances.", mistakes)
+
+
+def wrong_signs(hits: pd.DataFrame) -> Answer:
+    mistakes = {
+        hits["lfsr"].mean(): "That is the fraction of the list. Add the chances up to get a number of genes.",
+        hits["adj_p_value"].sum(): "An adjusted p-value describes a whole list, and is not one gene's chance.",
+    }
+    return Answer(hits["lfsr"].sum(), "each gene adds its own chance of a wrong sign, its lfsr.", mistakes)
+
+
+def beyond_fourfold(fit: ModeratedFit, contrast: str, fdr: float) -> Answer:
+    hits = {lfc: int((treat(fit, contrast, lfc)["adj_p_value"] < fdr).sum()) for lfc in (1, 2, 4)}
+    mistakes = {hits[1]: "That is for twofold.", hits[4]: "lfc is in log2 units, so 4 means sixteenfold."}
+    return Answer(hits[2], "lfc is the log2 of the fold change.", mistakes)
+
+
+def t_of_difference() -> Answer:
+    """Changes of 1 and 0.6, each with a standard error of 0.4."""
+    mistakes = {
+        0.4 / 0.8: "Variances add, and standard errors do not.",
+        0.4 / 0.32: "That divides by the variance; take its square root.",
+        1: "Both estimates are uncertain, so their difference is more uncertain than either.",
+    }
+    return Answer(0.4 / np.hypot(0.4, 0.4), "add the two variances, and take the square root.", mistakes)
