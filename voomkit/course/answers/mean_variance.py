@@ -16,6 +16,15 @@ def toy_factor() -> Answer:
     return Answer(0.4, "each unchanged gene has the same fraction of its healthy count.", mistakes)
 
 
+def change_by_spike_ins() -> Answer:
+    """After TMM, the spike-ins have a log2 fold change of 1.5 and a gene one of 0.5."""
+    mistakes = {
+        0.5: "The spike-ins did not really change, so TMM's zero is in the wrong place.",
+        2: "The spike-ins seem too high, and so does every gene. Take the bias away.",
+    }
+    return Answer(-1.0, "the spike-ins' true change is 0, so all that they show is bias.", mistakes)
+
+
 def cv_at_depth() -> Answer:
     """A gene at 2 CPM with a biological CV of 0.2, in libraries of 10 million reads."""
     return Answer(
