@@ -21,7 +21,9 @@ def shrunken_change() -> Answer:
 def wrong_signs(hits: pd.DataFrame) -> Answer:
     mistakes = {
         hits["lfsr"].mean(): "That is the fraction of the list. Add the chances up to get a number of genes.",
-        hits["adj_p_value"].sum(): "An adjusted p-value describes a whole list, and is not one gene's chance.",
+        hits[
+            "adj_p_value"
+        ].sum(): "An adjusted p-value describes a whole list, and is not one gene's chance.",
     }
     return Answer(hits["lfsr"].sum(), "each gene adds its own chance of a wrong sign, its lfsr.", mistakes)
 

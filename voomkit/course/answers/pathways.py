@@ -11,7 +11,9 @@ def expected_hits() -> Answer:
         3.6: "Count only tested genes, both in the set and in the background.",
         0.05: "That is the chance for one gene; multiply it by the size of the set.",
     }
-    return Answer(4.0, "multiply the set's tested genes by the fraction of tested genes that are hits.", mistakes)
+    return Answer(
+        4.0, "multiply the set's tested genes by the fraction of tested genes that are hits.", mistakes
+    )
 
 
 def enrichment_score() -> Answer:
