@@ -9,7 +9,7 @@ import pandas as pd
 
 from voomkit.errors import InputError, require_choice
 from voomkit.inputs.counts import Counts
-from voomkit.inputs.gene_ids import find_gene
+from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.numerics.lowess import lowess
 from voomkit.method.steps.expression import cpm
 from voomkit.method.steps.linear_model import Fit, lm_fit
