@@ -14,7 +14,7 @@ import pytest
 
 import voomkit as vk
 from voomkit.cli import main
-from voomkit.datasets import download, parsers
+from voomkit.datasets import download
 from voomkit.datasets.download import DataUnavailable, Source, fetch
 
 # "nan" is a fly gene, and "NA" must survive too.
@@ -68,8 +68,16 @@ def source(server, monkeypatch, tmp_path):
     monkeypatch.setenv("VOOMKIT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(download, "registry", lambda: {source.file: source})
-    monkeypatch.setitem(parsers.PARSERS, source.file, parsers._counts_table)
+    monkeypatch.setattr(download, "_r_objects", toy_objects)
     return source
+
+
+def toy_objects(path):
+    return {"toy": SimpleNamespace(counts=pd.read_csv(path, sep="\t", index_col=0, keep_default_na=False))}
+
+
+def toy_counts(file):
+    return download.r_table(file, "toy/counts")
 
 
 @pytest.fixture(autouse=True)
@@ -165,7 +173,7 @@ def test_a_damaged_cache_is_replaced(source):
 
 def test_the_data_folder_comes_first_and_is_not_written_to(source, server, folder):
     (folder / source.file).write_bytes(CONTENT)
-    assert len(download.tables(source.file)["counts"]) == 502
+    assert len(toy_counts(source.file)) == 502
     assert server.requests == 0
     assert files_in(folder) == [source.file]
 
@@ -189,32 +197,33 @@ def test_offline_makes_no_request_and_points_out_a_mistyped_folder(source, serve
 
 
 def test_the_parsed_form_is_reused_and_equals_the_first_load(source, monkeypatch):
-    first = download.tables(source.file)["counts"]
-    monkeypatch.delitem(parsers.PARSERS, source.file)
-    pd.testing.assert_frame_equal(download.tables(source.file)["counts"], first)
+    first = toy_counts(source.file)
+    assert list(download.r_table(source.file, "toy/counts", second="b")) == ["second"]
+    monkeypatch.delattr(download, "_r_objects")
+    pd.testing.assert_frame_equal(toy_counts(source.file), first)
     assert first.loc[["nan", "NA"]].to_numpy().tolist() == [[1, 2], [3, 4]]
 
 
 def test_a_truncated_parsed_form_is_rebuilt(source, tmp_path):
-    first = download.tables(source.file)["counts"]
+    first = toy_counts(source.file)
     (entry,) = (tmp_path / "cache" / "parsed").iterdir()
     entry.write_bytes(entry.read_bytes()[:100])
-    pd.testing.assert_frame_equal(download.tables(source.file)["counts"], first)
+    pd.testing.assert_frame_equal(toy_counts(source.file), first)
     assert entry.stat().st_size > 100
 
 
 def test_an_unwritable_cache_matters_only_for_downloads(source, folder, tmp_path):
     (tmp_path / "cache").write_bytes(b"a file in the way")
     with pytest.raises(DataUnavailable, match="VOOMKIT_CACHE"):
-        download.tables(source.file)
+        toy_counts(source.file)
     (folder / source.file).write_bytes(CONTENT)
-    assert len(download.tables(source.file)["counts"]) == 502
+    assert len(toy_counts(source.file)) == 502
 
 
 def test_simultaneous_first_loads_agree(source, tmp_path):
     with ThreadPoolExecutor(4) as pool:
-        loaded = list(pool.map(download.tables, [source.file] * 4))
-    assert [tables["counts"].to_numpy().sum() for tables in loaded] == [10 + 11 * 500] * 4
+        loaded = list(pool.map(toy_counts, [source.file] * 4))
+    assert [table.to_numpy().sum() for table in loaded] == [10 + 11 * 500] * 4
     assert len(files_in(tmp_path)) == 2
 
 

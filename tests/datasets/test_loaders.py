@@ -10,7 +10,6 @@ from offline import switch_off_downloads
 import voomkit as vk
 from voomkit.datasets.annotation import aliases
 from voomkit.datasets.download import registry
-from voomkit.datasets.parsers import PARSERS
 from voomkit.resources import DATA
 
 
@@ -85,9 +84,8 @@ def test_the_quantifiers_truth_has_the_sign_of_the_values(dataset):
     assert change[-1] < -1 and abs(change[0]) < 0.05 and change[1] > 1
 
 
-def test_every_file_is_pinned_parsed_and_credited():
+def test_every_file_is_pinned_and_credited():
     credits = (DATA / "README.md").read_text(encoding="utf-8")
-    assert registry().keys() == PARSERS.keys()
     for source in registry().values():
         assert re.fullmatch(r"https://.+/[0-9a-f]{40}/.+", source.url)
         assert f"`{source.file}`" in credits

@@ -1,5 +1,6 @@
 """Real datasets: some bundled, the rest downloaded on first use."""
 
+# ruff: noqa: F401
 from voomkit.datasets.annotation import human_symbols
 from voomkit.datasets.download import DataUnavailable, download_to
 from voomkit.datasets.sets import (
@@ -27,28 +28,4 @@ from voomkit.datasets.studies import (
     smchd1,
 )
 
-__all__ = [
-    "DataUnavailable",
-    "airway",
-    "bottomly",
-    "download_to",
-    "drosophila",
-    "encode",
-    "ercc",
-    "fly_go",
-    "human_go",
-    "human_hallmark",
-    "human_reactome",
-    "human_symbols",
-    "mammary",
-    "mouse_go",
-    "mouse_reactome",
-    "muscle",
-    "nigerian",
-    "pasilla",
-    "pasilla_files",
-    "quantifiers",
-    "seqc",
-    "sex_gene_sets",
-    "smchd1",
-]
+__all__ = [name for name, value in globals().items() if callable(value)]

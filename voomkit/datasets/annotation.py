@@ -1,6 +1,7 @@
 """Human and mouse genes by Ensembl id, Entrez id and symbol."""
 
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -8,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from voomkit.datasets.download import MOUSE_FILES, DataUnavailable, fetch, registry, tables
+from voomkit.datasets.download import MOUSE_FILES, DataUnavailable, path_of, r_table
 from voomkit.inputs.counts import Expression, require_counts
 from voomkit.inputs.gene_ids import unversioned
 from voomkit.resources import DATA
@@ -16,7 +17,7 @@ from voomkit.resources import DATA
 Data = TypeVar("Data", bound=Expression)
 
 _ID = re.compile(r"(?P<entrez>[0-9]{1,10})|(?P<ensembl>ENS[A-Z]+[0-9]{11}.*)")
-_ENSEMBL_SPECIES = {"ENSG0": "human", "ENSMUSG0": "mouse"}
+_ENSEMBL_SPECIES = {"ENSG": "human", "ENSMUSG": "mouse"}
 _LOWEST_MOUSE_ENTREZ = 11287
 _SOURCES = {"human": "Entrez Gene and Ensembl, 2022", "mouse": "Ensembl and Entrez Gene, for GRCm38"}
 
@@ -53,7 +54,7 @@ def add_symbols(data: Data) -> Data:
 
 def annotation(species: str) -> pd.DataFrame:
     """Columns `ensembl`, `entrez` and `symbol`. An Ensembl id has one row; either id may be missing."""
-    return _human() if species == "human" else _mouse(*(fetch(registry()[file]) for file in MOUSE_FILES))
+    return _human() if species == "human" else _mouse(*map(path_of, MOUSE_FILES))
 
 
 def human_symbols() -> pd.Series:
@@ -62,6 +63,12 @@ def human_symbols() -> pd.Series:
     return pd.Series(
         genes["symbol"].tolist(), pd.Index(genes["ensembl"].tolist(), name="gene_id"), name="symbol"
     )
+
+
+def ensembl_genes(genome: str) -> pd.DataFrame:
+    """Columns `ensembl`, `symbol` and `entrez` for "grcm38" or "bdgp6", with a row for each pair of ids."""
+    genes = r_table(f"{genome}.rda", genome, ensembl="ensgene", symbol="symbol", entrez="entrez")
+    return genes.assign(entrez=genes["entrez"].map("{:.0f}".format, "ignore")).reset_index(drop=True)
 
 
 def aliases(genes: pd.DataFrame) -> pd.Series:
@@ -98,11 +105,8 @@ def commonest_kind(names: list[str]) -> str:
 def species_of(ids: list[str]) -> str | None:
     """The species, "human" or "mouse", whose Ensembl gene ids or Entrez ids most of these are."""
     if commonest_kind(ids) != "entrez":
-        shares = {
-            name: np.mean([gene.startswith(prefix) for gene in ids])
-            for prefix, name in _ENSEMBL_SPECIES.items()
-        }
-        return next((name for name, share in shares.items() if share > 0.5), None)
+        found = Counter(gene.partition("0")[0] for gene in ids if "0" in gene)
+        return next((name for start, name in _ENSEMBL_SPECIES.items() if found[start] > len(ids) / 2), None)
     numbers = numbers_in(ids)
     if len(numbers) > 2 and len(numbers) > 0.95 * (np.ptp(numbers) + 1):  # row numbers
         return None
@@ -120,10 +124,10 @@ def numbers_in(names: list[str]) -> np.ndarray:
 def _are_entrez(numbers: np.ndarray, species: str) -> bool:
     """Most small numbers are some gene's id, so real ids must be known more often than their neighbours are."""
     known = annotation(species)["entrez"].dropna().to_numpy(np.int64)
-    shares = np.isin(numbers + np.arange(-2, 3)[:, None], known).mean(axis=1)
-    beyond_chance = shares[2] - np.delete(shares, 2).mean()
+    fractions = np.isin(numbers + np.arange(-2, 3)[:, None], known).mean(axis=1)
+    beyond_chance = fractions[2] - np.delete(fractions, 2).mean()
     five_standard_errors = 2.5 / np.sqrt(len(numbers))
-    return bool(shares[2] > 0.95 or beyond_chance > max(0.1, five_standard_errors))
+    return bool(fractions[2] > 0.95 or beyond_chance > max(0.1, five_standard_errors))
 
 
 @cache
@@ -134,9 +138,12 @@ def _human() -> pd.DataFrame:
 
 @cache
 def _mouse(*paths: Path) -> pd.DataFrame:
-    """Ensembl's table has no Entrez id for most non-coding genes; the Smchd1 study's table supplies those."""
-    genes, more = (tables(path.name)["genes"] for path in paths)
-    genes = genes.rename_axis("ensembl").reset_index()
+    """Ensembl's table has no Entrez id for most non-coding genes; the Smchd1 study's table supplies those.
+
+    `paths` are the two files, so that the result is kept for as long as they stay where they are.
+    """
+    genes = ensembl_genes("grcm38")
+    more = r_table("lymphomaRNAseq.rda", "lymphomaRNAseq/genes", symbol="Symbols")
     genes = genes.iloc[np.lexsort((genes["entrez"].astype(float), genes["ensembl"].to_numpy(str)))]
     genes = genes.drop_duplicates("ensembl")  # the lowest Entrez id is the established gene, as for human
     more = more.loc[~more.index.isin(genes["entrez"]), "symbol"].dropna().rename_axis("entrez").reset_index()

@@ -1,4 +1,4 @@
-"""Registered files, from the folder named by VOOMKIT_DATA, the cache or their pinned URL, and their tables."""
+"""Registered files, which come from the folder named by VOOMKIT_DATA, the cache or their pinned URL."""
 
 import csv
 import hashlib
@@ -8,24 +8,21 @@ import random
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 from uuid import uuid4
 
 import pandas as pd
 from platformdirs import user_cache_path
 
-from voomkit.datasets import parsers
-from voomkit.datasets.parsers import Tables
 from voomkit.errors import InputError, require_choice
 from voomkit.resources import DATA
 from voomkit.staging import checksum
-
-if TYPE_CHECKING:
-    from requests import Response
 
 MOUSE_FILES = ("grcm38.rda", "lymphomaRNAseq.rda")  # the mouse annotation
 
@@ -100,37 +97,40 @@ def download_to(folder: str | Path, datasets: Iterable[str] | None = None) -> li
     return [folder / source.file for source in sources]
 
 
-def tables(file: str) -> Tables:
-    """The tables in a registered file. They are cached, because reading R's formats takes seconds.
+def path_of(file: str) -> Path:
+    return fetch(registry()[file])
 
-    The cache is JSON, which no upgrade of pandas can break. An entry is named after the file's checksum and the
-    parsers' code, so it is never stale.
+
+def r_table(file: str, place: str, **columns: str) -> pd.DataFrame:
+    """A table in an R data file, at a place such as "eset/phenoData/data". `columns` picks some, as new="old".
+
+    Reading R's formats takes seconds, so the table is cached as JSON, which no upgrade of pandas can break. An
+    entry is named after the file's checksum, the request and this code, so it is never stale.
     """
-    source = registry()[file]
-    path = fetch(source)
-    code = Path(parsers.__file__).read_bytes() + Path(__file__).read_bytes()
-    key = hashlib.sha256(source.sha256.encode() + code).hexdigest()[:16]
+    path, request = path_of(file), f"{registry()[file].sha256} {place} {columns}"
+    key = hashlib.sha256(request.encode() + Path(__file__).read_bytes()).hexdigest()[:16]
     entry = cache_folder() / "parsed" / f"{file}.{key}.json"
     with suppress(OSError, ValueError):
-        return _from_json(entry.read_text(encoding="utf-8"))
-    text = _to_json(parsers.PARSERS[file](path))
+        return pd.DataFrame(**json.loads(entry.read_text(encoding="utf-8")))
+    part = _r_objects(path)
+    for name in place.split("/"):
+        part = part[name] if isinstance(part, Mapping) else getattr(part, name)
+    table = part.to_pandas() if hasattr(part, "to_pandas") else pd.DataFrame(part)
+    names = columns or {str(name): name for name in table}
+    data = {new: table[old].to_numpy(object, na_value=None).tolist() for new, old in names.items()}
+    text = json.dumps({"index": table.index.tolist(), "data": data}, separators=(",", ":"))
     with suppress(OSError), replacing(entry) as partial:  # a read-only cache costs time and nothing else
         partial.write_text(text, encoding="utf-8")
-    return _from_json(text)  # so that the first load equals every later one
+    return pd.DataFrame(**json.loads(text))  # so that the first load equals every later one
 
 
-def _to_json(parsed: Tables) -> str:
-    def plain(table: pd.DataFrame) -> dict:
-        columns = {
-            str(name): column.to_numpy(object, na_value=None).tolist() for name, column in table.items()
-        }
-        return {"index": table.index.tolist(), "data": columns}
+@lru_cache(maxsize=1)  # a dataset takes several tables from one file
+def _r_objects(path: Path) -> Any:
+    import rdata
 
-    return json.dumps({name: plain(table) for name, table in parsed.items()}, separators=(",", ":"))
-
-
-def _from_json(text: str) -> Tables:
-    return {name: pd.DataFrame(**table) for name, table in json.loads(text).items()}
+    # rdata warns of each Bioconductor class that it leaves as raw fields.
+    with warnings.catch_warnings(action="ignore"):
+        return rdata.read_rda(path)
 
 
 @contextmanager
@@ -148,20 +148,23 @@ def replacing(path: Path) -> Iterator[Path]:
 def _download(source: Source, target: Path) -> None:
     """Try again if the server is busy or a transfer breaks off. With no connection at all, fail at once."""
     import requests
-    from urllib3.exceptions import MaxRetryError
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader, MaxRetryError
 
     waited = 0.0
     for attempt in range(1, ATTEMPTS + 1):
+        asked = 0.0  # the pause that the server asks for
         try:
             _transfer(source, target)
             return
         except requests.HTTPError as error:
             reason = f"the server answered HTTP {error.response.status_code}"
-            asked = _retry_after(error.response)
+            with suppress(InvalidHeader):
+                asked = Retry().parse_retry_after(error.response.headers.get("Retry-After", "0"))
             if error.response.status_code not in _TRY_AGAIN:
                 break
         except requests.RequestException as error:
-            reason, asked = "the connection failed, stalled or broke off", 0
+            reason = "the connection failed, stalled or broke off"
             if isinstance(error.__context__, MaxRetryError):  # the server was never reached
                 break
         except OSError as error:
@@ -194,17 +197,6 @@ def _transfer(source: Source, target: Path) -> None:
                 shown.write(chunk)
         if not source.is_at(partial):
             raise _unavailable(source, "what arrived has the wrong checksum, as a wifi login page would")
-
-
-def _retry_after(response: "Response") -> float:
-    """The seconds that the server asks for, as a number or a date; 0 if it does not."""
-    from urllib3 import Retry
-    from urllib3.exceptions import InvalidHeader
-
-    try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    except InvalidHeader:
-        return 0
 
 
 def _data_folder() -> Path | None:

@@ -1,11 +1,15 @@
 """Collections of gene sets. data/README.md has the credits."""
 
 import gzip
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from itertools import chain
 
-from voomkit.datasets.annotation import human_symbols
-from voomkit.datasets.download import tables
+import pandas as pd
+
+from voomkit.datasets.annotation import ensembl_genes, human_symbols
+from voomkit.datasets.download import path_of, r_table
+from voomkit.inputs.reading.gene_sets import go_processes
 from voomkit.resources import DATA
 
 HUMAN_HALLMARK = "h.all.v7.0.symbols.gmt"
@@ -32,31 +36,32 @@ def human_go(genes: Iterable[str] = ()) -> dict[str, list[str]]:
 
 def human_hallmark() -> dict[str, list[str]]:
     """The 50 hallmark sets of MSigDB 7.0 (Liberzon et al. 2015), as name -> human gene symbols."""
-    return _terms(HUMAN_HALLMARK)
+    return _gmt(HUMAN_HALLMARK)
 
 
 def human_reactome() -> dict[str, list[str]]:
     """Human Reactome pathways of every size (2022), as pathway -> gene symbols."""
-    return _terms(HUMAN_REACTOME)
+    return _gmt(HUMAN_REACTOME)
 
 
 def mouse_go() -> dict[str, list[str]]:
     """Mouse GO biological processes of 10 to 500 genes (2015), as term -> Entrez ids."""
-    return _terms(MOUSE_GO)
+    sets = go_processes(_go_terms(MOUSE_GO, "go_id"))  # the file lacks the genes of each term's descendants
+    return {name: sorted(genes, key=int) for name, genes in sets.items() if 10 <= len(genes) <= 500}
 
 
 def mouse_reactome() -> dict[str, list[str]]:
     """Mouse Reactome pathways of every size, as pathway -> Entrez ids."""
-    return _terms(MOUSE_REACTOME)
+    return _gmt(MOUSE_REACTOME, lambda name: name.partition("_")[2].replace("_", " "))  # 1221633_Meiosis
 
 
 def fly_go() -> dict[str, list[str]]:
     """Fly GO biological processes of every size (2015), as term -> FlyBase ids."""
-    links = tables("bdgp6.rda")["genes"]["entrez"].dropna()
-    ids = _grouped(links.tolist(), links.index.tolist())
+    links = ensembl_genes("bdgp6").dropna(subset="entrez")
+    ids = _grouped(links["entrez"].tolist(), links["ensembl"].tolist())
     sets = {
         term: sorted({gene for entrez in members for gene in ids.get(entrez, ())})
-        for term, members in _terms(FLY_GO).items()
+        for term, members in _go_terms(FLY_GO, "go_term").items()
     }
     return {term: genes for term, genes in sets.items() if genes}
 
@@ -64,12 +69,21 @@ def fly_go() -> dict[str, list[str]]:
 def sex_gene_sets() -> dict[str, list[str]]:
     """Ensembl ids of male-specific Y genes (Skaletsky et al. 2003) and of X genes that escape inactivation
     (Carrel and Willard 2005)."""
-    stored = tables("genderGenes.rda")
-    return {"Y": stored["msYgenes"].index.tolist(), "X escape": stored["XiEgenes"].index.tolist()}
+    places = {"Y": "msYgenes", "X escape": "XiEgenes"}
+    return {name: r_table("genderGenes.rda", place).iloc[:, 0].tolist() for name, place in places.items()}
 
 
-def _terms(file: str) -> dict[str, list[str]]:
-    return {str(term): members.split("|") for term, members in tables(file)["terms"]["genes"].items()}
+def _go_terms(file: str, key: str) -> dict[str, list[str]]:
+    terms = pd.read_csv(path_of(file), sep="\t", index_col=key, dtype=str)
+    return terms.loc[terms["go_domain"] == "biological_process", "genes"].str.split("|").to_dict()
+
+
+def _gmt(file: str, as_words: Callable[[str], str] = str) -> dict[str, list[str]]:
+    """Where two sets have the same name, each is followed by its id in brackets."""
+    rows = [line.split("\t") for line in path_of(file).read_text(encoding="utf-8").splitlines()]
+    names = [as_words(row[0]).strip() for row in rows]
+    uses = Counter(names)
+    return {name if uses[name] == 1 else f"{name} ({row[1]})": row[2:] for name, row in zip(names, rows)}
 
 
 def _grouped(keys: list[str], values: list[str]) -> dict[str, list[str]]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.datasets.annotation import human_symbols, symbols_of
-from voomkit.datasets.download import tables
+from voomkit.datasets.annotation import ensembl_genes, human_symbols, symbols_of
+from voomkit.datasets.download import path_of, r_table
 from voomkit.datasets.quantifications import Quantifications
 from voomkit.inputs.counts import Counts
 from voomkit.resources import DATA
@@ -48,8 +48,9 @@ def nigerian() -> Counts:
     38,415 genes by 69 samples. Sample column: `sex` (`male`, `female`). Gene columns: `symbol` and
     `chromosome`, missing for genes that are not in Ensembl 63.
     """
-    stored = tables("pickrell1.rda")
-    return _counts(stored["counts"], stored["samples"], tables("annotEnsembl63.rda")["genes"])
+    counts, samples = _expression_set("pickrell1.rda", "pickrell1.eset", sex="gender")
+    genes = r_table("annotEnsembl63.rda", "annotEnsembl63", symbol="Symbol", chromosome="Chr")
+    return _counts(counts, samples, genes)
 
 
 def drosophila() -> Counts:
@@ -58,16 +59,13 @@ def drosophila() -> Counts:
     14,869 genes by 12 samples. Sample column: `hours` (2 to 24, the end of the window).
     Gene column: `symbol`.
     """
-    counts = tables("modencodefly_pooledreps_count_table.txt")["counts"]
-    stages = tables("modencodefly_phenodata.txt")["samples"]["stage"][counts.columns]
+    counts = _text_table("modencodefly_pooledreps_count_table.txt")
+    stages = _text_table("modencodefly_phenodata.txt", " ")["stage"][counts.columns]
     hours = stages[stages.str.startswith("Embryos")].str[-2:].astype(int)
     names = [f"{end - 2}-{end}h" for end in hours]
-    genes = tables("bdgp6.rda")["genes"]
-    return _counts(
-        counts[hours.index].set_axis(names, axis=1),
-        pd.DataFrame({"hours": hours.to_numpy()}, names),
-        genes.loc[~genes.index.duplicated(), ["symbol"]],
-    )
+    samples = pd.DataFrame({"hours": hours.to_numpy()}, names)
+    genes = ensembl_genes("bdgp6").drop_duplicates("ensembl").set_index("ensembl")[["symbol"]]
+    return _counts(counts[hours.index].set_axis(names, axis=1), samples, genes)
 
 
 def smchd1() -> Counts:
@@ -76,10 +74,12 @@ def smchd1() -> Counts:
     27,179 genes by 7 samples, `S1` to `S7` as the paper numbers them. Sample column: `genotype` (`mutant`,
     `WT`). Gene columns: `symbol`, `name`, `chromosome`.
     """
-    stored = tables("lymphomaRNAseq.rda")
-    names = {file: f"S{number}" for number, file in enumerate(stored["counts"].columns, 1)}
-    samples = stored["samples"].rename(index=names).replace("Smchd1-null", "mutant")
-    return _counts(stored["counts"].rename(columns=names), samples, stored["genes"])
+    file = "lymphomaRNAseq.rda"
+    counts = r_table(file, "lymphomaRNAseq/counts")
+    samples = r_table(file, "lymphomaRNAseq/samples", genotype="genotype").replace("Smchd1-null", "mutant")
+    genes = r_table(file, "lymphomaRNAseq/genes", symbol="Symbols", name="GeneName", chromosome="Chr")
+    names = {name: f"S{number}" for number, name in enumerate(counts.columns, 1)}
+    return _counts(counts.rename(columns=names), samples.rename(index=names), genes)
 
 
 def mammary() -> Counts:
@@ -88,7 +88,7 @@ def mammary() -> Counts:
     27,179 genes, by Entrez id, by 12 samples. Sample columns: `cell` (`basal`, `luminal`), `stage` (`virgin`,
     `pregnant`, `lactate`) and `group` (both, as in `basal.virgin`). Gene column: `symbol`.
     """
-    counts, samples = (tables(file)["table"] for file in ("gse60450_counts.csv.gz", "gse60450_targets.csv"))
+    counts, samples = (_text_table(file, ",") for file in ("gse60450_counts.csv.gz", "gse60450_targets.csv"))
     ids = counts.index.astype(str)
     genes = pd.DataFrame({"symbol": symbols_of(ids.tolist(), "mouse")}, ids)
     return _counts(counts.set_axis(ids), samples.set_axis(["cell", "stage", "group"], axis=1), genes)
@@ -100,8 +100,13 @@ def muscle() -> Counts:
     37,682 genes, by symbol, by 111 biopsies. Sample columns: `subject`, `group` (`NGT`, normal glucose
     tolerance; `T2D`) and `time` (`basal`, before exercise; `post`, just after it; `rec`, 3 hours later).
     """
-    stored = tables("pillon_counts.rda")
-    return _counts(stored["counts"], stored["samples"].assign(subject="man" + stored["samples"]["subject"]))
+    file, kept = (
+        "pillon_counts.rda",
+        {"name": "seq_sample_id", "subject": "id", "group": "group", "time": "time"},
+    )
+    counts = r_table(file, "pillon_counts/countdata").groupby("geneid", sort=False).sum()  # TRNAV-CAC repeats
+    samples = r_table(file, "pillon_counts/metadata", **kept).set_index("name")
+    return _counts(counts, samples.assign(subject="man" + samples["subject"]))
 
 
 def bottomly() -> Counts:
@@ -109,8 +114,9 @@ def bottomly() -> Counts:
 
     36,536 genes by 21 samples. Sample columns: `strain` (`C57BL/6J`, `DBA/2J`) and `batch` (the flow cell).
     """
-    stored = tables("bottomly_eset.RData")
-    return _counts(stored["counts"], stored["samples"].assign(batch="flowcell" + stored["samples"]["batch"]))
+    kept = {"strain": "strain", "batch": "experiment.number"}
+    counts, samples = _expression_set("bottomly_eset.RData", "bottomly.eset", **kept)
+    return _counts(counts, samples.assign(batch="flowcell" + samples["batch"]))
 
 
 def seqc() -> Counts:
@@ -119,7 +125,7 @@ def seqc() -> Counts:
     21,711 rows by 10 samples: genes by symbol, and the 92 spike-ins of `ercc()`. Sample column: `rna` (`A`,
     universal human reference; `B`, brain).
     """
-    counts = tables("GSE49712_HTSeq.txt.gz")["counts"].drop(_HTSEQ_SUMMARY)
+    counts = _text_table("GSE49712_HTSeq.txt.gz").drop(_HTSEQ_SUMMARY)
     samples = pd.DataFrame({"rna": counts.columns.str[0]}, counts.columns)
     return _counts(counts, samples, separate_libraries=True)
 
@@ -129,7 +135,9 @@ def ercc() -> pd.DataFrame:
 
     Columns: `A` and `B` (attomoles per microlitre), `ratio` (A to B, as text), `log_fc` (log2 of A over B).
     """
-    mixes = tables("ERCC.RData")["mixes"].rename_axis("gene_id")
+    kept = {"ratio": "Subpool", "A": "Mix1Conc.Attomoles_ul", "B": "Mix2Conc.Attomoles_ul"}
+    mixes = r_table("ERCC.RData", "ERCCMix1and2", gene_id="ERCC.AMB.Expected", **kept)
+    mixes = mixes.set_index("gene_id").dropna()
     nominal = [np.log2(float(a) / float(b)) for a, b in mixes["ratio"].str.split(":")]
     return mixes.assign(log_fc=nominal)
 
@@ -139,7 +147,7 @@ def encode() -> Counts:
 
     The 21,711 rows of `seqc()` by 10 samples. Sample column: `cell` (`GM12892`, `H1-hESC`, `MCF-7`).
     """
-    counts = tables("GSE49712_ENCODE_HTSeq.txt")["counts"]
+    counts = _text_table("GSE49712_ENCODE_HTSeq.txt")
     return _counts(counts, pd.DataFrame({"cell": counts.columns.str.split("_").str[0]}, counts.columns))
 
 
@@ -149,19 +157,33 @@ def quantifiers() -> Quantifications:
     15,776 transcripts. Sample column: `condition` (`A`, `B`). Feature columns: `gene`, `chromosome`,
     `housekeeping`, `change` (`none`, `twofold`, `on/off`) and `sign` (+1 where B is truly higher).
     """
-    stored = tables("simdata.RData")
-    condition = stored["samples"]["condition"].map({1: "A", 2: "B"})
+    file = "simdata.RData"
+    condition = r_table(file, "simdata/samp")["condition"].map({1: "A", 2: "B"})
     names = pd.Index(condition + (condition.groupby(condition).cumcount() + 1).astype(str), name="sample")
-    features = stored["features"].rename_axis("transcript").astype({"sign": int})
-    changes = {"null": "none", "up.down": "twofold", "off.on": "on/off"}
-    return Quantifications(
-        {
-            name: stored[name].set_axis(names, axis=1).loc[features.index]
-            for name in ("RSEM", "Flux Capacitor")
-        },
-        condition.set_axis(names).to_frame(),
-        features.assign(change=features["change"].map(changes)),
-    )
+    kept = {
+        "gene": "gene",
+        "chromosome": "chr",
+        "housekeeping": "house",
+        "change": "fcstatus",
+        "sign": "fcsign",
+    }
+    features = r_table(file, "simdata/meta", transcript="tx", **kept).set_index("transcript")
+    changes = features["change"].map({"null": "none", "up.down": "twofold", "off.on": "on/off"})
+    values = {
+        name: r_table(file, f"simdata/quant/{key}").set_axis(names, axis=1).loc[features.index]
+        for name, key in [("RSEM", "rsem"), ("Flux Capacitor", "fluxcapacitor")]
+    }
+    features = features.assign(change=changes).astype({"sign": int})
+    return Quantifications(values, condition.set_axis(names).to_frame(), features)
+
+
+def _text_table(file: str, delimiter: str = "\t") -> pd.DataFrame:
+    return pd.read_csv(path_of(file), sep=delimiter, index_col=0, keep_default_na=False)
+
+
+def _expression_set(file: str, name: str, **columns: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The counts, and some columns of the sample sheet, of a Bioconductor ExpressionSet."""
+    return r_table(file, f"{name}/assayData/exprs"), r_table(file, f"{name}/phenoData/data", **columns)
 
 
 def _counts(
