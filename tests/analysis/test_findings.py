@@ -106,6 +106,18 @@ def test_outlier_is_the_noisy_one_of_its_pair(airway):
     assert "swap" not in findings
 
 
+def test_an_outlier_of_another_kind_is_put_down_to_its_column(airway):
+    counts = airway.counts.copy()
+    counts["SRR1039513"] *= 2 ** np.random.default_rng(0).normal(0, 1.5, len(counts))
+    data = with_counts(airway, counts.round())
+    sheet = data.samples.assign(rin=np.arange(8) / 3 + 7, kit="polyA")
+    for sample, is_named in [("SRR1039513", True), ("SRR1039508", False)]:
+        odd = relabelled(data.replace(samples=sheet), "kit", **{sample: "ribozero"})
+        text = " ".join(repr(found(odd, *AIRWAY)["outlier"]).split())
+        assert ("likely cause is the sheet's column kit" in text) == is_named
+        assert not re.search("ribozero|polyA|column rin", text)
+
+
 def test_two_outliers_do_not_mask_each_other():
     data = vk.simulate.liu_2015(0, n_genes=3000, replicates=5, noise=10, noisy=["A1", "B2"]).data
     data = data.replace(samples=data.samples[["group"]])

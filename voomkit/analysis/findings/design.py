@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 from voomkit.analysis.findings.finding import Finding, in_words
-from voomkit.analysis.findings.samples import Evidence
+from voomkit.analysis.findings.samples import Evidence, unused_columns
 from voomkit.analysis.result import Analysis
 from voomkit.errors import option
 from voomkit.method.design.formula import in_formula
@@ -82,7 +82,7 @@ def column_that_explains(
 def _terms(result: Analysis, evidence: Evidence) -> Iterator[_Term]:
     """Each way to add an unused column. Numbers may be amounts or the names of groups, so both are tried."""
     block = result.fit.block
-    for _, values in _unused(result).items():
+    for _, values in unused_columns(result).items():
         groups, rows = as_text(values), np.ones(len(values), bool)
         if block is not None and not varies_within(groups.to_numpy(), block):
             rows = ~block.duplicated().to_numpy()
@@ -223,7 +223,9 @@ def _role(values: pd.Series) -> str | None:
 def confounded_columns(result: Analysis, evidence: Evidence) -> list[Finding]:
     """Columns that are named like a batch, and that never mix the groups of a tested factor."""
     batches = {
-        name: as_text(values) for name, values in _unused(result).items() if _TECHNICAL.search(str(name))
+        name: as_text(values)
+        for name, values in unused_columns(result).items()
+        if _TECHNICAL.search(str(name))
     }
     return [
         Finding(
@@ -280,16 +282,6 @@ def dropped_columns(result: Analysis) -> Iterator[Finding]:
         "Otherwise check that two sample columns do not say the same thing.",
         is_warning=False,
     )
-
-
-def _unused(result: Analysis) -> pd.DataFrame:
-    """The sample columns that are not in the design, and do not group the samples as the block does."""
-    design, block = result.design, result.fit.block
-    rest = design.samples.drop(columns=[*design.factors, *design.covariates])
-    if block is None:
-        return rest
-    codes = block.factorize()[0]
-    return rest.loc[:, [(as_text(values).factorize()[0] != codes).any() for _, values in rest.items()]]
 
 
 def _fall(y: np.ndarray, before: Span, after: Span) -> float:

@@ -11,7 +11,7 @@ from voomkit.analysis.findings.finding import Finding, in_words, samples_are
 from voomkit.analysis.result import Analysis
 from voomkit.errors import option
 from voomkit.inputs.counts import Counts
-from voomkit.method.design.sheet import compared_groups
+from voomkit.method.design.sheet import as_text, compared_groups
 from voomkit.method.design.variables import leave_out
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.span import Span
@@ -73,6 +73,16 @@ class Evidence:
         return replace(self, span=self.span.plus(columns), allowed=(*self.allowed, columns))
 
 
+def unused_columns(result: Analysis) -> pd.DataFrame:
+    """The sample columns that are not in the design, and do not group the samples as the block does."""
+    design, block = result.design, result.fit.block
+    rest = design.samples.drop(columns=[*design.factors, *design.covariates])
+    if block is None:
+        return rest
+    codes = block.factorize()[0]
+    return rest.loc[:, [(as_text(values).factorize()[0] != codes).any() for _, values in rest.items()]]
+
+
 def shallow(result: Analysis) -> Iterator[Finding]:
     if not isinstance(result.data, Counts):
         return
@@ -111,6 +121,10 @@ def outlying(result: Analysis, evidence: Evidence) -> Iterator[Finding]:
     if not ratios:
         return
     doubt = " With only two samples to compare, either could be at fault." if undecided else ""
+    cause = "Look for a cause in the lab records, such as degraded RNA or contamination. Only if you find one"
+    if column := _column_apart(result, list(ratios)):
+        doubt = f" The likely cause is the sheet's column {column}, where no other sample has the same value."
+        cause = f"If a different {column} means that a sample is no replicate of the others"
     remedy = (
         "Sample weights are on, so a noisy sample already counts for less."
         if result.options.weight_method
@@ -121,11 +135,20 @@ def outlying(result: Analysis, evidence: Evidence) -> Iterator[Finding]:
         samples_are(ratios, "stands apart from its group", "stand apart from their groups"),
         f"{max(ratios, key=lambda name: ratios[name])} is {max(ratios.values()):.1f} times as far from its "
         f"replicates as is usual here. That adds noise to every gene and can hide real changes.{doubt}",
-        "Look for a cause in the lab records, such as degraded RNA or contamination. Only if you find one, "
-        f"{leave_out(pd.Index(list(ratios)))}. {remedy}",
+        f"{cause}, {leave_out(pd.Index(list(ratios)))}. {remedy}",
         tuple(ratios),
         is_warning=not result.options.weight_method,
     )
+
+
+def _column_apart(result: Analysis, names: list[str]) -> str | None:
+    """An unused column in which only these samples have their value. Ids and measurements do not count."""
+    for column, values in unused_columns(result).items():
+        text = as_text(values)
+        own, rest = text[text.index.isin(names)], text[~text.index.isin(names)]
+        if not own.isin(["", *rest]).any() and rest.duplicated(keep=False).all():
+            return str(column)
+    return None
 
 
 def _sd_ratios(y: np.ndarray, span: Span, fewest_df: int) -> np.ndarray:
