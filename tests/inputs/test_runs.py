@@ -178,3 +178,10 @@ def test_min_cells_applies_to_deep_cells_but_never_to_lanes(captured, n_sums):
     table = pd.DataFrame(rng.poisson(means)).add_prefix("x")
     sheet = pd.DataFrame({"donor": ["few"] * 2 + list("abcdefgh") * 12}, table.columns)
     assert len(vk.Counts(table, sheet, sum_by="donor").samples) == n_sums
+
+
+def test_min_cells_applies_to_cells_of_a_small_panel_with_few_zeros():
+    rng = np.random.default_rng(0)
+    obs = pd.DataFrame({"donor": ["p"] * 20 + ["q"] * 15 + ["rare"] * 3}).rename(index="cell{}".format)
+    cells = anndata.AnnData(rng.poisson(rng.lognormal(2.5, 0.8, 400), (38, 400)), obs)
+    assert vk.read_counts(cells, sum_by="donor").samples["n_cells"].to_dict() == {"p": 20, "q": 15}

@@ -3,17 +3,15 @@
 from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
 
 from voomkit.errors import InputError, listing, option
 from voomkit.inputs.counts import Counts, Expression
-from voomkit.inputs.runs import FEWEST_CELLS, N_CELLS, sign_of_cells
+from voomkit.inputs.runs import N_CELLS, sign_of_cells
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
 from voomkit.method.design.variables import Grouping, subject_codes
 
 FEWEST_GENES = 20
-DROPOUT_SHARE = 0.15
 
 # Coefficients of variation beyond counting noise.
 LANE_CV = 0.01  # lanes differ by less, and the tightest biological replicates by more
@@ -23,7 +21,6 @@ _CVS = np.geomspace(0.005, 1.28, 25)
 _SURE = 10  # a difference in log likelihood that rules a value out
 _TAIL_DF = 10
 _GENES = 500
-_MOST_CELLS = 200
 _MOST_SAMPLES = 500  # that are compared with all the others
 
 
@@ -49,37 +46,24 @@ def require_separate_libraries(
     )
     groups = np.unique(tested, axis=0, return_inverse=True)[1].ravel()
     blocks = np.arange(len(groups)) if block is None else subject_codes(block, design.samples)
-    counts = data.counts.to_numpy()
-    top = counts[np.argsort(-counts.sum(axis=1), kind="stable")[: 4 * _GENES]]
-    if sign := _sign_of_cells(data, top, groups):
+    counts, names = data.counts.to_numpy(), data.counts.columns
+    if N_CELLS not in data.samples and (
+        sign := sign_of_cells(counts, data.lib_size.to_numpy(), names, groups)
+    ):
         raise InputError(
-            f"The {len(groups):,} columns ({listing(data.counts.columns, 3)}) look like single cells: {sign}. Cells "
+            f"The {len(names):,} columns ({listing(names, 3)}) look like single cells: {sign}. Cells "
             "of one subject are not replicates, and would make most hits false. Add up each subject's cells of one "
             f"type and condition (pseudobulk), as in {option('sum_by', ['donor', 'condition'])}. If each column "
             f"is a subject, pass {option('separate_libraries')}."
         )
-    names = data.counts.columns
-    if pairs := [f"{names[i]} and {names[j]}" for i, j in _alike_pairs(top[:_GENES], groups, blocks)]:
+    top = counts[np.argsort(-counts.sum(axis=1), kind="stable")[:_GENES]]
+    if pairs := [f"{names[i]} and {names[j]}" for i, j in _alike_pairs(top, groups, blocks)]:
         raise InputError(
             "These columns differ by little more than counting noise, like lanes or runs of one library: "
             f"{listing(pairs, 6)}. Taken for replicates, they would make many hits false. Add them up by a sheet "
             f"column that names each library, as in {option('sum_by', 'library')}, or drop one if it is a copy. "
             f"If they are separate samples, or simulated, pass {option('separate_libraries')}."
         )
-
-
-def _sign_of_cells(data: Counts, top: np.ndarray, groups: np.ndarray) -> str | None:
-    if len(groups) < FEWEST_CELLS or N_CELLS in data.samples:
-        return None
-    spread = slice(None, None, -(-len(groups) // _MOST_CELLS))
-    top, sizes = top[:, spread], data.lib_size.to_numpy()[spread]
-    if sign := sign_of_cells(data.counts.to_numpy()[:, spread], sizes, data.samples.index):
-        return sign
-    shares = pd.DataFrame(top.T / sizes[:, None]).groupby(groups[spread]).transform("mean").to_numpy().T
-    expected = shares * sizes >= 20
-    if (dropouts := (top[expected] == 0).sum() / max(expected.sum(), _GENES)) > DROPOUT_SHARE:
-        return f"{dropouts:.0%} of the values are 0 where their group has 20 reads or more on average"
-    return None
 
 
 def _alike_pairs(counts: np.ndarray, groups: np.ndarray, blocks: np.ndarray) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """What the names of columns and rows mean: which are samples, ids, annotation or totals."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,18 @@ def names_annotation(name: object) -> bool:
     return names_gene_ids(name) or any(kind.fullmatch(squeezed(name)) for kind in (POSITION, _PROPERTY))
 
 
+def are_normalised(names: Iterable[object]) -> np.ndarray:
+    """Which columns are called FPKM, TPM or the like."""
+    return np.array([bool(NORMALISED.search(str(name))) for name in names], bool)
+
+
+def likely_samples(table: pd.DataFrame) -> list[int]:
+    """The positions of the columns that are neither annotation nor FPKM beside counts."""
+    is_numeric = ~are_annotation(table)
+    is_counted = is_numeric & ~are_normalised(table.columns)
+    return np.flatnonzero(is_counted if is_counted.any() else is_numeric).tolist()
+
+
 def are_annotation(table: pd.DataFrame) -> np.ndarray:
     """Which columns are not samples, by their names or their values."""
     is_numeric = [dtype.kind in "iuf" for dtype in table.dtypes]  # quicker than asking each column
@@ -64,15 +77,12 @@ def are_annotation(table: pd.DataFrame) -> np.ndarray:
         [
             names_annotation(name)
             or (not is_numeric[i] and holds_text(table.iloc[:, i]))
-            or (squeezed(name) == "gc" and _is_percentage(table.iloc[:, i]))  # GC may also name a sample
+            # GC is a percentage, or else the name of a sample.
+            or (squeezed(name) == "gc" and not (pd.to_numeric(table.iloc[:, i], "coerce") > 100).any())
             for i, name in enumerate(table.columns)
         ],
         dtype=bool,
     )
-
-
-def _is_percentage(values: pd.Series) -> bool:
-    return not (pd.to_numeric(values, errors="coerce") > 100).any()
 
 
 def holds_text(values: pd.Series) -> bool:

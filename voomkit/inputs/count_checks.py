@@ -7,7 +7,7 @@ import pandas as pd
 
 from voomkit.errors import InputError, listing, option
 from voomkit.inputs import Note, noise
-from voomkit.inputs.columns import NORMALISED
+from voomkit.inputs.columns import are_normalised
 from voomkit.inputs.runs import Sums
 
 MAX_COUNT = 1e15
@@ -73,14 +73,6 @@ def judged_as_counts(
     return counts
 
 
-def require_reads(counts: pd.DataFrame) -> None:
-    if len(empty := counts.columns[counts.to_numpy().max(axis=0) == 0]):
-        raise InputError(
-            f"Empty sample: every count is 0 in {listing(empty)}. Check how it was counted, "
-            f"or leave it out with {option('exclude', list(map(str, empty)))}."
-        )
-
-
 def _not_counts(finding: str, values: str = "tpm") -> InputError:
     return InputError(f"{finding}. {_trend_route(values)} {_overrule()}")
 
@@ -134,7 +126,7 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
         is_steady or (is_fractional and len(values) >= 10) or _is_flat(values)
     ):
         raise _not_counts(f"These look like log values: the largest is {values.max():.3g}", "log2")
-    if all(NORMALISED.search(str(name)) for name in counts.columns):
+    if are_normalised(counts.columns).all():
         raise _not_counts(f"{_PER_MILLION}: the columns are called {listing(counts.columns, 2)}")
     if _sum_to_a_million(totals, len(values), is_fractional):
         raise _not_counts(f"{_PER_MILLION}: every sample sums to a million")

@@ -11,7 +11,8 @@ import pandas as pd
 
 from voomkit.errors import InputError, listing, option, require_choice, suggestion
 from voomkit.inputs import Kind, Note
-from voomkit.inputs.count_checks import LARGEST_LOG, judged_as_counts, require_possible, require_reads
+from voomkit.inputs.count_checks import LARGEST_LOG, judged_as_counts, require_possible
+from voomkit.inputs.numerals import as_text
 from voomkit.inputs.runs import Columns, Sums, certain_runs, enough_cells, not_excluded, sums_by
 from voomkit.inputs.table import LARGEST_LOG_VALUE, tidy
 from voomkit.options import LIBRARIES, Reading
@@ -116,26 +117,25 @@ class Counts(Expression):
         length_scaled: pd.DataFrame | None = None,
     ) -> None:
         options: dict[str, Any] = {"exclude": exclude, "sum_by": sum_by, "sum_duplicates": sum_duplicates}
-        data = tidy(counts, samples, genes, decimal=decimal, **options)
-        found = [*notes, *data.notes]
-        values = data.values
+        found = [*notes]
+        values, sheet, described = tidy(counts, samples, found, genes, decimal=decimal, **options)
         require_possible(values)
         if sum_by:
-            sums: Sums | None = sums_by(data.samples, sum_by, values.to_numpy())
+            sums: Sums | None = sums_by(sheet, sum_by, values.to_numpy())
         else:
-            sums = None if separate_libraries else certain_runs(values, data.samples)
+            sums = None if separate_libraries else certain_runs(values, sheet)
         if not assume_counts:
-            values = judged_as_counts(values, None if samples is None else data.samples, sums, found)
+            values = judged_as_counts(values, None if samples is None else sheet, sums, found)
         by_library = {}
         if length_scaled is not None:
-            scaled = tidy(length_scaled, samples, **options).values
+            scaled = tidy(length_scaled, samples, [], **options)[0]
             by_library = dict(zip(LIBRARIES, (scaled, values)))
             if not scaled.equals(values):
                 found.append(Note(_LIBRARY_NOTES["full-length"], "library"))
         vars(self).update(
             counts=by_library.get("full-length", values),
-            samples=data.samples,
-            genes=data.genes,
+            samples=sheet,
+            genes=described,
             lib_size=values.sum().rename("lib_size"),
             norm_factors=pd.Series(1.0, values.columns, name="norm_factors"),
             notes=tuple(map(Note, found)),
@@ -145,7 +145,11 @@ class Counts(Expression):
         )
         if sums is not None:
             vars(self).update(vars(self._summed(sums, min_cells)))
-        require_reads(self.counts)
+        if empty := as_text(self.counts.columns[self.counts.to_numpy().max(axis=0) == 0]):
+            raise InputError(
+                f"Empty sample: every count is 0 in {listing(empty)}. Check how it was counted, "
+                f"or leave it out with {option('exclude', empty)}."
+            )
 
     @property
     def effective_lib_size(self) -> pd.Series:
@@ -162,19 +166,17 @@ class Counts(Expression):
         >>> vk.datasets.airway().sum_by("dex").lib_size.to_dict()
         {'untrt': 89561179.0, 'trt': 85955244.0}
         """
-        return self._summed(sums_by(self.samples, column, self.counts.to_numpy()), min_cells)
+        sums = sums_by(self.samples, column, self.counts.to_numpy(), self.lib_size.to_numpy())
+        return self._summed(sums, min_cells)
 
     def _summed(self, sums: Sums, min_cells: int) -> Self:
-        names, is_used = sums.samples.index, sums.codes >= 0
         notes: list[str] = [*self.notes, sums.note]
         summed = self._with(
             counts=sums.of(self.counts),
             by_library={name: sums.of(counts) for name, counts in self.by_library.items()},
             samples=sums.samples,
-            lib_size=pd.Series(
-                np.bincount(sums.codes[is_used], self.lib_size[is_used]), names, name="lib_size"
-            ),
-            norm_factors=pd.Series(1.0, names, name="norm_factors"),
+            lib_size=sums.of(self.lib_size.to_frame().T).iloc[0],
+            norm_factors=pd.Series(1.0, sums.samples.index, name="norm_factors"),
         )
         if sums.of_cells:
             summed = summed.subset(samples=enough_cells(sums.samples, min_cells, notes))

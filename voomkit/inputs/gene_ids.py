@@ -8,7 +8,7 @@ import pandas as pd
 from voomkit.errors import InputError, listing, suggestion
 from voomkit.inputs import columns
 from voomkit.inputs.numerals import as_text
-from voomkit.inputs.sheet import with_types
+from voomkit.inputs.sheet import typed
 
 # Only accessions have versions: AT1G01010.1 and AT1G01010.2 are different transcripts.
 # GENCODE's transcript names go on after a bar.
@@ -60,7 +60,7 @@ def gene_annotation(genes: pd.DataFrame) -> pd.DataFrame:
     genes = genes.copy()
     for position, name in enumerate(genes.columns):
         if not columns.names_gene_ids(name):
-            genes.isetitem(position, with_types(genes.iloc[:, [position]], [], None).iloc[:, 0].array)
+            genes.isetitem(position, typed(genes.iloc[:, position], [], None))
     return columns.with_symbol_column(genes)
 
 

@@ -18,11 +18,14 @@ from voomkit.inputs.numerals import as_text
 
 RUN_OF = "run_of"  # each lane's sample, where the table has lanes and the sheet lists samples
 N_CELLS = "n_cells"
-FEWEST_CELLS = 30  # with fewer columns than this, a table is not taken for single cells
 
 Columns = str | Sequence[str]
 
 _EXPERIMENT = re.compile(r"[SED]RX\d+")
+_FEWEST_CELLS = 30  # with fewer columns than this, a table is not taken for single cells
+_ENOUGH_CELLS = 200  # to judge by
+_USUAL_CELL, _DEEP_CELL = 20_000, 100_000  # counts
+_DROPOUTS = 0.15
 _MOST_RUNS = 50  # of one library
 _BETWEEN_LANES = 0.05  # the coefficient of variation that lanes and flow cells can add to counting noise
 
@@ -95,42 +98,46 @@ def enough_cells(sheet: pd.DataFrame, min_cells: int, notes: list[str]) -> np.nd
     return (sizes >= min_cells).to_numpy()
 
 
-def sign_of_cells(values: np.ndarray, totals: np.ndarray, names: pd.Index) -> str | None:
-    """Why these columns look like single cells, if they have as few reads and as many zeros as cells do."""
+def sign_of_cells(values: np.ndarray, sizes: np.ndarray, names: pd.Index, groups: np.ndarray) -> str | None:
+    """Why the columns look like single cells, if they do. `names` has them all; the others may have only some."""
+    some = slice(None, None, -(-len(sizes) // _ENOUGH_CELLS))
+    values, sizes, groups = values[:, some], sizes[some], groups[some]
     seen = np.count_nonzero(values, axis=1)
-    if len(names) < FEWEST_CELLS or not seen.any():
+    if len(names) < _FEWEST_CELLS or not seen.any():
         return None
-    reads, zeros = np.median(totals), 1 - seen[seen > 0].mean() / values.shape[1]
+    reads, zeros = np.median(sizes), 1 - seen[seen > 0].mean() / values.shape[1]
     has_barcodes = names.astype(str).str.contains("[ACGT]{12}").all()
-    if zeros > 0.25 and reads < (100_000 if has_barcodes else 20_000):
+    if zeros > 0.25 and reads < (_DEEP_CELL if has_barcodes else _USUAL_CELL):
         return f"the typical one has {reads:,.0f} counts, and {zeros:.0%} of the values are 0"
+    # Even deeply sequenced cells often have no read of a highly expressed gene, which a library always has.
+    top = values[np.argsort(-values.sum(axis=1), kind="stable")[:2000]]
+    fractions = pd.DataFrame((top / sizes.clip(min=1)).T).groupby(groups).transform("mean").to_numpy().T
+    is_expected = fractions * sizes >= 20
+    if (dropouts := (top[is_expected] == 0).sum() / max(is_expected.sum(), 500)) > _DROPOUTS:
+        return f"{dropouts:.0%} of the values are 0 where their group has 20 reads or more on average"
     return None
 
 
-def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray) -> Sums:
+def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray, sizes: Any = None) -> Sums:
     """One sum for each combination of the columns' values. Cells that have no value are left out.
 
-    `values` are some or all of the table's columns. They show whether those are cells or runs.
+    `values` are some or all of the table's columns. They, and their library `sizes` if genes were left out,
+    show whether those are cells or runs.
     """
     keys = sum_names(sheet, columns)
-    are_cells = pd.Series(keys).value_counts().max() > _MOST_RUNS or _are_cells(values, sheet.index)
+    largest, sizes = pd.Series(keys).value_counts().max(), values.sum(axis=0) if sizes is None else sizes
+    are_cells = bool(
+        largest > _MOST_RUNS
+        # A library never has ten runs that each have only the reads of a cell.
+        or (largest >= 10 and len(keys) >= _FEWEST_CELLS and np.median(sizes) < _DEEP_CELL)
+        or (len(values) >= 100 and sign_of_cells(values, sizes, sheet.index, np.zeros(len(sizes))))
+    )
     blank = sheet.index[[key is None for key in keys]]
     by = listing(as_list(columns))
     if len(blank) > (len(sheet) - 1 if are_cells else 0):
         raise InputError(f"Sample {listing(blank)} has no value of {by} to sum by; fill it in.")
     without = f", without the {len(blank):,} that have no value there" if len(blank) else ""
     return _sums(sheet, keys, "cells" if are_cells else "columns", f"by {by}{without}")
-
-
-def _are_cells(values: np.ndarray, names: pd.Index) -> bool:
-    """Even deeply sequenced cells often have no read of a highly expressed gene, which a lane always has."""
-    totals = values.sum(axis=0)
-    highest = values[np.argsort(-values.sum(axis=1))[:1000]]
-    highest = highest[highest.mean(axis=1) >= 20]
-    has_dropouts = (
-        len(names) >= FEWEST_CELLS and len(highest) >= 100 and np.median((highest == 0).mean(axis=0)) > 0.15
-    )
-    return bool(has_dropouts or sign_of_cells(values, totals, names))
 
 
 def sum_names(sheet: pd.DataFrame, columns: Columns) -> list[str | None]:

@@ -3,20 +3,13 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, suggestion
-from voomkit.inputs.columns import (
-    ABOUT_A_RUN,
-    NORMALISED,
-    SAMPLE_ID,
-    UNNAMED,
-    are_annotation,
-    is_summary_row,
-    squeezed,
-)
+from voomkit.inputs.columns import ABOUT_A_RUN, SAMPLE_ID, UNNAMED, is_summary_row, likely_samples, squeezed
 from voomkit.inputs.names import count_matches, match, short_names, without_lane
 from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
 from voomkit.inputs.runs import RUN_OF
@@ -79,7 +72,7 @@ def _matched(
         raise InputError(f"There is more than one column called {listing(twice)}; give each its own name.")
     pairs = match(listed, counted)
     unpaired = [name for row, name in enumerate(listed) if row not in pairs]
-    spare = _could_be_samples(table, set(pairs.values()))
+    spare = [counted[i] for i in sorted(set(likely_samples(table)) - set(pairs.values()))]
     # A GEO series matrix may describe more samples than one table holds, and is hard to edit.
     is_whole_series = "geo_accession" in (sheet.index.name, *sheet.columns) and not spare
     if (absent := [name for name in unpaired if not is_summary_row(name)]) and not is_whole_series:
@@ -102,18 +95,12 @@ def _matched(
     if respelt := [row for row in rows if listed[row] != counted[pairs[row]]]:
         examples = ", ".join(f"{listed[row]!r} with {counted[pairs[row]]!r}" for row in respelt[:3])
         notes.append(f"Paired {len(respelt):,} sample name(s) despite their spelling, such as {examples}.")
-    sheet = sheet.iloc[rows]
+    sheet = sheet.iloc[rows].copy()
+    for position in range(sheet.shape[1]):
+        sheet.isetitem(position, typed(sheet.iloc[:, position], notes, decimal))
     if not pd.api.types.is_numeric_dtype(sheet.index):
         sheet = sheet.set_axis(pd.Index(short_names([listed[row] for row in rows]), name=sheet.index.name))
-    return with_types(sheet, notes, decimal), [pairs[row] for row in rows]
-
-
-def _could_be_samples(table: pd.DataFrame, taken: set[int]) -> list[str]:
-    """The columns that a hint may offer: not paired yet, and not annotation or FPKM beside counts."""
-    names = as_text(table.columns)
-    numeric = np.flatnonzero(~are_annotation(table))
-    counted = [i for i in numeric if not NORMALISED.search(names[i])] or numeric
-    return [names[i] for i in counted if i not in taken]
+    return sheet, [pairs[row] for row in rows]
 
 
 def _named_columns(sheet: pd.DataFrame) -> pd.DataFrame:
@@ -149,16 +136,10 @@ def _one_row_a_sample(sheet: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return sheet.loc[~names.duplicated(), ~varies]
 
 
-def with_types(frame: pd.DataFrame, notes: list[str], decimal: str | None) -> pd.DataFrame:
-    """Trim text, make blanks and NA missing, and turn columns of plain numbers into numbers."""
-    frame = frame.copy()
-    for position, dtype in enumerate(frame.dtypes):
-        if pd.api.types.is_string_dtype(dtype):
-            frame.isetitem(position, _typed(frame.iloc[:, position], notes, decimal))
-    return frame
-
-
-def _typed(values: pd.Series, notes: list[str], decimal: str | None) -> np.ndarray:
+def typed(values: pd.Series, notes: list[str], decimal: str | None) -> Any:
+    """Trim text, make blanks and NA missing, and turn a column of plain numbers into numbers."""
+    if not pd.api.types.is_string_dtype(values.dtype):
+        return values.array
     texts = as_text(values)
     given = [text for text in dict.fromkeys(texts) if text not in MISSING]
     if given and all(is_number(text) and not re.match(r"0\d", text) for text in given):  # 007 is a label
@@ -186,7 +167,11 @@ def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str
     is_labelled = not pd.api.types.is_integer_dtype(sheet.index) or sheet.index.name is not None
     if len(sheet.columns):
         first = as_text(sheet.index if is_labelled else sheet.iloc[:, 0])
-        sheet = sheet[_not_commented_out(first, as_text(table.columns), notes)]
+        counted = set(as_text(table.columns))
+        is_remark = np.array([cell.startswith("#") and cell not in counted for cell in first], bool)
+        if is_remark.any() and not is_remark.all():  # if every row has a #, it is part of the values
+            notes.append(f"Left out {is_remark.sum():,} sheet row(s) that start with #.")
+            sheet = sheet[~is_remark]
     candidates: dict[int, pd.Index] = {i: pd.Index(sheet.iloc[:, i]) for i in range(sheet.shape[1])}
     if is_labelled or pd.api.types.is_integer_dtype(table.columns):
         candidates = {-1: sheet.index} | candidates
@@ -194,23 +179,13 @@ def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str
         raise SheetError("The sample sheet lists no sample; give it a header and one row for each sample.")
     position = _name_column(candidates, table)
     if position >= 0:
-        others = [i for i in range(sheet.shape[1]) if i != position]
-        sheet = sheet.iloc[:, others].set_axis(candidates[position])
+        sheet = sheet.iloc[:, np.arange(sheet.shape[1]) != position].set_axis(candidates[position])
     if position > 0:
         notes.append(f"Sample names were taken from the sheet's column {sheet.index.name!r}.")
     is_named = np.array(as_text(sheet.index)) != ""
     if not is_named.all():
         notes.append(f"Left out {(~is_named).sum():,} sheet row(s) with no sample name.")
     return sheet[is_named]
-
-
-def _not_commented_out(first_cells: list[str], counted: list[str], notes: list[str]) -> np.ndarray:
-    remarks = [cell for cell in first_cells if cell.startswith("#") and cell not in counted]
-    if len(remarks) == len(first_cells):  # then # is part of the values
-        remarks = []
-    if remarks:
-        notes.append(f"Left out {len(remarks):,} sheet row(s) that start with #.")
-    return np.isin(first_cells, remarks, invert=True)
 
 
 def _name_column(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
@@ -228,8 +203,7 @@ def _name_column(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
     if not scores:  # no column is both called the samples' names and complete
         scores = {i: _score(texts[i], counted, i in named) for i in texts}
     if not any(scores.values()):
-        _refuse_transposed_sheet(candidates, counted)
-        _refuse_unmatched(texts[(named or list(texts))[0]], table)
+        raise _why_unmatched(texts[(named or list(texts))[0]], list(titles.values()), table)
     best = max(
         scores, key=lambda i: (scores[i], i not in serial, count_matches(texts[i], counted), i in named)
     )
@@ -274,25 +248,22 @@ def _pair_differently(first: list[str], second: list[str], counted: list[str]) -
     return False
 
 
-def _refuse_transposed_sheet(candidates: dict[int, pd.Index], counted: list[str]) -> None:
-    if count_matches([str(values.name) for values in candidates.values()], counted) > 1:
-        raise SheetError("The sample sheet is transposed: it has a column for each sample. Give each a row.")
-
-
-def _refuse_unmatched(listed: list[str], table: pd.DataFrame) -> None:
+def _why_unmatched(listed: list[str], titles: list[str], table: pd.DataFrame) -> InputError:
     counted = as_text(table.columns)
+    if count_matches(titles, counted) > 1:
+        return SheetError("The sample sheet is transposed: it has a column for each sample. Give each a row.")
     if count_matches(listed, as_text(table.index[:20_000])) > len(listed) / 2:
-        raise InputError(
+        return InputError(
             f"The table is transposed: the samples ({listing(listed, 3)}) are its rows. "
             "Transpose it, so that each gene is a row and each sample a column."
         )
     if len(listed) > 100 + 10 * len(counted):
-        raise SheetError(
+        return SheetError(
             f"The sample sheet has {len(listed):,} rows and names no column of the counts; "
             "check that the two are not swapped."
         )
-    counted = _could_be_samples(table, set()) or counted
-    raise SheetError(
+    counted = [counted[i] for i in likely_samples(table)] or counted
+    return SheetError(
         f"No column of the sample sheet names the counted samples: the sheet has {listing(listed, 4)}"
         f"{suggestion(listed[0], counted)} and the counts have {listing(counted)}. "
         "Give the sheet a header, one row for each sample and a column with those names."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -22,23 +21,14 @@ MAX_VALUES = 100_000_000
 LARGEST_LOG_VALUE = 100
 
 _MIRNA = re.compile(r"([a-z]{3,4}-)?(miR|let)-?\d")
+_OF_AN_EXON = {"start", "end", "length"}
 _LOG_OF_ZERO = {"-Inf", "-inf"}
-_NO_VALUE = MISSING | _LOG_OF_ZERO
-
-
-@dataclass(frozen=True)
-class Tidy:
-    """`values` is genes by samples. `samples` describes its columns and `genes` its rows, in the same order."""
-
-    values: pd.DataFrame
-    samples: pd.DataFrame
-    genes: pd.DataFrame
-    notes: list[str]
 
 
 def tidy(
     table: pd.DataFrame,
     sheet: pd.DataFrame | None,
+    notes: list[str],
     known_genes: pd.DataFrame | None = None,
     *,
     exclude: Sequence[str] = (),
@@ -46,10 +36,11 @@ def tidy(
     sum_duplicates: bool = False,
     decimal: str | None = None,
     is_expression: bool = False,
-) -> Tidy:
-    """Nothing is summed by `sum_by` here; it only lets `exclude` name a sum.
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The values (genes by samples), and tables of the samples and of the genes, in the same order.
 
-    With `is_expression`, the values may be logs, and some may be missing.
+    Nothing is summed by `sum_by` here; it only lets `exclude` name a sum. With `is_expression`, the values may
+    be logs, and some may be missing.
     """
     if not isinstance(table, pd.DataFrame) or not all(
         isinstance(other, pd.DataFrame | None) for other in (sheet, known_genes)
@@ -68,7 +59,6 @@ def tidy(
     if table.columns.nlevels > 1:
         raise InputError("The table has several levels of column names; keep one, which names the samples.")
     require_size(*table.shape)
-    notes: list[str] = []
     table = _gene_rows(columns.with_gene_index(table), notes)
     samples, chosen, annotation = _sample_columns(table, sheet, notes, decimal)
     kept = not_excluded(samples, exclude, notes, sum_by, [table.columns[i] for i in chosen])
@@ -82,8 +72,7 @@ def tidy(
         values, genes = _one_row_a_gene(values, genes, sum_duplicates, notes)
     if known_genes is not None:
         genes = joined(genes, look_up(known_genes, genes.index, "gene annotation"))
-    genes = with_symbols_from_ids(genes, notes)
-    return Tidy(values, samples, genes, notes)
+    return values, samples, with_symbols_from_ids(genes, notes)
 
 
 def require_size(n_genes: int, n_samples: int) -> None:
@@ -133,7 +122,7 @@ def _sample_columns(
                 f"Left out {len(omitted):,} column(s) not in the sample sheet: {listing(omitted, 40)}."
             )
     else:
-        chosen = [i for i in counted if not columns.NORMALISED.search(names[i])] or counted
+        chosen = columns.likely_samples(table)
         if scaled := [names[i] for i in sorted(set(counted) - set(chosen))]:
             notes.append(f"Left out the normalised columns {listing(scaled)}.")
         labels = table.columns[chosen]
@@ -159,7 +148,6 @@ def _as_numbers(
     table: pd.DataFrame, notes: list[str], decimal: str | None, may_be_missing: bool
 ) -> pd.DataFrame:
     is_text = np.array([dtype.kind not in "iuf" for dtype in table.dtypes])
-    is_written = np.zeros(table.shape, bool)
     if is_text.any():
         values = np.empty(table.shape, order="F")
         values[:, ~is_text] = table.loc[:, ~is_text].to_numpy(dtype=float, na_value=np.nan)
@@ -167,11 +155,12 @@ def _as_numbers(
         texts = [*as_text(pd.Index(cells, dtype=object)), ""]  # a missing cell has the code -1
         has_fractions = bool((np.floor(values[:, ~is_text]) < values[:, ~is_text]).any())
         decimal = decimal or ("." if has_fractions else _decimal_mark(texts, notes))
-        numbers = np.where([text in _LOG_OF_ZERO for text in texts], -np.inf, to_numbers(texts, decimal))
+        numbers = to_numbers(texts, decimal)
+        for i in np.flatnonzero(
+            np.isnan(numbers)
+        ):  # any other text counts as infinite, and so is refused below
+            numbers[i] = -np.inf if texts[i] in _LOG_OF_ZERO else np.nan if texts[i] in MISSING else np.inf
         values[:, is_text] = numbers[codes].reshape(len(table), -1, order="F")
-        is_written[:, is_text] = np.array([text not in _NO_VALUE for text in texts])[codes].reshape(
-            len(table), -1, order="F"
-        )
     else:
         values = table.to_numpy(dtype=float, na_value=np.nan, copy=True)
     is_bad = ~np.isfinite(values)
@@ -181,7 +170,7 @@ def _as_numbers(
             notes.append(
                 f"{is_zero.sum():,} value(s) of -Inf, the log of 0, were set to the lowest, {lowest:.3g}."
             )
-        is_bad &= ~is_zero & (is_written | np.isposinf(values))
+        is_bad = np.isposinf(values)
         if n_missing := np.isnan(values).sum():
             notes.append(
                 f"{n_missing:,} value(s) are missing; each gene is fitted to the samples that have one."
@@ -191,7 +180,7 @@ def _as_numbers(
         cell = as_text(table.iloc[rows[:1], samples[0]])[0]
         where = f"Gene {str(table.index[rows[0]])!r} in sample {str(table.columns[samples[0]])!r}"
         others = f" (one of {len(rows):,} such cells)" if len(rows) > 1 else ""
-        if cell in _NO_VALUE:
+        if cell in MISSING | _LOG_OF_ZERO:
             gap = f"{where} is {repr(cell) if cell else 'blank'}{others}"
             if not may_be_missing:
                 refuse_gaps_in_other_units(gap, values)
@@ -219,8 +208,8 @@ def _one_row_a_gene(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     if dates := list(filter(DATE.fullmatch, _repeated(values))):
         raise InputError(f"The gene id {listing(dates)} appears more than once and is a date. {ON_DATES}")
-    described = set(map(columns.squeezed, genes.columns))
-    are_exons = {"start", "end", "length"} <= described
+    described = pd.Index(map(columns.squeezed, genes.columns))
+    are_exons = _OF_AN_EXON.issubset(described)
     if not are_exons and (is_copy := _copies(values, "precursor" in described)).any():
         notes.append(
             f"Kept one row for each of {listing(values.index[is_copy].unique())}, whose rows hold the same "
@@ -239,9 +228,7 @@ def _one_row_a_gene(
         )
     notes.append(f"Summed the rows of {len(repeated):,} repeated gene id(s): {listing(repeated)}.")
     if are_exons:  # one exon's place and length are not the gene's
-        genes = genes.loc[
-            :, [columns.squeezed(name) not in ("start", "end", "length") for name in genes.columns]
-        ]
+        genes = genes.loc[:, ~described.isin(_OF_AN_EXON)]
     return values.groupby(level=0, sort=False).sum(min_count=1), genes[~genes.index.duplicated()]
 
 

@@ -36,13 +36,9 @@ def read_h5ad(path: Path) -> Any:
 
 def counts_in(data: Any, notes: list[str], assume_counts: bool) -> tuple[Any, pd.DataFrame]:
     """The matrix that holds raw counts, and its genes. Single-cell tools often keep those outside X."""
-    layers = {
-        f"the layer {name!r}": name
-        for name in sorted(filter(None, data.layers), key=lambda name: name != "counts")
-    }
-    named = [
-        place for place, name in layers.items() if columns.COUNTS_LAYER.fullmatch(columns.squeezed(name))
-    ]
+    names = sorted(filter(None, data.layers), key=lambda name: name != "counts")
+    layers = {f"the layer {name!r}": name for name in names}
+    named = [place for place in layers if columns.COUNTS_LAYER.fullmatch(columns.squeezed(layers[place]))]
     matrices = {place: (data.layers[name], data.var) for place, name in layers.items()}
     if data.X is not None:
         matrices["X"] = data.X, data.var

@@ -12,7 +12,7 @@ from voomkit.errors import InputError
 from voomkit.inputs import columns
 from voomkit.inputs.gene_ids import gene_annotation, joined, look_up, unversioned
 from voomkit.inputs.numerals import as_text
-from voomkit.inputs.reading.delimited import about, open_delimited
+from voomkit.inputs.reading.delimited import about, as_delimited, text_of
 from voomkit.inputs.reading.sources import as_path, is_path
 from voomkit.inputs.reading.text import read_lines, require_file
 
@@ -44,6 +44,8 @@ def read_known(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
 
 
 def annotated(genes: pd.DataFrame, source: Any, notes: list[str]) -> pd.DataFrame:
+    if source is None:
+        return genes
     extra = gene_annotation(read_known(source, genes.index, "gene annotation"))
     if n_unknown := int(extra.isna().all(axis=1).sum()):
         notes.append(f"The gene annotation has nothing on {n_unknown:,} of {len(genes):,} genes.")
@@ -57,10 +59,8 @@ def _as_table(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
         return source
     if not is_path(source):
         raise InputError(f"The {what} must be a file, a DataFrame or a mapping.")
-    path = as_path(source)
-    require_file(path)
-    with about(path):
-        file = open_delimited(path)
+    with text_of(as_path(source)) as text:
+        file = as_delimited(text)
         header = None
         has_names = any(map(columns.names_annotation, file.header))
         if not has_names and set(unversioned(file.header)) & set(unversioned(as_text(ids))):

@@ -14,8 +14,8 @@ from voomkit.inputs.reading.delimited import about
 from voomkit.inputs.reading.layouts import ESTIMATES, STRANDS, CountFile, Layout
 from voomkit.inputs.table import tidy
 
-_STRANDED = 0.8  # the share of reads on one strand above which a library counts as stranded
-_MOST_UNMAPPED = 0.25  # the share of reads whose transcripts may lack a gene
+_STRANDED = 0.8  # the fraction of reads on one strand above which a library counts as stranded
+_MOST_UNMAPPED = 0.25  # the fraction of reads whose transcripts may lack a gene
 
 
 def aligned(file: CountFile, first: CountFile) -> CountFile:
@@ -28,10 +28,7 @@ def aligned(file: CountFile, first: CountFile) -> CountFile:
     if file.table.index.equals(first.table.index):
         return replace(file, table=file.table.set_axis(first.table.index))
     ours, theirs = pd.Index(as_text(first.table.index)), pd.Index(as_text(file.table.index))
-    for has, lacks, ids in (
-        (first, file, ours.difference(theirs)),
-        (file, first, theirs.difference(ours)),
-    ):
+    for has, lacks, ids in [(first, file, ours.difference(theirs)), (file, first, theirs.difference(ours))]:
         if absent := [name for name in ids if name and not columns.is_summary_row(name)]:
             raise InputError(
                 f"{lacks.label} lacks {len(absent):,} id(s) that {has.label} has ({listing(absent, 3)}); "
@@ -68,41 +65,38 @@ def side_by_side(files: list[CountFile]) -> pd.DataFrame:
 
 def star_counts(files: list[CountFile], strand: str | None, notes: list[str]) -> pd.DataFrame:
     """One of STAR's three columns from each file. A stranded library has nearly all its reads in one of two."""
-    if strand is None:
-        strand = _strand(files, notes)
-    else:
-        notes.append(f"Used STAR's column {STRANDS.index(strand) + 2} ({strand}), as asked.")
+    strand, reason = (strand, ", as asked") if strand else _strand(files)
+    notes.append(f"Used STAR's column {STRANDS.index(strand) + 2} ({strand}){reason}.")
     counts = [file.table[strand].rename(file.label) for file in files]
     return pd.concat([files[0].table.drop(columns=STRANDS), *counts], axis=1)
 
 
-def _strand(files: list[CountFile], notes: list[str]) -> str:
+def _strand(files: list[CountFile]) -> tuple[str, str]:
+    """The column that the reads point to, and the reason."""
     is_gene = [not columns.is_summary_row(name) for name in as_text(files[0].table.index)]
-    shares = {}
+    forwards = {}
     for file in files:
         with about(file.label):
             stranded = file.table.loc[is_gene, STRANDS[1:]].reset_index(drop=True)
             if any(dtype.kind != "i" for dtype in stranded.dtypes):
-                stranded = tidy(file.table[STRANDS[1:]], None, sum_duplicates=True).values
+                stranded = tidy(file.table[STRANDS[1:]], None, [], sum_duplicates=True)[0]
         forward, reverse = stranded.sum()
         if forward + reverse > 0:
-            shares[file.label] = forward / (forward + reverse)
+            forwards[file.label] = forward / (forward + reverse)
     kinds = {
-        "forward" if share > _STRANDED else "reverse" if share < 1 - _STRANDED else "unstranded": label
-        for label, share in shares.items()
+        "forward" if part > _STRANDED else "reverse" if part < 1 - _STRANDED else "unstranded": label
+        for label, part in forwards.items()
     }
     if len(kinds) > 1:
-        found = ", ".join(f"{label} is {kind} ({shares[label]:.0%} forward)" for kind, label in kinds.items())
+        found = ", ".join(
+            f"{label} is {kind} ({forwards[label]:.0%} forward)" for kind, label in kinds.items()
+        )
         raise InputError(
             f"The libraries differ in strandedness: {found}. Pass {option('strand', 'unstranded')}, which "
             "suits them all, and put the library type in the design."
         )
-    strand = next(iter(kinds), "unstranded")
-    notes.append(
-        f"Used STAR's column {STRANDS.index(strand) + 2} ({strand}): column 3 holds "
-        f"{np.mean(list(shares.values()) or [0]):.0%} of the reads in columns 3 and 4."
-    )
-    return strand
+    mean = np.mean(list(forwards.values()) or [0])
+    return next(iter(kinds), "unstranded"), f": column 3 holds {mean:.0%} of the reads in columns 3 and 4"
 
 
 def gene_counts(files: list[CountFile], tx2gene: Any, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -112,9 +106,7 @@ def gene_counts(files: list[CountFile], tx2gene: Any, notes: list[str]) -> tuple
     """
     count, abundance, length = (_matrix(files, name) for name in ESTIMATES)
     if files[0].layout is Layout.GENES:
-        is_constant = (
-            length.to_numpy() == length.to_numpy()[:, :1]
-        ).all()  # then there is nothing to correct
+        is_constant = not np.ptp(length.to_numpy(), axis=1).any()  # then there is nothing to correct
         return count, count if is_constant else _length_scaled(count, abundance, length)
     if tx2gene is None and "gene_id" in files[0].table:  # RSEM names each transcript's gene
         tx2gene = files[0].table["gene_id"]
@@ -165,7 +157,7 @@ def _matrix(files: list[CountFile], name: str) -> pd.DataFrame:
     if is_clean and table.index.is_unique and not columns.is_summary_row(str(table.index[-1])):
         return table
     with about(f"The estimated {name}s"):
-        return tidy(table, pd.DataFrame(index=table.columns)).values.set_axis(table.columns, axis=1)
+        return tidy(table, pd.DataFrame(index=table.columns), [])[0].set_axis(table.columns, axis=1)
 
 
 def _gene_ids(known: pd.DataFrame) -> np.ndarray:

@@ -7,22 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, option, require_choice
 from voomkit.inputs import Note
-from voomkit.inputs.columns import NORMALISED, are_annotation
+from voomkit.inputs.columns import are_annotation, are_normalised
 from voomkit.inputs.counts import Counts, LogExpression
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading import anndata, combine
 from voomkit.inputs.reading.annotation import annotated
-from voomkit.inputs.reading.delimited import about
+from voomkit.inputs.reading.delimited import text_of
 from voomkit.inputs.reading.layouts import STRANDS, CountFile, Layout, read_count_file
 from voomkit.inputs.reading.sources import as_path, as_sheet, cells_of, count_files, is_path, labels
 from voomkit.inputs.runs import RUN_OF, Columns, not_excluded
 from voomkit.inputs.sheet import SheetError, chosen_samples
-from voomkit.inputs.table import Tidy, require_size, tidy
+from voomkit.inputs.table import require_size, tidy
 from voomkit.options import LIBRARIES, Reading
 
 _SCALED_BY_TXIMPORT = re.compile(r"gene_counts(_length)?_scaled")  # nf-core's names for these tables
@@ -65,7 +64,9 @@ def read_counts(
     sheet = as_sheet(samples, notes)
     source = _opened(counts, sheet, [samples, tx2gene, annotation], notes, tx2gene is not None)
     layout = source[0].layout if isinstance(source, list) else Layout.MATRIX
-    _refuse_unused(layout, tx2gene, strand)
+    for name, value, needed in [("tx2gene", tx2gene, Layout.TRANSCRIPTS), ("strand", strand, Layout.STAR)]:
+        if value is not None and layout is not needed:
+            raise InputError(f"{name} applies to {needed.value}, but this is {layout.value}; leave it out.")
     length_scaled = None
     with _naming(counts, samples):
         if anndata.is_anndata(source) and sum_by:
@@ -105,8 +106,7 @@ def read_counts(
     notes = list(data.notes)
     if library == "full-length" and length_scaled is None:
         notes.append("These counts come with no lengths by sample, so they were not corrected for length.")
-    genes = data.genes if annotation is None else annotated(data.genes, annotation, notes)
-    data = data.replace(genes=genes, notes=tuple(notes))
+    data = data.replace(genes=annotated(data.genes, annotation, notes), notes=notes)
     return data if library is None else data.with_library(library)
 
 
@@ -144,38 +144,33 @@ def read_log_expression(
             )
         else:
             frame = combine.side_by_side(source) if isinstance(source, list) else source
-        frame = _without_counts(frame, notes)
-        found = tidy(
-            frame, sheet, exclude=exclude, sum_duplicates=sum_duplicates, decimal=decimal, is_expression=True
+        is_scaled = are_normalised(frame.columns)
+        if is_scaled.any() and not (is_kept := is_scaled | are_annotation(frame)).all():
+            notes.append(
+                "Used the normalised columns. If the others are raw counts, they make a better analysis."
+            )
+            frame = frame.loc[:, is_kept]
+        values, sheet, genes = tidy(
+            frame,
+            sheet,
+            notes,
+            exclude=exclude,
+            sum_duplicates=sum_duplicates,
+            decimal=decimal,
+            is_expression=True,
         )
-        _require_samples(found)
-        notes += found.notes
-        genes = found.genes if annotation is None else annotated(found.genes, annotation, notes)
-        data = LogExpression(found.values, found.samples, genes, tuple(map(Note, notes)))
+        if RUN_OF in sheet:
+            raise InputError(
+                f"The columns {listing(sheet.index, 3)} are lanes, and only raw counts can be summed; "
+                "sum each sample's reads before they are normalised."
+            )
+        if empty := as_text(values.columns[values.isna().all()]):
+            raise InputError(
+                f"Empty sample: {listing(empty)} has no value; leave it out with {option('exclude', empty)}."
+            )
+        genes = annotated(genes, annotation, notes)
+        data = LogExpression(values, sheet, genes, tuple(map(Note, notes)))
         return data.logged("tpm") if take_log else data
-
-
-def _require_samples(found: Tidy) -> None:
-    if RUN_OF in found.samples:
-        raise InputError(
-            f"The columns {listing(found.samples.index, 3)} are lanes, and only raw counts can be summed; "
-            "sum each sample's reads before they are normalised."
-        )
-    if len(empty := found.values.columns[found.values.isna().all()]):
-        raise InputError(
-            f"Empty sample: {listing(empty)} has no value; leave it out with {option('exclude', as_text(empty))}."
-        )
-
-
-def _without_counts(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Where some columns are called FPKM or the like, those are the ones meant."""
-    is_scaled = np.array([bool(NORMALISED.search(str(name))) for name in table.columns], bool)
-    if is_scaled.any() and not (is_kept := is_scaled | are_annotation(table)).all():
-        notes.append(
-            "Used the normalised columns. If the others are raw counts, they make a better analysis."
-        )
-        return table.loc[:, is_kept]
-    return table
 
 
 @contextmanager
@@ -198,26 +193,10 @@ def _opened(
     paths = count_files(source, map(as_path, filter(is_path, others)), listed, notes, by_transcript)
     if [path.suffix for path in paths] == [".h5ad"]:
         return anndata.read_h5ad(paths[0])
-    return list(_read_files(paths, listed, notes))
-
-
-def _read_files(paths: list[Path], known_names: list[str], notes: list[str]) -> Iterator[CountFile]:
-    first = None
+    files: list[CountFile] = []
     for path, label in zip(paths, labels(paths)):
-        with about(path):
-            file = read_count_file(path, label, known_names, len(paths) == 1, notes if first is None else [])
-        first = first or file
+        with text_of(path) as text:
+            file = read_count_file(text, path, label, listed, len(paths) == 1, [] if files else notes)
         require_size(len(file.table), len(paths))
-        yield file if file is first else combine.aligned(file, first)
-
-
-def _refuse_unused(layout: Layout, tx2gene: Any, strand: str | None) -> None:
-    if tx2gene is not None and layout is not Layout.TRANSCRIPTS:
-        raise InputError(
-            f"tx2gene applies to the transcript files of salmon, kallisto or RSEM, but this is {layout.value}; "
-            "leave it out."
-        )
-    if strand is not None and layout is not Layout.STAR:
-        raise InputError(
-            f"strand applies to STAR's ReadsPerGene files, but this is {layout.value}; leave it out."
-        )
+        files.append(combine.aligned(file, files[0]) if files else file)
+    return files

@@ -18,7 +18,7 @@ import pandas as pd
 from voomkit.errors import InputError
 from voomkit.inputs.columns import SAMPLE_ID, names_gene_ids
 from voomkit.inputs.numerals import is_number
-from voomkit.inputs.reading.text import read_text
+from voomkit.inputs.reading.text import read_text, require_file
 from voomkit.inputs.table import require_size
 
 REMARK = re.compile(r"\s*\"?([#!]|```)")  # GEO starts its remarks with !
@@ -38,6 +38,14 @@ def about(source: object) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from error.__cause__
 
 
+@contextmanager
+def text_of(path: Path) -> Iterator[str]:
+    """A file's text. Any complaint within the block is about this file."""
+    require_file(path)
+    with about(path):
+        yield read_text(path)
+
+
 @dataclass(frozen=True)
 class Delimited:
     """A table's text from its first row on, which may or may not be a header."""
@@ -47,7 +55,7 @@ class Delimited:
     first_line: int
     first_row: list[str]
     next_rows: list[list[str]]
-    title: list[str]
+    n_titles: int  # lines of text above the table
 
     @property
     def lacks_corner(self) -> bool:
@@ -75,7 +83,7 @@ class Delimited:
         for row in table.index[table.iloc[:, n_named:].notna().any(axis=1)]:
             if not REMARK.match(name := str(table.loc[row].dropna().iloc[0])):
                 raise self._too_long(f"The row of {name!r}")
-        kept = [i for i, name in enumerate(names) if name or _is_filled(table[i]).any()]
+        kept = [i for i, name in enumerate(names) if name or (table[i].dropna() != "").any()]
         for i in set(table) - set(kept):
             del table[i]
         table.columns = pd.Index([names[i] for i in kept])
@@ -131,10 +139,10 @@ def as_delimited(text: str) -> Delimited:
     start, first_row = rows[first]
     first_row[0] = first_row[0].lstrip("# ")
     next_rows = [row for _, row in rows[first + 1 :] if _n_filled(row) > 1 and not REMARK.match(row[0])]
-    title = [" ".join(row).strip() for _, row in rows[:first] if any(row) and not REMARK.match(row[0])]
+    titles = sum(any(row) and not REMARK.match(row[0]) for _, row in rows[:first])
     content = text[start:].encode("utf-8")
     require_size(max(content.count(b"\n") - 1, 0), len(first_row) - 1)
-    return Delimited(content, delimiter, text.count("\n", 0, start) + 1, first_row, next_rows, title)
+    return Delimited(content, delimiter, text.count("\n", 0, start) + 1, first_row, next_rows, titles)
 
 
 def _unquoted(text: str) -> str:
@@ -145,17 +153,17 @@ def _unquoted(text: str) -> str:
     return _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
 
 
-def without_footer(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Split off sentences under the table. A word or two may be a name whose values are missing, and stays."""
+def without_footer(table: pd.DataFrame, file: Delimited, path: Path, notes: list[str]) -> pd.DataFrame:
+    """Drop sentences under the table. A word or two may be a name whose values are missing, and stays.
+
+    The note counts the title too. It does not quote the text, which may be private: notes are shown in the report.
+    """
     end = len(table)
     while end and len(str(table.iat[end - 1, 0]).split()) > 2 and table.iloc[end - 1, 1:].isna().all():
         end -= 1
-    return table.iloc[:end], list(table.iloc[end:, 0])
-
-
-def skipped_text(name: str, lines: list[str]) -> list[str]:
-    """A note that does not quote the text, which may be private: notes are shown in the report."""
-    return [f"Skipped {len(lines):,} line(s) of text around the table in {name}."] if lines else []
+    if n_lines := file.n_titles + len(table) - end:
+        notes.append(f"Skipped {n_lines:,} line(s) of text around the table in {path.name}.")
+    return table.iloc[:end]
 
 
 def _needs_spelling(values: pd.Series) -> bool:
@@ -164,10 +172,6 @@ def _needs_spelling(values: pd.Series) -> bool:
         return pd.api.types.infer_dtype(values).startswith("mixed")
     numbers = values.to_numpy()
     return bool((numbers >= 1).any() and not ((numbers >= 1000) | ((numbers != 0) & (numbers < 1))).any())
-
-
-def _is_filled(cells: pd.Series) -> pd.Series:
-    return cells.notna() & (cells != "")
 
 
 def _without_remarks(table: pd.DataFrame) -> pd.DataFrame:

@@ -12,8 +12,7 @@ from voomkit.errors import InputError, listing
 from voomkit.inputs import columns
 from voomkit.inputs.names import count_matches
 from voomkit.inputs.numerals import MISSING, as_text, is_number
-from voomkit.inputs.reading.delimited import Delimited, as_delimited, skipped_text, without_footer
-from voomkit.inputs.reading.text import read_text
+from voomkit.inputs.reading.delimited import Delimited, as_delimited, without_footer
 
 STRANDS = ["unstranded", "forward", "reverse"]  # STAR's columns 2, 3 and 4
 ESTIMATES = ["count", "abundance", "length"]
@@ -23,7 +22,7 @@ class Layout(Enum):
     MATRIX = "a count table"
     UNNAMED_LENGTHS = "a table of id, length and count without a header"
     STAR = "STAR's gene counts"
-    TRANSCRIPTS = "transcript estimates"
+    TRANSCRIPTS = "transcript estimates from salmon, kallisto or RSEM"
     GENES = "gene estimates"
 
 
@@ -45,10 +44,9 @@ class CountFile:
 
 
 def read_count_file(
-    path: Path, label: str, known_names: list[str], is_alone: bool, notes: list[str]
+    text: str, path: Path, label: str, known_names: list[str], is_alone: bool, notes: list[str]
 ) -> CountFile:
     """`known_names`, the cells of the sample sheet, help to recognise a header such as `x,1,2,3`."""
-    text = read_text(path)
     if (table := _untouched_estimates(text)) is not None:
         return _estimates(table, path, label)
     file = as_delimited(text)
@@ -57,17 +55,14 @@ def read_count_file(
         _refuse_missing_name(file)
     margin = min((next(i for i, cell in enumerate(row) if cell) for row in file.next_rows), default=0)
     table = file.read(header, lambda position, name: position <= margin or columns.names_annotation(name))
-    table, footer = without_footer(table)
-    notes += skipped_text(path.name, file.title + footer)
-    table = _indexed(table, known_names)
+    table = _indexed(without_footer(table, file, path, notes), known_names)
     if header and "length" in header:
         return CountFile(label, Layout.UNNAMED_LENGTHS, table)
-    if set(STRANDS) <= set(table.columns):
-        return CountFile(label, Layout.STAR, table)
     if "stranded_first" in table.columns:  # the GDC's copy of STAR's file
         names = dict(zip(["stranded_first", "stranded_second"], STRANDS[1:]))
-        kept = [name for name in table.columns if not columns.NORMALISED.search(name)]
-        return CountFile(label, Layout.STAR, table[kept].rename(columns=names))
+        table = table.loc[:, ~columns.are_normalised(table.columns)].rename(columns=names)
+    if set(STRANDS) <= set(table.columns):
+        return CountFile(label, Layout.STAR, table)
     for names_used in _QUANTIFIERS:
         if set(names_used) <= set(table.columns):
             return _estimates(table.filter([*names_used, "gene_id"]), path, label)
@@ -76,8 +71,7 @@ def read_count_file(
         table = table[["precursor", *(samples if len(samples) > 1 else ["read_count"])]]
     generic = [name for name in table.columns if columns.COUNTS.fullmatch(columns.squeezed(name))]
     if len(generic) == 1:
-        kept = [name for name in table.columns if not columns.NORMALISED.search(name)]
-        table = table.loc[:, table.columns.isin(kept)].rename(columns={generic[0]: label})
+        table = table.loc[:, ~columns.are_normalised(table.columns)].rename(columns={generic[0]: label})
     return CountFile(label, Layout.MATRIX, table)
 
 

@@ -8,8 +8,7 @@ import pandas as pd
 
 from voomkit.errors import InputError
 from voomkit.inputs.columns import SAMPLE_ID
-from voomkit.inputs.reading.delimited import about, as_delimited, skipped_text, without_footer
-from voomkit.inputs.reading.text import read_text, require_file
+from voomkit.inputs.reading.delimited import as_delimited, text_of, without_footer
 
 _CLS = re.compile(r"\s*(\d+\s+\d+\s+1\s*#|#numeric\b)")
 _SERIES_ROW = re.compile(r'^"?!Sample_.*', re.MULTILINE)
@@ -18,9 +17,7 @@ _SERIES_LINKS = re.compile(r"relation|supplementary_file.*|data_row_count")
 
 def read_sheet(path: Path, notes: list[str]) -> pd.DataFrame:
     """The sheet, with every cell as text."""
-    require_file(path)
-    with about(path):
-        text = read_text(path)
+    with text_of(path) as text:
         if _CLS.match(text):
             raise InputError(
                 "A .cls file gives classes by position and names no samples. Give a sample sheet instead, with "
@@ -33,9 +30,7 @@ def read_sheet(path: Path, notes: list[str]) -> pd.DataFrame:
         if not re.search(r"[\t,;|]", text) and (SAMPLE_ID.fullmatch(names[0]) or not has_spaces):
             return pd.DataFrame({names[0]: names[1:]}, dtype=object)
         file = as_delimited(text)
-        table, footer = without_footer(file.read(None, lambda *_: True))
-    notes += skipped_text(path.name, file.title + footer)
-    return table
+        return without_footer(file.read(None, lambda *_: True), file, path, notes)
 
 
 def _from_series_matrix(lines: list[str]) -> pd.DataFrame:
