@@ -215,7 +215,7 @@ def test_what_the_reader_set_aside(clean):
 def test_the_smallest_experiment_can_be_checked():
     counts = pd.DataFrame(np.random.default_rng(0).poisson(500, (5, 3)), list("vwxyz"), ["A1", "A2", "B1"])
     sheet = pd.DataFrame({"group": list("AAB"), "note": [None, "", "x"]}, counts.columns)
-    assert "group of one" in found(vk.Counts(counts, sheet), *SIMULATED)
+    assert "group of one" in found(vk.Counts(counts, sheet), *SIMULATED, norm="none")
 
 
 @pytest.mark.parametrize("spread", [0, 0.2, 0.6])

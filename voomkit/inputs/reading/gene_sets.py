@@ -10,8 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from voomkit.errors import InputError, listing
-from voomkit.inputs.reading.delimited import about
-from voomkit.inputs.reading.text import read_text, require_file, split_worksheet
+from voomkit.inputs.reading.delimited import text_of
 from voomkit.resources import DATA
 
 Rows = list[list[str]]
@@ -32,15 +31,13 @@ class TermSets(dict[str, list[str]]):
 
 def read_gmt(path: str | Path) -> dict[str, list[str]]:
     """Read a GMT file, compressed or not, as set name -> gene ids or symbols. Descriptions are dropped."""
-    text = _text(path)
-    with about(path):
+    with text_of(Path(path).expanduser()) as text:
         return _gmt_sets(text)
 
 
 def read_sets(path: str | Path, count_matches: CountMatches) -> dict[str, list[str]]:
     """Read a file of gene sets in any of the formats. `count_matches` says how many genes some names find."""
-    text = _text(path)
-    with about(path):
+    with text_of(Path(path).expanduser()) as text:
         if "seed_ortholog" in text[:10_000] and not _GO_ID.search(text):
             raise InputError(
                 "This eggNOG-mapper file has no GO terms; give the one that ends in .annotations."
@@ -88,13 +85,6 @@ def go_processes(direct: Mapping[str, Iterable[str]]) -> dict[str, set[str]]:
             "give the terms by name."
         )
     return named
-
-
-def _text(path: str | Path) -> str:
-    path = Path(path).expanduser()
-    require_file(split_worksheet(path)[0])
-    with about(path):
-        return read_text(path)
 
 
 def _rows(text: str) -> Rows:
