@@ -348,7 +348,8 @@ def test_no_hits_with_many_small_p_values_is_a_warning():
         pd.DataFrame(values, columns=names).add_prefix("g", axis=0),
         pd.DataFrame({"group": list("AAABBB")}, names),
     )
-    findings = vk.findings(vk.analyze(data, *SIMULATED, values="log2", recentre=False), fdr=0.01)
+    result = vk.analyze(data, *SIMULATED, values="log2", recentre=False, variance="pooled")
+    findings = vk.findings(result, fdr=0.01)
     assert [f.title for f in findings if f.kind == "no hits" and f.is_warning] == [
         "No gene is significant for group[B] - group[A], though many look changed"
     ]

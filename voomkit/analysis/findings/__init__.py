@@ -10,8 +10,6 @@ from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, require_number, spelled_as_flags
 from voomkit.method.steps.mds import MDS
 
-__all__ = ["Finding", "Findings", "findings", "map_samples"]
-
 
 def findings(
     result: Analysis, fdr: float | None = None, sample_map: MDS | None = None, flags: bool = False

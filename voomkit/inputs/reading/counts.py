@@ -168,8 +168,9 @@ def read_log_expression(
             raise InputError(
                 f"Empty sample: {listing(empty)} has no value; leave it out with {option('exclude', empty)}."
             )
-        genes = annotated(genes, annotation, notes)
-        data = LogExpression(values, sheet, genes, tuple(map(Note, notes)))
+    genes = annotated(genes, annotation, notes)
+    data = LogExpression(values, sheet, genes, tuple(map(Note, notes)))
+    with _naming(table, samples):
         return data.logged("tpm") if take_log else data
 
 

@@ -1,5 +1,6 @@
-"""Which files a path, a folder or a list stands for."""
+"""What the user names: the files that a path, a folder or a list stands for, and the sample sheet."""
 
+import csv
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -10,9 +11,10 @@ from typing import Any
 import pandas as pd
 
 from voomkit.errors import InputError, listing
+from voomkit.inputs.columns import SAMPLE_ID
 from voomkit.inputs.names import count_matches
 from voomkit.inputs.numerals import as_text, natural_order
-from voomkit.inputs.reading.sheets import read_sheet
+from voomkit.inputs.reading.delimited import as_delimited, text_of, without_footer
 from voomkit.inputs.reading.text import require_file, split_worksheet
 from voomkit.staging import MANIFEST, is_output
 
@@ -37,6 +39,9 @@ _SELDOM_COUNTS = re.compile(
     r"|gdc_sample_sheet|SraRunTable|.*series_matrix)\..*",
     re.IGNORECASE,
 )
+_CLS = re.compile(r"\s*(\d+\s+\d+\s+1\s*#|#numeric\b)")
+_SERIES_ROW = re.compile(r'^"?!Sample_.*', re.MULTILINE)
+_SERIES_LINKS = re.compile(r"relation|supplementary_file.*|data_row_count")
 
 
 def is_path(source: object) -> bool:
@@ -72,6 +77,43 @@ def as_sheet(samples: Any, notes: list[str]) -> pd.DataFrame | None:
     if not isinstance(samples, pd.DataFrame | None):
         raise InputError("The sample sheet must be a file or a DataFrame, with one row for each sample.")
     return samples
+
+
+def read_sheet(path: Path, notes: list[str]) -> pd.DataFrame:
+    """A table, a list of names or a GEO series matrix, with every cell as text."""
+    with text_of(path) as text:
+        if _CLS.match(text):
+            raise InputError(
+                "A .cls file gives classes by position and names no samples. Give a sample sheet instead, with "
+                "a column of the samples' names and a column of their groups."
+            )
+        if rows := _SERIES_ROW.findall(text):
+            return _from_series_matrix(rows)
+        names = [line.strip().strip('"') for line in text.split("\n") if line.strip()]
+        has_spaces = any(" " in name for name in names)
+        if not re.search(r"[\t,;|]", text) and (SAMPLE_ID.fullmatch(names[0]) or not has_spaces):
+            return pd.DataFrame({names[0]: names[1:]}, dtype=object)
+        file = as_delimited(text)
+        return without_footer(file.read(None, lambda *_: True), file, path, notes)
+
+
+def _from_series_matrix(lines: list[str]) -> pd.DataFrame:
+    """GEO gives each sample a column. A characteristic, `tissue: liver`, need not be in the same row for all."""
+    fields: dict[str, dict[int, str]] = {}
+    characteristics = set()
+    for label, *cells in csv.reader(lines, delimiter="\t" if "\t" in lines[0] else ","):
+        field = label.removeprefix("!Sample_").removesuffix("_ch1")
+        for sample, cell in enumerate(cells):
+            name, value = field, cell
+            if (field == "characteristics" and ":" in cell) or cell.startswith("Library name:"):
+                name, value = (part.strip() for part in cell.split(":", 1))
+                characteristics.add(name)
+            while sample in fields.get(name, ()):  # a field may have several rows
+                name += "_"
+            if value and not _SERIES_LINKS.fullmatch(field):
+                fields.setdefault(name, {})[sample] = value
+    sheet = pd.DataFrame(fields, dtype=object).sort_index()
+    return sheet.loc[:, (sheet.nunique(dropna=False) > 1) | sheet.columns.isin([*characteristics, "title"])]
 
 
 def cells_of(sheet: pd.DataFrame | None) -> list[str]:
