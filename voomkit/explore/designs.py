@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, require_choice
-from voomkit.explore.base import Explorer, choice, slider
+from voomkit.explore.base import Explorer, choice, panels, slider
 from voomkit.method.design.design import Design, model_matrix
 from voomkit.method.steps.ebayes import ebayes
 from voomkit.method.steps.linear_model import lm_fit
@@ -101,12 +101,12 @@ def two_lists(seed: int = 0, fdr: float = 0.05) -> Explorer:
             "A hit in one list only": hit["basal"] != hit["luminal"],
             "The interaction": hit["interaction"],
         }
-        panels, lines = [], []
+        clouds, lines = [], []
         for name, called in rules.items():
             kind = np.select([~called, interacts], ["not picked", "true hits"], "false hits")
             points = tables.xs("log_fc", axis=1, level=1).assign(kind=kind)
             cloud = scatter(points, "basal", "luminal", "kind", title=name, colors=kinds, **axes)
-            panels.append(overlay(cloud, diagonal(-4, 4)))
+            clouds.append(overlay(cloud, diagonal(-4, 4)))
             lines.append(
                 f"{name}: {(called & interacts).sum()} true and {(called & ~interacts).sum()} false."
             )
@@ -115,7 +115,7 @@ def two_lists(seed: int = 0, fdr: float = 0.05) -> Explorer:
             "genes beside the line of equal steps. The interaction test takes only genes far from that line."
         )
         truth = f"{interacts.sum()} of {_GENES:,} genes truly interact."
-        return described(beside(*panels), text), "\n".join([truth, *lines])
+        return described(panels(*clouds), text), "\n".join([truth, *lines])
 
     return Explorer(
         view,

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.explore.base import Explorer, slider
+from voomkit.explore.base import Explorer, panels, slider
 from voomkit.plots.general import lines, scatter
-from voomkit.plots.theme import beside, described, diagonal, overlay, rule
+from voomkit.plots.theme import described, diagonal, overlay, rule
 
 _WIDTHS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 5)
 
@@ -35,7 +35,7 @@ def prior_width(b: pd.Series, se: pd.Series, held_out: pd.Series, top: int = 200
             "The top genes' held-out changes against their shrunken ones, and the error against the prior's SD. "
             "The error is high for a narrow prior, and least for a middling one."
         )
-        return described(beside(overlay(cloud, diagonal(0, limit)), overlay(background, here)), text), (
+        return described(panels(overlay(cloud, diagonal(0, limit)), overlay(background, here)), text), (
             f"The error is {errors[tau]:.3f}, against {unshrunken:.3f} with no shrinkage.\n"
             f"The top {top} average {points[x].mean():.2f} when shrunken, and {found.mean():.2f} in the held-out half."
         )

@@ -46,7 +46,7 @@ def correlated_sets(seed: int = 0) -> Explorer:
         bars = overlay(method_bars(rates, "Sets with p < 0.05 (%)", 70), rule(x=5, opacity=0.4)).properties(
             height=HEIGHT
         )
-        chart = beside(overlay(spread, rule(x=-margin), rule(x=margin)), bars, width=270)
+        chart = beside(overlay(spread, rule(x=-margin), rule(x=margin)), bars, width=250)
         text = (
             "The sets' mean t, and how many sets each test calls. "
             "Correlation widens the histogram, and permuting genes then calls far more than 5% of the sets."
