@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 
 import voomkit as vk
-from voomkit.assignments.answers import tidy
-from voomkit.assignments.experiments import FAULTS, experiment
+from voomkit.assignments.answers import ASSIGNMENTS, tidy
+from voomkit.assignments.experiments import experiment
 from voomkit.assignments.marking import mark, solve
-from voomkit.assignments.questions import ASSIGNMENTS
 
 CODE = "bcdfgh"
 DRUG = "treatment[drug] - treatment[control]"
@@ -137,7 +136,8 @@ def test_a_list_by_hand():
 
 
 def test_the_sheet_does_not_give_the_fault_away():
-    sheets = [make("diagnosis", fault, seed).data.samples for seed, fault in enumerate(FAULTS)]
+    faults = ASSIGNMENTS["diagnosis"].faults
+    sheets = [make("diagnosis", fault, seed).data.samples for seed, fault in enumerate(faults)]
     assert len({tuple(sorted(map(tuple, sheet.to_numpy()))) for sheet in sheets}) == 1
 
 

@@ -1,18 +1,19 @@
-"""Record a student's answers, in the notebook's output and in a file. This module does not know the right ones."""
+"""The questions in assignments.yaml, and a student's answers to them. This module does not know the right ones."""
 
 import json
 import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import yaml
 
-from voomkit.assignments.questions import QUESTIONS
 from voomkit.errors import InputError, require_choice
 from voomkit.inputs.counts import Counts
 
@@ -21,8 +22,46 @@ FIELD = "voomkit_answers"
 _LISTS = ("genes", "sets")
 
 
+@dataclass(frozen=True)
+class Question:
+    """`text` is Markdown, where {gene} and {code} are filled in for each student. `form` describes an answer.
+
+    A student who loses points is told the `reminder`, or the explanation that `choices` has for the right choice.
+    """
+
+    title: str
+    kind: Literal["number", "genes", "sets", "choice", "names"]
+    text: str
+    form: str
+    choices: dict[str, str] = field(default_factory=dict)
+    reminder: str = ""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """`points` lists the questions in order. `contrasts` has a contrast for each one that asks for genes."""
+
+    title: str
+    lessons: str
+    dataset: str
+    factors: dict[str, list[str]]
+    faults: list[str]
+    contrasts: dict[str, str]
+    points: dict[str, int]
+    story: str
+    guide: str
+
+
+TEXTS = yaml.safe_load(Path(__file__).with_name("assignments.yaml").read_bytes())
+QUESTIONS = {name: Question(**fields) for name, fields in TEXTS["questions"].items()}
+ASSIGNMENTS = {name: Assignment(**fields) for name, fields in TEXTS["assignments"].items()}
+
+
 class Answers:
-    """`answer = Answers(data)`, then `answer("hits", genes)`. The data's gene ids say whose answers they are."""
+    """`answer = Answers(data)`, then `answer("hits", genes)`. The data's gene ids say whose answers they are.
+
+    Each answer is recorded twice: in the notebook's output, and in the file `path`.
+    """
 
     def __init__(self, data: Counts, path: str | Path = "answers.json") -> None:
         self.code = str(data.counts.index[0]).rstrip("0123456789")

@@ -14,50 +14,16 @@ import numpy as np
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from tqdm import tqdm
 
+from voomkit.assignments.answers import ASSIGNMENTS, QUESTIONS, TEXTS, Assignment
 from voomkit.assignments.experiments import Experiment, experiment
 from voomkit.assignments.key import Entry, Key
 from voomkit.assignments.marking import solve
-from voomkit.assignments.questions import ASSIGNMENTS, QUESTIONS, Assignment
 from voomkit.assignments.roster import Student, read_roster
 from voomkit.errors import InputError, listing, quoted
 from voomkit.report.files.tsv import write_matrix
 from voomkit.staging import MANIFEST, staged
 
 NOTEBOOK = "assignment.ipynb"
-
-# The name is indented, so that Markdown shows it as plain text.
-_INTRODUCTION = """\
-# {assignment.title}
-
-    For {name}
-
-{assignment.story} You need {assignment.lessons} of the course.
-
-The counts are yours alone. They were drawn from the abundance and noise of real genes, with known changes planted in
-some. The sample sheet also has four columns that the sequencing centre added without explanation: `day`, `machine`,
-`tube` and `barcode`. {fault}
-
-Replace each `...` with your answer and run its cell; add as many cells as you like. `answer` records what you give it,
-and does not say whether it is right. A list of genes is marked by how many of the planted changes it finds and how many
-of its genes are false. Any sound analysis gets full marks."""
-
-_START = """\
-import voomkit as vk
-from voomkit import plots
-from voomkit.assignments.answers import Answers
-from voomkit.course import setup
-
-setup()
-data = vk.read_counts("counts.tsv", samples="samples.csv")
-answer = Answers(data)
-print(data)
-data.samples"""
-
-_END = """\
-## Hand in
-
-Run every cell, check that each answer says *Recorded*, and **save**. Then hand in this notebook with its output, or the
-file `answers.json` that is now beside it. Either may be renamed. Only recorded answers are marked."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,26 +42,21 @@ def run(args: argparse.Namespace) -> None:
     assignment, entries = ASSIGNMENTS[key.assignment], _entries(students, key)
     try:
         out.mkdir(parents=True, exist_ok=True)
-        if not key.path.exists():
-            key.create()
-        key.add_maxima(roster.maxima)
+        key.begin(roster.maxima)
     except OSError as error:
         raise InputError(
             f"Cannot write to {error.filename} ({error.strerror}); choose another place."
         ) from None
-    waiting = [
-        (s, entry) for s, entry in zip(students, entries) if not (entry and (out / entry.folder).exists())
-    ]
+    done = [entry and (out / entry.folder).exists() for entry in entries]
+    waiting = [(student, entry) for student, entry, is_done in zip(students, entries, done) if not is_done]
     for student, entry in tqdm(waiting, "Students", disable=None, leave=False):
         code = entry.code if entry else key.new_code()
         rng = np.random.default_rng(key.seed(code))
-        made = experiment(
-            rng, code, assignment.dataset, assignment.factors, str(rng.choice(assignment.faults))
-        )
+        fault = str(rng.choice(assignment.faults))
+        made = experiment(rng, code, assignment.dataset, assignment.factors, fault)
         if entry is None:
-            entry = Entry(
-                student, code, _folder(student, students, code), _checksum(made), *solve(assignment, made)
-            )
+            name = _folder(student, students, code)
+            entry = Entry(student, code, name, _checksum(made), *solve(assignment, made))
             key.add(entry)
         elif entry.checksum != _checksum(made):
             raise InputError(
@@ -117,15 +78,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _notebook(assignment: Assignment, entry: Entry) -> str:
-    has_fault = "fault" in assignment.points
-    fault = (
-        "The data have **one fault**, which may involve one of them."
-        if has_fault
-        else "None of them matters."
-    )
+    texts = TEXTS["notebook"]
+    fault = texts["one_fault" if "fault" in assignment.points else "no_fault"]
+    introduction = texts["introduction"].format(assignment=assignment, name=entry.student.name, fault=fault)
     cells = [
-        new_markdown_cell(_INTRODUCTION.format(assignment=assignment, name=entry.student.name, fault=fault)),
-        new_code_cell(_START),
+        new_markdown_cell(introduction),
+        new_code_cell(texts["start"]),
         new_markdown_cell(f"## Your analysis\n\n{assignment.guide}"),
         new_code_cell(),
     ]
@@ -134,7 +92,7 @@ def _notebook(assignment: Assignment, entry: Entry) -> str:
         text = question.text.format(gene=entry.gene, code=entry.code)
         cells.append(new_markdown_cell(f"## {number}. {question.title} ({points} points)\n\n{text}"))
         cells.append(new_code_cell(f'{name} = ...  # {question.form}\nanswer("{name}", {name})'))
-    cells.append(new_markdown_cell(_END))
+    cells.append(new_markdown_cell(texts["end"]))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # not random, so that a lost folder comes back the same
     kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}

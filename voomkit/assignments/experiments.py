@@ -21,7 +21,6 @@ from voomkit.method.steps.norm_factors import norm_lib_sizes
 from voomkit.simulate.planted import planted_changes, thinned
 
 N_GENES = 5000
-FAULTS = ("swap", "batch", "lanes")
 # The six samples of each group. Every sheet has this layout, so only the counts show which column matters.
 BATCHES = {"day": [1, 1, 1, 2, 2, 2], "machine": [1, 2, 1, 2, 1, 2]}
 PAIRS = {"tube": [0, 1, 2, 0, 1, 2], "barcode": [0, 1, 2, 2, 0, 1]}
@@ -61,7 +60,7 @@ class Experiment:
 
 
 def experiment(
-    rng: np.random.Generator, code: str, dataset: str, factors: Mapping[str, tuple[str, str]], fault: str
+    rng: np.random.Generator, code: str, dataset: str, factors: Mapping[str, list[str]], fault: str
 ) -> Experiment:
     """Six columns for each combination of the two-level `factors`. Gene ids start with `code`."""
     sheet = _sheet(rng, factors)
@@ -80,8 +79,8 @@ def experiment(
         terms["interaction"] = terms.all(axis=1)
     genes = pd.Index([f"{code}{number:04}" for number in range(1, N_GENES + 1)], name="gene_id")
     # Interactions are made rarer, so that comparing two lists of hits does not work as a test of them.
-    shares = {term: rng.uniform(0.12, 0.18) / (2 if term == "interaction" else 1) for term in terms}
-    changes = {term: planted_changes(rng, N_GENES, share) for term, share in shares.items()}
+    fractions = {term: rng.uniform(0.12, 0.18) / (2 if term == "interaction" else 1) for term in terms}
+    changes = {term: planted_changes(rng, N_GENES, fractions[term]) for term in terms}
     effects = pd.DataFrame(changes, genes).mul(reads >= _PLANTED_READS, axis=0)
     counts = thinned(rng, counts, effects.to_numpy() @ terms.to_numpy(float).T)
 
@@ -103,7 +102,7 @@ def _sets(rng: np.random.Generator, code: str, effects: pd.Series) -> tuple[dict
     return {name: sorted(set(genes)) for name, genes in sets.items()}, changed
 
 
-def _sheet(rng: np.random.Generator, factors: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
+def _sheet(rng: np.random.Generator, factors: Mapping[str, list[str]]) -> pd.DataFrame:
     groups = [
         pd.DataFrame(
             dict(zip(factors, levels))

@@ -7,11 +7,10 @@ nothing to mark is reported, and gets no mark. To add late work, run this again 
 import argparse
 from pathlib import Path
 
-from voomkit.assignments.gradebook import Gradebook, write_csv
+from voomkit.assignments.answers import ASSIGNMENTS, QUESTIONS, Assignment
 from voomkit.assignments.key import Entry, Key
 from voomkit.assignments.marking import mark
-from voomkit.assignments.questions import ASSIGNMENTS, QUESTIONS, Assignment
-from voomkit.assignments.roster import Roster, number, read_roster, read_rows
+from voomkit.assignments.roster import Gradebook, Roster, number, read_roster, read_rows, write_csv
 from voomkit.assignments.submissions import Submission, read_files, sort_files
 from voomkit.errors import InputError, listing, require_number
 from voomkit.staging import staged

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-from voomkit.assignments.questions import ASSIGNMENTS
+from voomkit.assignments.answers import ASSIGNMENTS
 from voomkit.assignments.roster import Student
 from voomkit.errors import InputError
 from voomkit.inputs.reading.text import require_file
@@ -61,18 +61,18 @@ class Key:
             "wrote, or your backup of it."
         )
 
-    def create(self) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.touch(mode=0o600, exist_ok=False)
-        self._append({"voomkit_key": FORMAT, "assignment": self.assignment, "secret": self.secret})
+    def begin(self, maxima: dict[str, float]) -> None:
+        """Create the file if it is new, and record the gradebook's maximum marks if they have changed."""
+        if not self.path.exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch(mode=0o600, exist_ok=False)
+            self._append({"voomkit_key": FORMAT, "assignment": self.assignment, "secret": self.secret})
+        if not maxima.items() <= self.maxima.items():
+            self._append({"maxima": maxima})
 
     def add(self, entry: Entry) -> None:
         self._append(asdict(entry))
         self.entries.append(entry)
-
-    def add_maxima(self, maxima: dict[str, float]) -> None:
-        if not maxima.items() <= self.maxima.items():
-            self._append({"maxima": maxima})
 
     def new_code(self) -> str:
         taken = {entry.code for entry in self.entries}

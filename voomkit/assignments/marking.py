@@ -6,33 +6,18 @@ from typing import Any
 import pandas as pd
 
 from voomkit.analysis.pipeline import analyze
-from voomkit.assignments.answers import tidy
+from voomkit.assignments.answers import QUESTIONS, Assignment, tidy
 from voomkit.assignments.experiments import Experiment
-from voomkit.assignments.questions import FDR, QUESTIONS, Assignment
 from voomkit.errors import InputError
 from voomkit.method.gene_sets.camera import camera
 from voomkit.method.steps.tables import treat
 
+FDR = 0.05
 # Other sound methods may do somewhat worse than the weaker of the two analyses in `solve`.
 _FRACTION_OF_HITS = 0.85
 _EXTRA_FALSE = 0.05
 _WORTHLESS = 0.4  # a list earns nothing if this fraction of it is false
 _PLANTED = {"hits": "treatment", "wild_hits": "treatment", "interaction_hits": "interaction"}
-_LESSONS = {
-    "swap": "Two samples had each other's labels: on a map, each lies with the other's group.",
-    "batch": "A batch shifted many genes: on a map, the samples split by it. It belongs in the formula.",
-    "lanes": "Each library had two columns, which differ only by counting noise. They should be added up.",
-    "false hits": "Lanes agree too well, so taking them for replicates gives false hits.",
-    "missed genes": "Variation that the model does not know of counts as noise, so genes are missed.",
-}
-_REMINDERS = {
-    "shrunk_log_fc": "A large estimate from a noisy gene is partly luck, so expect the shrunken one.",
-    "wrong_signs": "Each gene's lfsr is its own chance of a wrong sign, so add them up.",
-    "large_hits": "A hit whose estimate is over twofold may truly change by less. TREAT tests the threshold.",
-    "background": "Only the genes that were tested could have been hits.",
-    "expected_hits": "Multiply the set's tested genes by the fraction of all tested genes that are hits.",
-    "sets": "CAMERA compares a set with the other genes; fry and ROAST ask only whether it changes at all.",
-}
 
 
 @dataclass(frozen=True)
@@ -114,14 +99,22 @@ def mark(
         except (KeyError, InputError) as error:
             marks[name] = Mark(0, str(error) if name in answers else "Not answered.")
             continue
-        kind = QUESTIONS[name].kind
-        if name == "false_hits":
-            fraction, comment = _false_hits(given[name], len(given.get("hits", ())))
-        elif kind in _MARKERS:
-            fraction, comment = _MARKERS[kind](given[name], expected[name])
-        else:
-            fraction, comment = _list(given[name], expected[name], kind)
-        comment += f" {_REMINDERS[name]}" if fraction < 1 and name in _REMINDERS else ""
+        question, answer, right = QUESTIONS[name], given[name], expected.get(name, "")
+        match question.kind:
+            case "number" if name == "false_hits":
+                fraction, comment = _false_hits(answer, len(given.get("hits", ())))
+            case "number":
+                fraction, comment = _number(answer, right)
+            case "choice":
+                fraction, comment = answer == right, f"You chose {answer!r}. {question.choices[right]}"
+            case "names":
+                fraction, comment = _names(answer, right)
+            case kind:
+                fraction, comment = _list(answer, right, kind)
+        if fraction < 1:
+            comment = f"{comment} {question.reminder}".strip()
+        elif question.kind not in ("genes", "sets"):
+            comment = "Correct."
         marks[name] = Mark(int(10 * points * fraction) / 10, comment)
     return marks
 
@@ -152,32 +145,20 @@ def _list(listed: list[str], standard: dict[str, Any], kind: str) -> tuple[float
 
 def _number(given: float, expected: list[float]) -> tuple[float, str]:
     low, best, high = expected
-    if low <= given <= high:
-        return 1, "Correct."
     comment = f"You gave {given:.4g}. It is {best:.3g}, and {low:.3g} to {high:.3g} is accepted."
     if low <= -given <= high:
         comment += " Your comparison is the wrong way round."
-    return 0, comment
+    return low <= given <= high, comment
 
 
 def _false_hits(given: float, n_hits: int) -> tuple[float, str]:
     """Marked on the student's own list, so that a mistake there costs only once."""
     best = FDR * n_hits
-    if n_hits and abs(given - best) <= max(min(1, best), 0.15 * best):
-        return 1, "Correct."
-    return 0, f"You gave {given:.4g}. The FDR is a fraction of the list: {FDR:.0%} of your {n_hits:,} genes."
-
-
-def _choice(given: str, expected: str) -> tuple[float, str]:
-    return (1, "Correct.") if given == expected else (0, f"You chose {given!r}. {_LESSONS[expected]}")
+    comment = f"You gave {given:.4g}. The FDR is a fraction of the list: {FDR:.0%} of your {n_hits:,} genes."
+    return n_hits > 0 and abs(given - best) <= max(min(1, best), 0.15 * best), comment
 
 
 def _names(given: list[str], expected: list[str]) -> tuple[float, str]:
     ours, theirs = ({name.lower() for name in names} for names in (expected, given))
-    if ours == theirs:
-        return 1, "Correct."
     fraction = len(ours & theirs) / len(ours) if len(theirs) <= len(ours) else 0
     return fraction, f"It was {' and '.join(expected)}."
-
-
-_MARKERS: dict[str, Any] = {"number": _number, "choice": _choice, "names": _names}

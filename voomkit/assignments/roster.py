@@ -1,4 +1,4 @@
-"""The class list, from a gradebook's export or a plain list of names."""
+"""The class list, from a gradebook's export or a list of names, and the table of marks that goes back to it."""
 
 import csv
 import io
@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
+from typing import Self
 
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, option
 from voomkit.inputs.reading.delimited import about, sniff
-from voomkit.inputs.reading.text import read_text, require_file, split_worksheet
+from voomkit.inputs.reading.text import read_text, require_file
+from voomkit.report.files.tsv import formulas
 
 MOST_STUDENTS = 2000
 # These match a header once it is in lower case and has only its letters left.
@@ -26,9 +28,9 @@ _ID = re.compile(
 _KINDS = (_GIVEN, _FAMILY, _NAME, _ID)
 _LIKE_AN_ID = re.compile(r"[\d@]")
 
-POINTS_ROW = "Points Possible"  # Canvas gives each column's maximum in a row of this name
-MOODLE_DATE = "Last modified (grade)"  # Moodle refuses a worksheet without this column
-BLACKBOARD_HEADER = re.compile(r"(?P<title>.+) \[[^]]*?(?P<points>\d+([.,]\d+)?)[^]]*\] ?\|\d+")
+_POINTS_ROW = "Points Possible"  # Canvas gives each column's maximum in a row of this name
+_MOODLE_DATE = "Last modified (grade)"  # Moodle refuses a worksheet without this column
+_BLACKBOARD_HEADER = re.compile(r"(?P<title>.+) \[[^]]*?(?P<points>\d+([.,]\d+)?)[^]]*\] ?\|\d+")
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,13 @@ class Roster:
 
 def read_roster(path: Path) -> Roster:
     """Each student once, in the roster's order."""
-    require_file(split_worksheet(path)[0])
+    require_file(path)
     students: list[Student] = []
     rows, delimiter = read_rows(path)
     with about(path):
         header, rows = _table(rows, delimiter)
         table = [dict(zip_longest(header, row[: len(header)], fillvalue="")) for row in rows]
-        for student in _students(header, [row for row in table if row[header[0]] != POINTS_ROW]):
+        for student in _students(header, [row for row in table if row[header[0]] != _POINTS_ROW]):
             twin = next(filter(student.is_same, students), None)
             if twin is None:
                 students.append(student)
@@ -101,9 +103,9 @@ def number(cell: str) -> float | None:
 
 
 def _maxima(header: list[str], table: list[dict[str, str]]) -> dict[str, float]:
-    stated = {name: found["points"] for name in header if (found := BLACKBOARD_HEADER.fullmatch(name))}
+    stated = {name: found["points"] for name in header if (found := _BLACKBOARD_HEADER.fullmatch(name))}
     for row in table:
-        if row[header[0]] == POINTS_ROW:
+        if row[header[0]] == _POINTS_ROW:
             stated |= row
         if moodle := row.get("Maximum grade") or row.get("Maximum Grade"):
             stated["Grade"] = moodle
@@ -137,7 +139,7 @@ def _students(header: list[str], table: list[dict[str, str]]) -> Iterator[Studen
     ids = ids or [c for c, cells in values.items() if len(cells) == n_rows and all(map(_is_id, cells))]
     words = [c for c, cells in values.items() if not all(map(_LIKE_AN_ID.search, cells))]
     names = names or [column for column in words if len(values[column]) > n_rows / 3][:2]
-    kept = [column for column in header if column in (*names, *ids, "Section", MOODLE_DATE)]
+    kept = [column for column in header if column in (*names, *ids, "Section", _MOODLE_DATE)]
     for row in table:
         own = {column: row[column] for column in ids if any(map(str.isalnum, row[column]))}
         name = " ".join(" ".join(row[column].split(", ")[::-1]) for column in names).strip()
@@ -157,3 +159,77 @@ def _is_id(cell: str) -> bool:
 
 def _folded(label: str) -> str:
     return label.casefold().lstrip("0")  # a spreadsheet drops an id's leading zeros
+
+
+@dataclass(frozen=True)
+class Gradebook:
+    """`identity` lists the columns that name a student. `platform` is empty for any other roster."""
+
+    platform: str
+    identity: list[str]
+    column: str
+    out_of: float
+    note: str
+
+    @classmethod
+    def of(cls, roster: Roster, title: str, column: str | None, out_of: float | None) -> Self:
+        """Find the gradebook's own column by its name, and take the maximum mark from it."""
+        identity = list(dict.fromkeys(name for student in roster.students for name in student.cells))
+        maxima = dict(roster.maxima)
+        if column and (full_header := _BLACKBOARD_HEADER.fullmatch(column)):
+            maxima.setdefault(column, float(full_header["points"].replace(",", ".")))
+        platform = _platform(identity, maxima)
+        name = column or (title if platform in ("Canvas", "Blackboard") else "Grade")
+        found = [header for header in maxima if name.casefold() in (header.casefold(), _title(header))]
+        if len(found) > 1 or (not found and platform == "Blackboard"):
+            raise InputError(
+                f"{platform} needs an existing column, and {len(found) or 'no'} columns are called {name!r}; "
+                f"choose one of {listing(found or maxima, 30)} with --column. If you have added the column "
+                "since you set the work, export the gradebook again and give that file with --roster."
+            )
+        own, note = maxima[found[0]] if found else None, ""
+        if own and out_of and own != out_of:
+            note = f"The roster says that {name!r} is out of {own:g}; check that it is now out of {out_of:g}."
+        elif not (own or out_of) and (platform or column):
+            note = (
+                f"The roster gives no maximum for {name!r}. If your gradebook has that column and it is not out "
+                f"of 100, run this again with its maximum, as in {option('out_of', 20)}."
+            )
+        return cls(platform, identity, found[0] if found else name, out_of or own or 100, note)
+
+    def write(self, results: list[tuple[Student, float | None, str]], path: Path) -> None:
+        """Write each student's total, which is out of 100 or None, and their feedback."""
+        is_canvas = self.platform == "Canvas"
+        start = dict.fromkeys(self.identity, "") | ({_MOODLE_DATE: "-"} if self.platform == "Moodle" else {})
+        rows = [start | {self.identity[0]: _POINTS_ROW, self.column: f"{self.out_of:g}"}] if is_canvas else []
+        for student, total, feedback in results:
+            if total is None and self.platform:
+                continue  # an empty cell would erase a mark that was entered by hand
+            scaled = "" if total is None else f"{round(total * self.out_of / 100, 2):g}"
+            rows.append(start | student.cells | {self.column: scaled})
+            if self.platform in ("", "Moodle"):  # the others would take this column for another assignment
+                rows[-1]["Feedback comments"] = " ".join(feedback.split())
+        write_csv(rows, path, csv.QUOTE_ALL if self.platform == "Blackboard" else csv.QUOTE_MINIMAL)
+
+
+def write_csv(rows: list[dict[str, str]], path: Path, quoting: int = csv.QUOTE_MINIMAL) -> None:
+    """Text that a spreadsheet would run gets an apostrophe. The byte order mark tells Excel that this is UTF-8."""
+    header = [*max(rows, key=len)]
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file, quoting=quoting)  # type: ignore[arg-type]
+        for cells in [header, *([row.get(column, "") for column in header] for row in rows)]:
+            writer.writerow(f"'{cell}" if formulas([cell]) else cell for cell in cells)
+
+
+def _platform(identity: list[str], maxima: dict[str, float]) -> str:
+    if "SIS Login ID" in identity or {"Student", "ID", "Section"} <= set(identity):
+        return "Canvas"
+    if any(map(_BLACKBOARD_HEADER.fullmatch, maxima)):
+        return "Blackboard"
+    return "Moodle" if "Identifier" in identity else ""
+
+
+def _title(header: str) -> str:
+    """A column's name, without the id that Canvas or Blackboard adds to it."""
+    blackboard = _BLACKBOARD_HEADER.fullmatch(header)
+    return (blackboard["title"] if blackboard else re.sub(r" \(\d+\)$", "", header)).casefold()
