@@ -6,6 +6,7 @@ from pathlib import Path
 import nbformat
 
 from voomkit.course.handouts.source import read_lesson, read_lessons, remove_solutions
+from voomkit.datasets.download import replacing
 from voomkit.errors import InputError, quoted
 from voomkit.resources import NOTEBOOKS
 
@@ -23,35 +24,19 @@ def run(args: argparse.Namespace) -> None:
         remove_solutions(lessons)
     texts = {folder / name: (nbformat.writes(lesson) + "\n").encode() for name, lesson in lessons.items()}
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        different = [path.name for path, text in texts.items() if path.exists() and path.read_bytes() != text]
-        if args.student:
-            _refuse_solutions(folder, different)
-        written = [path for path, text in texts.items() if _create(path, text)]
+        missing = [path for path in texts if not path.exists()]
+        different = [
+            path for path, text in texts.items() if path not in missing and path.read_bytes() != text
+        ]
+        for path in different:  # keeping it would hand out the answers, and replacing it could lose work
+            if args.student and b'"solution"' in path.read_bytes():
+                raise InputError(f"{path} is already there and holds solutions; choose another folder.")
+        for path in missing:
+            with replacing(path) as partial:  # the next run would take half a notebook for someone's work
+                partial.write_bytes(texts[path])
     except OSError as error:
         raise InputError(f"Cannot write to {folder} ({error.strerror}); choose another folder.") from None
-    print(f"Copied {len(written)} of {len(texts)} notebooks to {folder}.")
-    for name in different:
-        print(f"Kept your {name}. For a fresh copy, move it away and run this again.")
+    print(f"Copied {len(missing)} of {len(texts)} notebooks to {folder}.")
+    for path in different:
+        print(f"Kept your {path.name}. For a fresh copy, move it away and run this again.")
     print(f"Open them with: jupyter lab {quoted(folder)}")
-
-
-def _refuse_solutions(folder: Path, names: list[str]) -> None:
-    """Keeping a notebook with solutions would hand out the answers, and replacing it could lose someone's work."""
-    for name in names:
-        if b'"solution"' in (folder / name).read_bytes():
-            raise InputError(f"{folder / name} is already there and holds solutions; choose another folder.")
-
-
-def _create(path: Path, content: bytes) -> bool:
-    try:
-        file = path.open("xb")
-    except FileExistsError:
-        return False
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        path.unlink()  # or the next run would take half a notebook for someone's work
-        raise
-    return True

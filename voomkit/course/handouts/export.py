@@ -9,7 +9,7 @@ import argparse
 import re
 from pathlib import Path
 
-from voomkit.course.handouts.pages import index, pages, still_sliders
+from voomkit.course.handouts.pages import about, index, pages
 from voomkit.course.handouts.running import run_lessons
 from voomkit.course.handouts.source import read_lessons, remove_solutions
 from voomkit.errors import InputError, listing
@@ -18,22 +18,16 @@ from voomkit.staging import is_output, staged
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="where to put the pages")
-    parser.add_argument("--student", action="store_true", help="leave out the solutions")
-    parser.add_argument(
-        "--from",
-        dest="source",
-        type=Path,
-        default=NOTEBOOKS,
-        metavar="DIR",
-        help="your own copy of the lessons",
-    )
-    parser.add_argument("--only", metavar="NUMBERS", help="the lessons to write, such as 1-5 or 0,3,8-10")
-    parser.add_argument("--still", action="store_true", help="run nothing, and show the saved output")
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="where to put the pages")
+    add("--student", action="store_true", help="leave out the solutions")
+    add("--from", dest="source", type=Path, metavar="DIR", help="your own copy of the lessons")
+    add("--only", metavar="NUMBERS", help="the lessons to write, such as 1-5 or 0,3,8-10")
+    add("--still", action="store_true", help="run nothing, and show the saved output")
 
 
 def run(args: argparse.Namespace) -> None:
-    folder, source = args.folder.expanduser(), args.source.expanduser()
+    folder, source = args.folder.expanduser(), (args.source or NOTEBOOKS).expanduser()
     lessons = read_lessons(source)
     if args.only:
         lessons = {name: lessons[name] for name in _chosen(list(lessons), args.only)}
@@ -51,11 +45,9 @@ def run(args: argparse.Namespace) -> None:
             f"From an earlier export, {listing(solved)} still show solutions. Export them with --student too."
         )
     for name, error in errors.items():
-        still = still_sliders(lessons[name])
+        still = about(written[f"{Path(name).stem}.html"])["still"]
         print(f"{name}: cells that could not run show their saved output (still sliders: {still}). {error}")
-    print(
-        f"Wrote {len(lessons)} {'lesson' if len(lessons) == 1 else 'lessons'}. Open {folder / 'index.html'}"
-    )
+    print(f"Wrote {len(lessons)} lesson{'' if len(lessons) == 1 else 's'}. Open {folder / 'index.html'}")
 
 
 def _earlier_pages(folder: Path) -> dict[str, str]:

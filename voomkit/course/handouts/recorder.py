@@ -8,6 +8,7 @@ import site
 import sys
 from collections.abc import Sized
 from contextlib import suppress
+from functools import cache
 from numbers import Number
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -22,6 +23,7 @@ from voomkit.course.exercises import CORRECT, WRONG, Answer, check
 from voomkit.course.handouts.frames import Film
 from voomkit.course.handouts.source import LIVE, names_read
 from voomkit.datasets.download import cache_folder
+from voomkit.explore import live_chart
 from voomkit.explore.base import Explorer
 
 _PAGE_BYTES = 8e6  # for frames; scripts and pictures add up to 2 MB
@@ -37,6 +39,8 @@ class Recorder:
         self.shell.events.register("pre_run_cell", lambda cell: setattr(self, "source", cell.raw_cell))
         self.shell.events.register("post_run_cell", self.forget_failed)
         course.check = self.check
+        # No browser shows these widgets, and bundling their script takes a second.
+        live_chart._script = cache(lambda: " ")
         sys.path.append("")  # as in JupyterLab, a lesson may import a module that lies beside it
 
     def begin(self, pictures: bool, solutions: dict[str, str]) -> None:
@@ -81,7 +85,7 @@ class Recorder:
 
     def result_box(self, answer: Answer) -> dict | None:
         """Ask for the result, if what follows the blank can be worked out by hand."""
-        cell = ast.parse(self.shell.transform_cell(self.source))
+        cell = self.parsed(self.source)
         blanks = [n for n, statement in enumerate(cell.body) if _blanks(statement)]
         *working, last = cell.body[blanks[0] :] if blanks else cell.body[-1:]
         match last:
@@ -104,10 +108,10 @@ class Recorder:
 
     def blank_box(self, answer: Answer) -> dict | None:
         """Ask for the blank itself, if a number or a string from the solution makes the exercise correct."""
-        cell = ast.parse(self.shell.transform_cell(self.source))
+        cell = self.parsed(self.source)
         if len(blanks := _blanks(cell)) != 1:
             return None
-        solution = ast.parse(self.shell.transform_cell(self.solutions.get(self.source, "")))
+        solution = self.parsed(self.solutions.get(self.source, ""))
         solution.body = [each for each in solution.body if not ast.unparse(each).startswith("print(")]
         given = [value for statement in cell.body[:-1] for value in _constants(statement)]
         for value in [each for each in _constants(solution) if each not in given]:
@@ -122,11 +126,14 @@ class Recorder:
                 return right | {"result": f"{answer.value:,.6g}"}
         return None
 
+    def parsed(self, source: str) -> ast.Module:
+        return ast.parse(self.shell.transform_cell(source))
+
     def forget_failed(self, result: Any) -> None:
         """Delete what a failed cell should have set, so that later cells do not go on with older values."""
         if result and not result.success:
             with suppress(SyntaxError):
-                for node in ast.walk(ast.parse(self.shell.transform_cell(result.info.raw_cell))):
+                for node in ast.walk(self.parsed(self.source)):
                     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                         self.shell.user_ns.pop(node.id, None)
 

@@ -35,7 +35,7 @@ def run_lessons(lessons: dict[str, NotebookNode], folder: Path) -> dict[str, str
 
     A cell that fails keeps its saved output.
     """
-    waiting = iter(lessons.items())
+    waiting = reversed(lessons.items())  # the first lessons are short, so no core is left with a long one
     with (
         tqdm(total=len(lessons), desc="Lessons", disable=None, leave=False) as bar,
         ThreadPoolExecutor(_MOST_KERNELS) as pool,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 from symtable import symtable
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -59,21 +60,22 @@ def needed_code(sources: list[str], wanted: list[bool]) -> list[str]:
     ['a = 1', '', 'print(a)']
     """
     cells = [ast.parse(source).body for source in sources]
-    functions = [node for cell in cells for node in cell if isinstance(node, ast.FunctionDef)]
+    functions = [each for cell in cells for each in cell if _has(each, ast.FunctionDef | ast.Lambda)]
     needed: set[str] = set()
     code = []
     for source, cell, is_wanted in reversed(list(zip(sources, cells, wanted))):
         is_whole = is_wanted or any(isinstance(each, ast.Import | ast.ImportFrom) for each in cell)
         kept = []
         for statement in reversed(cell):
-            # Each random draw changes the later ones, so nothing is left out while a generator is needed.
-            if is_whole or "rng" in needed or _names_changed(statement, cell[-1]) & needed:
+            read = names_read([statement])
+            while more := names_read(each for each in functions if _names_changed(each) & read) - read:
+                read |= more  # a function reads its variables when it is called
+            is_display = statement is cell[-1] and isinstance(statement, ast.Expr)
+            changed = set() if is_display else _names_changed(statement)
+            if is_whole or needed & (changed | read & {"rng"}):  # each random draw changes the later ones
                 kept.append(ast.unparse(statement))
-                if isinstance(statement, ast.Assign):
-                    needed -= set(map(ast.unparse, statement.targets))
-                read = names_read([statement])
-                while more := names_read(each for each in functions if each.name in read) - read:
-                    read |= more  # a function reads its variables when it is called
+                for target in statement.targets if isinstance(statement, ast.Assign) else []:
+                    needed -= set(map(ast.unparse, getattr(target, "elts", [target])))
                 needed |= read
         code.append(source if is_whole else "\n".join(reversed(kept)))
     return code[::-1]
@@ -90,12 +92,17 @@ def names_read(code: Iterable[ast.AST]) -> set[str]:
     return names
 
 
-def _names_changed(statement: ast.stmt, last: ast.stmt) -> set[str]:
-    """The names that a statement sets, assigns into, or calls a method of. A cell's last expression only displays."""
-    changed = [statement.name] if isinstance(statement, ast.FunctionDef | ast.ClassDef) else []
-    for node in [] if changed else ast.walk(statement):
-        if isinstance(getattr(node, "ctx", None), ast.Store) or (
-            isinstance(node, ast.Expr) and node is not last
-        ):
-            changed.append(re.split(r"\W", ast.unparse(node))[0])
-    return set(changed)
+def _names_changed(node: ast.AST) -> set[str]:
+    """The names that some code sets, assigns into, or calls a method of only for its effect."""
+    match node:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return {name}
+        case ast.comprehension():  # its variable is its own
+            return set()
+        case ast.Expr(ast.Call(ast.Attribute())) | ast.expr(ctx=ast.Store()) if not hasattr(node, "elts"):
+            return {re.split(r"\W", ast.unparse(node).lstrip("*"))[0]}
+    return set().union(*map(_names_changed, ast.iter_child_nodes(node)))
+
+
+def _has(code: ast.AST, kind: Any) -> bool:
+    return any(isinstance(node, kind) for node in ast.walk(code))
