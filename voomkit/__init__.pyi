@@ -7,7 +7,7 @@ from .analysis.maps import map_samples as map_samples
 from .analysis.patterns import Patterns as Patterns, patterns as patterns
 from .analysis.pipeline import Steps as Steps, analyze as analyze
 from .analysis.result import Analysis as Analysis
-from .analysis.subsets import ByLevel as ByLevel, analyze_by as analyze_by, select as select
+from .analysis.subsets import ByLevel as ByLevel, analyze_by as analyze_by
 from .analysis.summaries import (
     decide_tests as decide_tests,
     overlap_genes as overlap_genes,
@@ -23,6 +23,7 @@ from .inputs.counts import Counts as Counts, LogExpression as LogExpression
 from .inputs.reading.counts import read_counts as read_counts, read_log_expression as read_log_expression
 from .inputs.reading.gene_sets import read_gmt as read_gmt
 from .inputs.reading.sources import input_files as input_files
+from .method.design.conditions import select as select
 from .method.design.contrasts import Contrast as Contrast
 from .method.design.design import Design as Design, model_matrix as model_matrix
 from .method.gene_sets.camera import camera as camera

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import voomkit as vk
-from voomkit.analysis.subsets import analyze_by, select
+from voomkit import analyze_by, select
 
 
 @pytest.fixture(scope="module")

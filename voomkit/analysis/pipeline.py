@@ -11,9 +11,9 @@ from voomkit.analysis.guards import require_enough_genes, require_separate_libra
 from voomkit.analysis.length import depends_on_library, require_same_hits
 from voomkit.analysis.pathways import set_tables
 from voomkit.analysis.result import Analysis, ContrastResult
-from voomkit.analysis.subsets import select
 from voomkit.errors import InputError, option, require_choice
 from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
+from voomkit.method.design.conditions import select
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.design.variables import group_codes
 from voomkit.method.design.words import Translation, translate

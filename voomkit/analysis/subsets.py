@@ -1,41 +1,23 @@
-"""Some of the samples: those that meet a condition, or each level of a column in turn."""
+"""One analysis for each level of a sample column, such as each cell type."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from voomkit.analysis.pipeline import analyze
 from voomkit.analysis.result import Analysis
-from voomkit.errors import InputError, listing, option, require_choice, suggestion
+from voomkit.errors import InputError, listing, require_choice
 from voomkit.inputs.counts import Expression
-from voomkit.inputs.numerals import MISSING, natural_order
+from voomkit.inputs.numerals import MISSING
+from voomkit.method.design.conditions import levels_present, select
 from voomkit.method.design.sheet import as_text
 from voomkit.method.gene_sets.lookup import find_gene
 
 MOST_LEVELS = 200
 NO_LEVEL = "(missing)"
-Data = TypeVar("Data", bound=Expression)
 Outcome = TypeVar("Outcome")
-
-
-def select(data: Data, conditions: str | Iterable[str]) -> Data:
-    """The samples that meet every condition, such as "tissue=liver", "tissue=liver,lung" or "day!=0".
-
-    A condition is parsed, never evaluated. A sample with no value in the column meets neither = nor !=.
-
-    >>> list(vk.select(vk.datasets.airway(), ["dex=trt", "cell!=N61311"]).samples["cell"])
-    ['N052611', 'N080611', 'N061011']
-    """
-    conditions = [conditions] if isinstance(conditions, str) else list(conditions)
-    if not conditions:
-        return data
-    meets = pd.concat([_meeting(data.samples, text) for text in conditions], axis=1).all(axis=1)
-    said = " and ".join(conditions)
-    if not meets.any():
-        raise InputError(f"No sample has {said}; ask for less.")
-    return data.subset(samples=meets).noting(f"Kept the {meets.sum():,} samples with {said}.", "excluded")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,11 +59,9 @@ def analyze_by(data: Expression, by: str, *arguments: Any, **options: Any) -> By
     Each level has its own filter, normalisation and FDR. A hit in one level and not in another is no test of a
     difference between them: for that, test the interaction in one analysis.
 
-    >>> vk.analyze_by(vk.datasets.pasilla(), "type", "~ condition", "condition").hits.shape
+    >>> vk.analyze_by(vk.datasets.pasilla(), "type", compare="treated vs untreated").hits.shape
     (2, 1)
     """
-    from voomkit.analysis.pipeline import analyze  # which imports this module
-
     data = select(data, options.pop("subset", None) or ())
     outcomes = for_each_level(data, by, lambda one: analyze(select(data, one), *arguments, **options))
     return ByLevel(by, *outcomes)
@@ -93,7 +73,7 @@ def for_each_level(
     """Call `work` with each level's condition. Return what it gave, and the message of each level that failed."""
     require_choice("sample column", by, data.samples.columns)
     values, done, failed = as_text(data.samples[by]), {}, {}
-    if len(levels := _levels(values)) > MOST_LEVELS:
+    if len(levels := levels_present(values)) > MOST_LEVELS:
         raise InputError(f"Column {by!r} has {len(levels):,} levels, and the limit is {MOST_LEVELS}.")
     for level in levels:
         try:
@@ -106,47 +86,3 @@ def for_each_level(
         level, reason = next(iter(failed.items()))
         raise InputError(f"No level of {by!r} could be analysed. In {level!r}: {reason}")
     return done, failed
-
-
-def _levels(values: pd.Series) -> list[str]:
-    return sorted(set(values) - MISSING, key=natural_order)
-
-
-def column_of(samples: pd.DataFrame, condition: str) -> str:
-    """The sample column that a condition is about."""
-    return _parsed(samples, condition)[0]
-
-
-def _meeting(samples: pd.DataFrame, condition: str) -> pd.Series:
-    name, sign, wanted = _parsed(samples, condition)
-    values = as_text(samples.rename(columns=str)[name])
-    levels = _levels(values)
-    words = [wanted] if wanted in levels else wanted.split(",")  # a level may hold a comma
-    is_named = values.isin([_known(word, levels, f"level of {name!r}") for word in words])
-    return values.isin(levels) & ~is_named if sign == "!=" else is_named
-
-
-def _parsed(samples: pd.DataFrame, condition: str) -> tuple[str, str, str]:
-    """The column, the sign and the levels. A name may hold an =, so the sheet says where the column's ends."""
-    columns = list(map(str, samples.columns))
-    signs = list(re.finditer(r"!=|==?", condition)) if isinstance(condition, str) else []
-    if not signs:
-        raise InputError(
-            f"Cannot read the condition {condition!r}; give a column and its levels, as in "
-            f"{option('subset', 'tissue=liver')}, 'tissue=liver,lung' or 'tissue!=liver'."
-        )
-    sign = next((one for one in signs if condition[: one.start()].strip() in columns), signs[0])
-    return (
-        _known(condition[: sign.start()], columns, "sample column"),
-        sign[0],
-        condition[sign.end() :].strip(),
-    )
-
-
-def _known(word: str, names: list[str], what: str) -> str:
-    """The name that a word stands for, whatever its quotes and, if that leaves no doubt, its case."""
-    word = word.strip()
-    alike = [word] if word in names else [n for n in names if n.casefold() == word.strip("'\"").casefold()]
-    if len(alike) != 1:
-        raise InputError(f"{word!r} is no {what}{suggestion(word, names)}; use one of {listing(names, 30)}.")
-    return alike[0]
