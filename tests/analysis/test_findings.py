@@ -118,6 +118,16 @@ def test_an_outlier_of_another_kind_is_put_down_to_its_column(airway):
         assert not re.search("ribozero|polyA|column rin", text)
 
 
+def test_a_lone_sample_of_another_cell_type_is_an_outlier_and_no_subject(dataset):
+    data = dataset("mammary")
+    group = data.samples["group"]
+    lone = group.index[group == "luminal.virgin"][0]
+    data = data.subset(samples=[*group.index[group.isin(["basal.virgin", "basal.pregnant"])], lone])
+    findings = found(data, "~ stage", "stage[pregnant] - stage[virgin]")
+    assert findings["outlier"].samples == (lone,) and "column cell" in findings["outlier"].detail
+    assert "omitted column" not in findings
+
+
 def test_two_outliers_do_not_mask_each_other():
     data = vk.simulate.liu_2015(0, n_genes=3000, replicates=5, noise=10, noisy=["A1", "B2"]).data
     data = data.replace(samples=data.samples[["group"]])

@@ -104,6 +104,10 @@ def _explained(
     both = own.span.plus(term.columns[term.rows])
     if not (added := both.rank - own.span.rank) or both.df < 1:
         return 0
+    if term.is_groups and not (has_peer := as_text(term.values)[term.rows].duplicated(keep=False)).all():
+        rows = has_peer.to_numpy()
+        if both.on_rows(rows).rank == own.span.on_rows(rows).rank:
+            return 0  # the term only sets single samples apart, which is for the check of outliers to say
     dimensions = dimensions[:, term.rows]
     before, after = (np.square(span.residuals(dimensions)).sum(axis=1) + 1e-300 for span in (own.span, both))
     p = special.fdtrc(added, both.df, ((before - after) / added / (after / both.df)).clip(min=0))
