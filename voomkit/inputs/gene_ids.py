@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, suggestion
+from voomkit.errors import InputError, listing
 from voomkit.inputs import columns
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.sheet import typed
@@ -40,19 +40,6 @@ def gene_names(genes: pd.DataFrame) -> pd.Series:
         return ids
     symbols = genes["symbol"].astype(object)
     return symbols.where(symbols.notna() & (symbols != ""), ids).astype(str)
-
-
-def find_gene(genes: pd.DataFrame, name: str) -> str:
-    """The id of the gene that has this id or symbol."""
-    if name in genes.index:
-        return name
-    names = gene_names(genes)
-    matches = names.index[names == name]
-    if len(matches) > 1:
-        raise InputError(f"The symbol {name!r} belongs to {listing(matches)}; give one of these ids.")
-    if matches.empty:
-        raise InputError(f"No gene here has the id or symbol {name!r}{suggestion(name, names)}.")
-    return matches[0]
 
 
 def gene_annotation(genes: pd.DataFrame) -> pd.DataFrame:
