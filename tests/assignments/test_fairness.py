@@ -121,7 +121,8 @@ def test_pathways_are_marked_against_the_usual_mistakes(seed):
     assert (
         earns("expected_hits", over.at[f"{CODE}_set01", "n_genes"] * len(hits) / len(made.data.counts)) == 0
     )
-    for sets in (over, vk.camera(result.fit, made.sets, DRUG)):
+    cameras = [vk.camera(result.fit, made.sets, DRUG, correlation=value) for value in (0.01, None)]
+    for sets in (over, *cameras, vk.gsea(result.fit, made.sets, DRUG)):
         assert earns("sets", sets[sets["adj_p_value"] < 0.05]) == 1
     assert earns("sets", list(made.sets)) == 0
 

@@ -81,7 +81,7 @@ assignments:
     story: Human cells were given a drug, or left as controls. Which of the gene sets in `sets.gmt` respond?
     guide: >-
       Fit with the default settings: `result = vk.analyze(data, "~ treatment", {"drug": "treatment[drug] -
-      treatment[control]"})`. `vk.enrich` and `vk.camera` test sets, and take the file's name, `"sets.gmt"`.
+      treatment[control]"})`. `vk.enrich`, `vk.gsea` and `vk.camera` take the file's name, `"sets.gmt"`.
 
 questions:
   reads:
@@ -207,7 +207,9 @@ questions:
   background:
     title: The background
     kind: number
-    text: How many genes belong in the background when you test your list for over-representation?
+    text: >-
+      How many genes belong in the background when you test your list for over-representation? These few sets
+      are not a whole catalogue, so a gene need not be in any of them to count.
     form: a number of genes
     reminder: Only the genes that were tested could have been hits.
 
@@ -227,7 +229,7 @@ questions:
       List the sets whose genes respond to the drug more than the other genes do, at a false discovery rate of
       5%.
     form: names of sets, such as sets.index[sets["adj_p_value"] < 0.05]
-    reminder: CAMERA compares a set with the other genes; fry and ROAST ask only whether it changes at all.
+    reminder: GSEA and CAMERA compare a set with the other genes. FRY asks only whether it changes at all.
 
 notebook:
   # The name is indented, so that Markdown shows it as plain text.

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 from symtable import symtable
-from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -60,7 +59,8 @@ def needed_code(sources: list[str], wanted: list[bool]) -> list[str]:
     ['a = 1', '', 'print(a)']
     """
     cells = [ast.parse(source).body for source in sources]
-    functions = [each for cell in cells for each in cell if _has(each, ast.FunctionDef | ast.Lambda)]
+    statements = [statement for cell in cells for statement in cell]
+    functions = [each for each in statements if re.search(r"\b(def|lambda)\b", ast.unparse(each))]
     needed: set[str] = set()
     code = []
     for source, cell, is_wanted in reversed(list(zip(sources, cells, wanted))):
@@ -102,7 +102,3 @@ def _names_changed(node: ast.AST) -> set[str]:
         case ast.Expr(ast.Call(ast.Attribute())) | ast.expr(ctx=ast.Store()) if not hasattr(node, "elts"):
             return {re.split(r"\W", ast.unparse(node).lstrip("*"))[0]}
     return set().union(*map(_names_changed, ast.iter_child_nodes(node)))
-
-
-def _has(code: ast.AST, kind: Any) -> bool:
-    return any(isinstance(node, kind) for node in ast.walk(code))
