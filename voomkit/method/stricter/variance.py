@@ -145,8 +145,10 @@ class FlatFit:
             ignored = self._left_out | (np.zeros((len(df), 1), bool) if zeros is None else zeros)
             refit = lm_fit(replace(fit.observations, structural=ignored))
             pooled = ebayes(refit, trend=np.ndim(fit._s2_prior) > 0, robust=np.ndim(fit._df_prior) > 0)
-        # Otherwise voom's weights, in the pooled test, guard against a group whose counts happen to be low.
-        tail_df = max(2, own_df.min() / 2) if self.subjects is not None or fit.voom is None else None
+        # voom's weights, in the pooled test, protect against heavy tails, except in a group of two.
+        tail_df = 2.5 if 0 < own_df.min() < 1.5 else None
+        if self.subjects is not None or fit.voom is None:
+            tail_df = max(2, own_df.min() / 2)
         return OwnVariance(contrasts, variances, df, units[0], self._left_out, pooled, tail_df)
 
     def _uncorrelated(self) -> np.ndarray:
