@@ -38,6 +38,8 @@ def read_gmt(path: str | Path) -> dict[str, list[str]]:
 def read_sets(path: str | Path, count_matches: CountMatches) -> dict[str, list[str]]:
     """Read a file of gene sets in any of the formats. `count_matches` says how many genes some names find."""
     with text_of(Path(path).expanduser()) as text:
+        if text.startswith("!gpa"):
+            raise InputError("This is a GPAD file; give the GAF that is published beside it.")
         if "seed_ortholog" in text[:10_000] and not _GO_ID.search(text):
             raise InputError(
                 "This eggNOG-mapper file has no GO terms; give the one that ends in .annotations."
@@ -52,7 +54,8 @@ def term_sets(rows: Rows, count_matches: CountMatches) -> TermSets:
     is_gaf = len(rows[-1]) >= 15 and _GO_ID.fullmatch(rows[-1][4])
     rows = [row for row in rows if not any(map(_NEGATED.match, row[3:5]))]
     if is_gaf:  # keep its id, symbol, synonyms and term; other columns hold GO ids that are not the gene's
-        rows = [[row[1], row[2], row[10], row[4]] for row in rows if row[10:]]
+        symbols = {row[2] for row in rows if row[10:]}
+        rows = [[row[1], row[2], _own_names(row, symbols), row[4]] for row in rows if row[10:]]
     columns = [{row[k] for row in rows if row[k:]} for k in range(3)]
     at = max(range(3), key=lambda k: count_matches(_split(columns[k], _BETWEEN_GENES)))
     has_go = any(_GO_ID.search(cell) for row in rows for cell in row)
@@ -68,6 +71,12 @@ def term_sets(rows: Rows, count_matches: CountMatches) -> TermSets:
     if not any(sets.values()):
         raise InputError("The table pairs no gene with a term; it needs a column of each.")
     return TermSets({term: sorted(genes) for term, genes in (go_processes(sets) if has_go else sets).items()})
+
+
+def _own_names(row: list[str], symbols: set[str]) -> str:
+    """A GAF row's synonyms, without phrases and without the symbols of other genes."""
+    names = row[10].split("|")
+    return "|".join(name for name in names if name == row[2] or not (" " in name or name in symbols))
 
 
 def go_processes(direct: Mapping[str, Iterable[str]]) -> dict[str, set[str]]:
