@@ -141,6 +141,20 @@ def test_subjects_are_told_from_batches(levels, replicates, formula, contrast, f
     assert subjects.tolist() == unit.tolist() if found else subjects is None
 
 
+@pytest.mark.parametrize("n_genes", [3, 200])
+@pytest.mark.parametrize("subjects", [2, 3, 6])
+@pytest.mark.parametrize(("formula", "block"), [("~ time", "subject"), ("~ subject + time", None)])
+def test_tiny_studies_in_which_every_gene_changes_get_p_values(n_genes, subjects, formula, block):
+    subject, time = np.indices((subjects, 3)).reshape(2, -1)
+    sheet = pd.DataFrame({"subject": subject, "time": time}).map("x{}".format).rename("s{}".format)
+    values = np.random.default_rng(0).normal(20.0 * time, size=(n_genes, len(time)))
+    design, table = vk.model_matrix(formula, sheet), pd.DataFrame(values, columns=sheet.index)
+    fit = vk.ebayes(vk.lm_fit(table, design, block=block, correlation=block and 0.2))
+    for contrast in ("time", "time[x2] - time[x0]"):
+        p = vk.top_table(fit, contrast, variance="auto")["p_value"]
+        assert p.between(0, 0.05, inclusive="neither").all()
+
+
 def test_a_variance_serves_only_its_own_contrast(cohort):
     result = run(planted(data=cohort, sizes=(3, 4, 20)), variance="contrast")
     given = vk.top_table(result.fit, B_A, variance=result.variances[""])

@@ -160,7 +160,7 @@ class FlatFit:
         root = factor.forward(self.model.on_q(weights)[:, :, None])[:, :, 0]
         weights = np.linalg.solve(np.linalg.cholesky(root.T @ root), weights.T).T
         directions = self.model.expand(factor.solve(self.model.on_q(weights)).T)
-        if self.subjects is None:
+        if self.subjects is None or not self._standardised[0].size:
             parts = directions * np.sqrt(by_sample * self._noise)
         else:  # a subject's errors are correlated, as when it responds to a treatment at two times alike
             coefficients = self.model.precision(by_sample, directions)
