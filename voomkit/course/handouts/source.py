@@ -99,6 +99,11 @@ def _names_changed(node: ast.AST) -> set[str]:
             return {name}
         case ast.comprehension():  # its variable is its own
             return set()
-        case ast.Expr(ast.Call(ast.Attribute())) | ast.expr(ctx=ast.Store()) if not hasattr(node, "elts"):
-            return {re.split(r"\W", ast.unparse(node).lstrip("*"))[0]}
+        case (
+            ast.Name(ctx=ast.Store())
+            | ast.Subscript(ctx=ast.Store())
+            | ast.Attribute(ctx=ast.Store())
+            | ast.Expr(ast.Call(ast.Attribute()))
+        ):
+            return {re.split(r"\W", ast.unparse(node))[0]}
     return set().union(*map(_names_changed, ast.iter_child_nodes(node)))
