@@ -174,11 +174,10 @@ def _numbers(column: pd.Series) -> np.ndarray:
         return column.to_numpy(float, na_value=np.nan)
     texts = as_text(column)
     numbers = to_numbers(texts, "," if any("," in text for text in texts) else ".")
-    if (
-        unread := {text for text, x in zip(texts, numbers) if np.isnan(x)}
-        - MISSING
-        - {"Inf", "-Inf", "inf", "-inf"}
-    ):
+    unread = (
+        {text for text, x in zip(texts, numbers) if np.isnan(x)} - MISSING - {"Inf", "-Inf", "inf", "-inf"}
+    )
+    if unread:
         raise InputError(
             f"Column {column.name!r} holds {listing(sorted(unread), 3)}; use plain numbers, or NA."
         )

@@ -12,7 +12,7 @@ from voomkit.method.gene_sets.camera import PRESET_CORRELATION, camera_columns
 from voomkit.method.gene_sets.enrich import enrich_columns
 from voomkit.method.gene_sets.fry import fry_columns
 from voomkit.method.gene_sets.gsea import gsea_columns
-from voomkit.method.gene_sets.membership import Columns, Membership, by_p_value
+from voomkit.method.gene_sets.membership import Membership
 from voomkit.method.gene_sets.rotation import Residuals, Rotated
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.fdr import p_adjust
@@ -48,7 +48,7 @@ class SetTables:
     def changed(self, rotated: Rotated, t: pd.Series) -> pd.DataFrame:
         """GSEA and FRY give the answer. Sets with the same answer are ranked by CAMERA's preset correlation."""
         fry, (ranking, strength) = fry_columns(rotated)[0], camera_columns(rotated, PRESET_CORRELATION)
-        gsea = gsea_columns(rotated.members, t, self.labels, fry)
+        gsea = gsea_columns(rotated, t, fry)
         passed = [p_adjust(test["p_value"]) < self.fdr for test in (gsea, fry)]
         answers = np.char.add("enriched, ", gsea["direction"]), np.char.add("shifted ", fry["direction"])
         columns = {
@@ -59,9 +59,12 @@ class SetTables:
             **{f"fry_{name}": values for name, values in fry.items()},
             **camera_columns(rotated, None)[0],
             "ranking_p_value": ranking["p_value"],
+            "collection": rotated.members.collection,
+            "genes": gsea["leading_edge"],
         }
-        order = np.lexsort((-np.abs(strength), ranking["p_value"], np.select(passed, [0, 1], 2)))
-        return self._table(rotated.members, columns, order, gsea["direction"], gsea["leading_edge"])
+        keys = np.select(passed, [0, 1], 2), ranking["p_value"], -np.abs(strength)
+        table = rotated.members.table(columns, *keys)
+        return self._with_similar(table, table["es"] > 0)
 
     def over_represented(self, hits: pd.Index, tested: pd.Index) -> pd.DataFrame:
         """The sets among a list of hits, which each set's `genes` keep in their order."""
@@ -73,24 +76,18 @@ class SetTables:
         places = members.in_order(rows)
         names = self.labels.to_numpy(object)[rows][places.indices].tolist()
         lists = np.array([", ".join(names[a:b]) for a, b in pairwise(places.indptr.tolist())], object)
-        return self._table(
-            members, columns, by_p_value(columns["p_value"], excess), columns["direction"], lists
-        )
+        columns |= {"collection": members.collection, "genes": lists}
+        table = members.table(columns, columns["p_value"], -excess)
+        return self._with_similar(table, table["direction"])
 
-    def _table(
-        self,
-        tested: Membership,
-        columns: Columns,
-        order: np.ndarray,
-        directions: np.ndarray,
-        genes: np.ndarray,
-    ) -> pd.DataFrame:
-        rows = self.members.names.get_indexer(tested.names)[order]
-        heads = group_heads(self.similar, rows, directions[order])
-        similar = np.empty(len(rows), object)
-        similar[order] = np.where(heads == rows, "", self.members.names.to_numpy(object)[heads])
-        last = {"collection": tested.collection, "similar_to": similar, "genes": genes}
-        return tested.table(columns | last, order)
+    def _with_similar(self, table: pd.DataFrame, directions: pd.Series) -> pd.DataFrame:
+        names = self.members.names
+        rows = names.get_indexer(table.index)
+        heads = group_heads(self.similar, rows, directions.to_numpy())
+        table.insert(
+            table.shape[1] - 1, "similar_to", np.where(heads == rows, "", names.to_numpy(object)[heads])
+        )
+        return table
 
 
 def similar_sets(members: Membership) -> list[list[int]]:

@@ -121,15 +121,12 @@ def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.D
     sheet = design.samples.loc[values.columns]
     for column in by:
         require_choice("sample column", column, sheet.columns)
-    grouped = pd.DataFrame({c: _levels(sheet[c], c in design.covariates) for c in by}).groupby(
-        by, observed=True
-    )
+    levels = pd.DataFrame({column: _levels(sheet[column], column in design.covariates) for column in by})
+    grouped = levels.groupby(by, observed=True)
     groups, codes = grouped.size().index.to_frame(), grouped.ngroup().to_numpy()
     if len(groups) < 2 or grouped.ngroup().isna().any():
         raise InputError(f"{listing(by)} must put every sample in a group, and make at least two groups.")
-    groups.index = pd.Index(
-        [", ".join(map(str, row)) for row in groups.itertuples(index=False)], name="group"
-    )
+    groups.index = pd.Index(groups.astype(str).agg(", ".join, axis=1).tolist(), name="group")
     factors = [name for name in {*design.factors, result.options.block} if name and name in sheet]
     slopes = [term for term in design.terms if not any(v.levels or set(v.columns) & set(by) for v in term)]
     dummies = [pd.get_dummies(sheet[name]).to_numpy(float) for name in sorted(factors)]

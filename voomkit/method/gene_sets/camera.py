@@ -6,7 +6,6 @@ from scipy import special
 
 from voomkit.errors import InputError
 from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.membership import by_p_value
 from voomkit.method.gene_sets.rotation import Residuals, Rotated
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike
@@ -41,7 +40,7 @@ def camera(
     if correlation is not None and not 0 <= correlation < 1:
         raise InputError(f"The correlation must be at least 0 and below 1, or None; it is {correlation}.")
     columns, t = camera_columns(rotated, correlation)
-    return rotated.members.table(columns, by_p_value(columns["p_value"], np.abs(t)))
+    return rotated.members.table(columns, columns["p_value"], -np.abs(t))
 
 
 def camera_columns(rotated: Rotated, correlation: float | None) -> tuple[dict[str, np.ndarray], np.ndarray]:

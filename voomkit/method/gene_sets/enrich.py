@@ -10,7 +10,7 @@ from scipy import special
 from voomkit.errors import InputError, listing
 from voomkit.method.gene_sets.collections import GeneSets
 from voomkit.method.gene_sets.lookup import locate
-from voomkit.method.gene_sets.membership import Membership, by_p_value, match_sets
+from voomkit.method.gene_sets.membership import Membership, match_sets
 
 
 def enrich(
@@ -47,7 +47,7 @@ def enrich(
         )
     listed = np.isin(np.arange(len(tested)), positions)
     columns, excess = enrich_columns(members, listed, np.ones(len(tested), bool), annotated_only)
-    return members.table(columns, by_p_value(columns["p_value"], excess))
+    return members.table(columns, columns["p_value"], -excess)
 
 
 def enrich_columns(

@@ -8,7 +8,6 @@ from scipy import special
 
 from voomkit.method.gene_sets.camera import two_sided
 from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.membership import by_p_value
 from voomkit.method.gene_sets.rotation import Residuals, Rotated
 from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.steps.ebayes import ModeratedFit
@@ -36,7 +35,7 @@ def fry(fit: ModeratedFit, sets: GeneSets, contrast: ContrastLike, variance: str
     """
     [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
     columns, t = fry_columns(rotated)
-    return rotated.members.table(columns, by_p_value(columns["p_value"], np.abs(t)))
+    return rotated.members.table(columns, columns["p_value"], -np.abs(t))
 
 
 def fry_columns(rotated: Rotated) -> tuple[dict[str, np.ndarray], np.ndarray]:

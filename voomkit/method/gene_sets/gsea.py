@@ -10,8 +10,8 @@ from voomkit.errors import require_whole
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.collections import GeneSets
 from voomkit.method.gene_sets.fry import fry_columns
-from voomkit.method.gene_sets.membership import Columns, Membership, by_p_value
-from voomkit.method.gene_sets.rotation import Residuals
+from voomkit.method.gene_sets.membership import Columns
+from voomkit.method.gene_sets.rotation import Residuals, Rotated
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike, top_table
 
@@ -50,20 +50,17 @@ def gsea(
     """
     require_whole("permutations", permutations, 200, 100_000)
     [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
-    t, members = top_table(fit, contrast)["t"], rotated.members
-    columns = gsea_columns(members, t, gene_names(fit.genes), fry_columns(rotated)[0], permutations, seed)
-    return members.table(columns, by_p_value(columns["permutation_p_value"], np.abs(columns["nes"])))
+    columns = gsea_columns(
+        rotated, top_table(fit, contrast)["t"], fry_columns(rotated)[0], permutations, seed
+    )
+    return rotated.members.table(columns, columns["permutation_p_value"], -np.abs(columns["nes"]))
 
 
 def gsea_columns(
-    members: Membership,
-    t: pd.Series,
-    labels: pd.Series,
-    fry: Columns,
-    permutations: int = PERMUTATIONS,
-    seed: int = 0,
+    rotated: Rotated, t: pd.Series, fry: Columns, permutations: int = PERMUTATIONS, seed: int = 0
 ) -> Columns:
-    """The table's columns. `t` and `labels` are indexed by gene, and `fry` has the columns of that test."""
+    """The table's columns. `t` is indexed by gene, and `fry` has the columns of that test."""
+    members, labels = rotated.members, gene_names(rotated.shared.fit.genes)
     members.require_other_genes("GSEA", t.count())
     ranking = Ranking.of(t.reindex(members.genes).to_numpy())
     places, sizes = members.in_order(ranking.order), members.sizes

@@ -65,8 +65,9 @@ class Membership:
                 "there are too few; fit all expressed genes, or use roast."
             )
 
-    def table(self, columns: Columns, order: np.ndarray) -> pd.DataFrame:
-        """One row for each set, in this order. Each p-value that gives a true FDR is followed by that."""
+    def table(self, columns: Columns, *keys: np.ndarray) -> pd.DataFrame:
+        """A row for each set, sorted by the keys in turn. Each p-value that gives a true FDR is followed by it."""
+        order = np.lexsort(keys[::-1])
         full = {"n_genes": self.sizes.astype(int)}
         for name, values in columns.items():
             full[name] = values
@@ -77,11 +78,6 @@ class Membership:
     def __repr__(self) -> str:
         counts = ", ".join(f"{n:,} of {label}" for label, n in Counter(self.collection).items())
         return f"Gene sets among {len(self.genes):,} genes: {counts}"
-
-
-def by_p_value(p: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    """The order of the p-values, in which ties go to the largest `strength`."""
-    return np.lexsort((-strength, p))
 
 
 def match_sets(
@@ -128,7 +124,12 @@ def in_set(table: pd.DataFrame, genes: Iterable[Any]) -> pd.Series:
 def _matrix(sets: Sets, genes: pd.DataFrame, what: str) -> "csr_array":
     from scipy.sparse import csr_array
 
-    members = _member_lists(sets)
+    for name, one in sets.items():
+        if isinstance(one, str | pd.DataFrame) or not isinstance(one, Iterable):
+            raise InputError(f"The gene set {name!r} must be a list of gene ids or symbols.")
+    members = [list(one) for one in sets.values()]
+    if not any(members):
+        raise InputError("The gene sets hold no genes; give at least one set of gene ids or symbols.")
     codes, distinct = pd.factorize(np.fromiter(chain.from_iterable(members), object), use_na_sentinel=False)
     wanted = [str(name).strip() for name in distinct]
     found, positions = locate(wanted, genes)
@@ -138,13 +139,3 @@ def _matrix(sets: Sets, genes: pd.DataFrame, what: str) -> "csr_array":
     matrix.data[:] = 1  # a gene listed twice counts once
     matrix.sort_indices()
     return matrix
-
-
-def _member_lists(sets: Sets) -> list[list[Any]]:
-    for name, genes in sets.items():
-        if isinstance(genes, str | pd.DataFrame) or not isinstance(genes, Iterable):
-            raise InputError(f"The gene set {name!r} must be a list of gene ids or symbols.")
-    members = [list(genes) for genes in sets.values()]
-    if not any(members):
-        raise InputError("The gene sets hold no genes; give at least one set of gene ids or symbols.")
-    return members

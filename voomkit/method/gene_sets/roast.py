@@ -7,7 +7,6 @@ from scipy import special
 from voomkit.errors import InputError, listing
 from voomkit.method.gene_sets.collections import GeneSets
 from voomkit.method.gene_sets.fry import fry_columns
-from voomkit.method.gene_sets.membership import by_p_value
 from voomkit.method.gene_sets.rotation import ACTIVE, Residuals, Rotated
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike, top_table
@@ -81,7 +80,7 @@ def roast(
         "share_down": members.matrix[:, genes] @ (z[:, 0] < -ACTIVE) / members.sizes,
         "direction": np.where(seen[:, 0] > 0, "up", "down"),
     }
-    return members.table(columns | p, by_p_value(p["p_value"], np.abs(seen[:, 0]) / members.sizes))
+    return members.table(columns | p, p["p_value"], -np.abs(seen[:, 0]) / members.sizes)
 
 
 class _Scores:
