@@ -55,7 +55,7 @@ def test_text_that_cannot_fit_is_made_smaller_with_a_warning(table, tmp_path):
 def test_colours_and_order_move_the_points_and_leave_the_chart_as_it_was(fit):
     chart = plots.gene_counts(fit, "FKBP5", ["cell", "dex"])
     before = chart.to_json()
-    restyled = plots.styled(chart, colors={"trt": "pink", "absent": "red"}, order=["N061011", "untrt"])
+    restyled = plots.styled(chart, colors={"trt": "pink"}, order=["N061011", "untrt"])
     points = pd.DataFrame(marks(restyled, "symbol")[-8:], fit.design.samples.index).join(fit.design.samples)
     assert points.sort_values("x")[["cell", "dex"]].head(2).to_numpy().tolist() == [
         ["N061011", "untrt"],
@@ -63,6 +63,22 @@ def test_colours_and_order_move_the_points_and_leave_the_chart_as_it_was(fit):
     ]
     assert set(zip(points["dex"], points["fill"])) == {("trt", "pink"), ("untrt", plots.theme.CONTROL)}
     assert chart.to_json() == before
+
+
+@pytest.mark.parametrize(
+    ("controls", "message"),
+    [
+        (
+            {"colors": {"trt": "pink", "untr": "red"}},
+            r"colors has no effect for 'untr' \(did you mean 'untrt'",
+        ),
+        ({"colors": {"N61311": "red"}}, "it can set 'trt', 'untrt'"),  # a group on the axis has no colour
+        ({"order": ["N61311", "treated"]}, "order has no effect for 'treated'"),
+    ],
+)
+def test_a_group_that_the_chart_lacks_is_named(fit, controls, message):
+    with pytest.warns(UserWarning, match=message):
+        plots.styled(plots.gene_counts(fit, "FKBP5", ["cell", "dex"]), **controls)
 
 
 def test_a_threshold_on_shrunken_fold_changes(airway):

@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,13 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from voomkit.errors import InputError, require_choice, require_number
+from voomkit.errors import InputError, listing, require_choice, require_number, suggestion
 from voomkit.plots.general import Limits
 from voomkit.plots.labels import placed
 from voomkit.plots.parts import changed, frame_of, given, mapped, with_tables
 from voomkit.plots.theme import HEIGHT, WIDTH, slant
 
-FORMATS = ("pdf", "svg", "png", "tiff", "tif")
-
+_ENDINGS = (".pdf", ".svg", ".png", ".tiff", ".tif")
 _POINTS_PER_MM = 72 / 25.4
 _LABEL_PIXELS = 14  # the theme's axis labels, whose printed size is `font_size`
 _PRINT_FONT = 8  # points, for a figure of a given size
@@ -28,6 +26,10 @@ _MOST_PIXELS = 200_000_000
 _SIDES = {"width": WIDTH, "height": HEIGHT}
 _FIXED_ORDER = ("row:N", "column:N")  # a heatmap's, which its trees and bars follow
 _SVG_SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*">')
+
+
+class UnknownGroup(UserWarning):
+    """`colors` or `order` names a group that the chart does not have."""
 
 
 def styled(
@@ -44,7 +46,7 @@ def styled(
     order: groups in the order in which axes and legends show them; any others follow.
     x_limits, y_limits: the ends of a numeric axis. What lies beyond them is not drawn.
 
-    Groups that the chart lacks are ignored, so that one set of colours serves a whole paper.
+    A group that the chart lacks gives a warning and no error, so one set of colours can serve a whole paper.
     """
     from PIL import ImageColor
 
@@ -52,10 +54,8 @@ def styled(
         raise InputError("Give the chart first, as in save(volcano(table), 'volcano.pdf').")
     if not isinstance(colors or {}, Mapping) or isinstance(order, str):
         raise InputError("Give colors by group and order as a list: colors={'a': 'red'}, order=['b', 'a'].")
-    colors, order = (
-        {str(name): colour for name, colour in (colors or {}).items()},
-        list(map(str, order or ())),
-    )
+    colors = {str(name): colour for name, colour in (colors or {}).items()}
+    order = list(map(str, order or ()))
     for colour in colors.values():
         if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(colour)):
             require_choice("colour", str(colour).lower(), ["#D55E00", *ImageColor.colormap])
@@ -63,7 +63,15 @@ def styled(
     for axis, ends in limits.items():
         if not (np.shape(ends) == (2,) and np.asarray(ends).dtype.kind in "if" and ends[0] < ends[1]):
             raise InputError(f"{axis}_limits must be two numbers, the lower first, not {ends!r}.")
-    chart = mapped(chart, partial(_restyled, colors=colors, order=order, limits=limits))
+    seen: dict[str, list[str]] = {"colors": [], "order": []}
+    chart = mapped(chart, lambda view: _restyled(view, colors, order, limits, seen))
+    for keyword, names in ("colors", colors), ("order", order):
+        groups = list(dict.fromkeys(seen[keyword]))
+        if unknown := [name for name in names if name not in groups]:
+            message = f"{keyword} has no effect for {listing(unknown)}{suggestion(unknown[0], groups)}"
+            warnings.warn(
+                f"{message}; it can set {listing(groups) or 'no group'} in this chart.", UnknownGroup, 2
+            )
     return with_tables(mapped(chart, _relabelled) if limits else chart)
 
 
@@ -91,26 +99,23 @@ def save(
             "figure control", name, ["width_mm", "height_mm", "font_size", *(styled.__kwdefaults__ or ())]
         )
     chart, file = styled(chart, **style), Path(path).expanduser()
-    require_choice("figure format", kind := file.suffix.lower(), [f".{ending}" for ending in FORMATS])
+    require_choice("figure format", kind := file.suffix.lower(), _ENDINGS)
     require_number("dpi", dpi, 36, 1200)
     asked = {side: mm for side, mm in zip(_SIDES, (width_mm, height_mm)) if mm is not None}
     for side, mm in asked.items():
         require_number(f"{side}_mm", mm, 20, 2000)
     font_size = (_PRINT_FONT if asked else _LABEL_PIXELS) if font_size is None else font_size
     require_number("font_size", font_size, 3, 72)
-    svg, points = _drawn(chart, {side: mm * _POINTS_PER_MM for side, mm in asked.items()}, font_size)
+    svg, box, points = _drawn(chart, {side: mm * _POINTS_PER_MM for side, mm in asked.items()}, font_size)
     if kind == ".svg":
-        content = svg.replace(
-            "{size}", 'width="{:.2f}mm" height="{:.2f}mm"'.format(*points / _POINTS_PER_MM), 1
-        ).encode()
+        content = _on_page(svg, box, points / _POINTS_PER_MM, "mm").encode()
     elif kind == ".pdf":
-        content = vl_convert.svg_to_pdf(svg.replace("{size}", 'width="{}" height="{}"'.format(*points), 1))
+        content = vl_convert.svg_to_pdf(_on_page(svg, box, points))
     elif (pixels := (points * dpi / 72).round()).prod() > _MOST_PIXELS:
         raise InputError(f"The picture would have {pixels.prod():,.0f} pixels; lower the dpi, or save a PDF.")
     else:
-        png = vl_convert.svg_to_png(svg.replace("{size}", 'width="{}" height="{}"'.format(*pixels), 1))
-        picture, buffer = Image.new("RGB", tuple(pixels.astype(int)), "white"), io.BytesIO()
-        picture.paste(drawn := Image.open(io.BytesIO(png)), mask=drawn)
+        png, buffer = vl_convert.svg_to_png(_on_page(svg, box, pixels)), io.BytesIO()
+        picture = Image.open(io.BytesIO(png)).convert("RGB")
         picture.save(buffer, "PNG" if kind == ".png" else "TIFF", dpi=(dpi, dpi), compression="tiff_lzw")
         content = buffer.getvalue()
     try:
@@ -120,8 +125,8 @@ def save(
         raise InputError(f"Cannot write {str(file)!r}: {error.strerror}. Choose another place.") from None
 
 
-def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict[str, Any]) -> Any:
-    """The theme's charts list the groups of every scale, so the scales are all that has to change."""
+def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict, seen: dict) -> Any:
+    """Change a view's scales, which list their groups. `seen` collects the groups that each keyword can set."""
 
     def rank(group: Any) -> int:
         return order.index(str(group)) if str(group) in order else len(order)
@@ -147,6 +152,8 @@ def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict[
                 view["mark"] = changed(mark if given(mark, "type") else alt.MarkDef(mark), clip=True)
         elif (groups := scale.get("domain")) and str(channel["shorthand"]) not in _FIXED_ORDER:
             scale["domain"] = sorted(groups, key=rank)
+            seen["order"] += groups
+            seen["colors"] += groups if name == "color" else []
             if "range" in scale:
                 own = dict(zip(groups, scale["range"])) | (colors if name == "color" else {})
                 scale["range"] = [own[group] for group in scale["domain"]]
@@ -199,8 +206,8 @@ def _outlined(view: Any) -> Any:
     return changed(view, data=frame_of(view).head(100)) if is_fixed and len(frame_of(view)) > 1000 else view
 
 
-def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, np.ndarray]:
-    """An SVG with "{size}" in place of its size, and that size in points.
+def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, Any, Any]:
+    """An SVG, and the size of its page in the SVG's own units and in points.
 
     The chart is laid out with the theme's text, and then scaled so that the text has the size asked for.
     Only drawing shows how much room titles and legends take, so the panels are fitted by the secant method.
@@ -225,14 +232,13 @@ def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, 
     if asked:
         svg, size = draw(mapped(_stretched(chart, factors), _relabelled))
         if (shrink := min(1, np.nanmin(target / size))) < 0.98:
-            message = (
-                f"The figure's text does not fit at {font_size:g} points, so it has {font_size * shrink:.1f}."
-            )
-            warnings.warn(message, stacklevel=3)
+            message = f"The figure's text does not fit at {font_size:g} points"
+            warnings.warn(f"{message}, so it has {font_size * shrink:.1f}.", stacklevel=3)
         scale, size = scale * shrink, np.where(np.isnan(target), size, target / shrink)
-    head = (
-        '{{size}} viewBox="0 0 {} {}"><rect x="-1" y="-1" width="102%" height="102%" fill="white"/>'.format(
-            *size
-        )
-    )
-    return _SVG_SIZE.sub(head, svg, 1), size * scale
+    return svg, size, size * scale
+
+
+def _on_page(svg: str, box: np.ndarray, page: np.ndarray, unit: str = "") -> str:
+    """The SVG on a white page of this size, which shows the `box` at its top left."""
+    head = f'width="{page[0]:.2f}{unit}" height="{page[1]:.2f}{unit}" viewBox="0 0 {box[0]} {box[1]}">'
+    return _SVG_SIZE.sub(head + '<rect x="-1" y="-1" width="102%" height="102%" fill="white"/>', svg, 1)

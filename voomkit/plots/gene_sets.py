@@ -181,22 +181,14 @@ def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.L
 
 def _ticks(ticks: pd.DataFrame, n_genes: int) -> alt.Chart:
     width, opacity = 3 if n_genes <= _COUNTABLE else 1.2, 0.8 if n_genes < 200 else 0.3
-    return (
-        alt.Chart(ticks)
-        .mark_rule(strokeWidth=width, opacity=opacity)
-        .encode(x="x:Q", y="top:Q", y2="bottom:Q")
-    )
+    lines = alt.Chart(ticks).mark_rule(strokeWidth=width, opacity=opacity)
+    return lines.encode(x="x:Q", y="top:Q", y2="bottom:Q")
 
 
 def _above_ticks(title: str, curve: pd.Series, ticks: pd.DataFrame) -> alt.Y:
     """An axis with room for the ticks under the curve, and no numbers beside them."""
-    axis = alt.Axis(
-        title=title,
-        grid=False,
-        ticks=False,
-        labelPadding=6,
-        labelExpr=f"datum.value > {ticks['top'].max()} ? datum.label : ''",
-    )
+    numbers = f"datum.value > {ticks['top'].max()} ? datum.label : ''"
+    axis = alt.Axis(title=title, grid=False, ticks=False, labelPadding=6, labelExpr=numbers)
     return alt.Y("y:Q", axis=axis, scale=spanning(pd.concat([curve, ticks["bottom"]]), 0.02))
 
 

@@ -102,11 +102,8 @@ def patterns(found: Patterns, title: str = "") -> Any:
     """A panel for each pattern of `vk.patterns`: its average, in a band that holds 80% of its genes."""
     if not isinstance(found, Patterns):
         raise InputError("Give the result of vk.patterns, as in plots.patterns(vk.patterns(result)).")
-    grouped, along, others = (
-        found.means.groupby(found.genes["pattern"]),
-        found.groups.iloc[:, 0],
-        found.groups.iloc[:, 1:],
-    )
+    grouped = found.means.groupby(found.genes["pattern"])
+    along, others = found.groups.iloc[:, 0], found.groups.iloc[:, 1:]
     parts = {"mean": found.centres, "low": grouped.quantile(0.1), "high": grouped.quantile(0.9)}
     frame = pd.DataFrame({name: part.to_numpy().ravel().round(3) for name, part in parts.items()})
     names = [f"Pattern {k}: {size:,} genes" for k, size in grouped.size().items()]

@@ -1,5 +1,6 @@
 """Heatmaps of the distances between samples and of chosen genes."""
 
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -7,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, require_choice
-from voomkit.method.steps.mds import MDS, mds
-from voomkit.method.steps.summaries import clustered_distances, neighbours
-from voomkit.plots.inputs import Columns, Genes, chosen_genes, expression, sample_columns
+from voomkit.method.steps.mds import mds
+from voomkit.method.steps.summaries import as_groups, clustered_distances, neighbours
+from voomkit.plots.inputs import Columns, Genes, chosen_genes, expression, sample_columns, sample_map
 from voomkit.plots.quality import coloured
 from voomkit.plots.theme import WIDTH, described, overlay
 
@@ -21,16 +22,13 @@ _BAR, _TREE = 16, 45  # pixels
 
 def sample_distances(placed: Any, by: Columns = None, title: str = "") -> alt.LayerChart:
     """The distances of `vk.mds`, clustered. Of over 80 samples, neighbours are averaged into 80 columns."""
-    sheet = None
-    if not isinstance(placed, MDS):
-        values, sheet, _ = expression(placed)
-        placed = mds(values)
+    placed, sheet = sample_map(placed, mds)
     samples, means = clustered_distances(placed.distances)
     names = _run_names(samples)
     colour = _colour("Distance (log2)", alt.Scale(scheme="blues", reverse=True))
     chart = _heatmap(pd.DataFrame(means, names, names), colour, sample_columns(by, sheet, samples), title)
     return described(
-        chart, f"Heatmap of the distances between {len(samples):,} samples, with like ones together."
+        chart, f"Heatmap of the distances between {len(samples):,} samples, with similar ones together."
     )
 
 
@@ -71,9 +69,7 @@ def gene_heatmap(
         cells = cells.div(cells.std(axis=1).clip(lower=1e-8), axis=0)
     bars = sample_columns(by, sheet, cells.columns)
     if bars:
-        groups = pd.concat(
-            [coloured(cells.columns, bar, None)[0]["group"] for bar in bars], axis=1, ignore_index=True
-        )
+        groups = pd.DataFrame({k: as_groups(bar).array for k, bar in enumerate(bars)})
         cells = cells.iloc[:, groups.sort_values(list(groups)).index]
     trees = []
     if cluster in ("both", "genes") and len(cells) > 1:
@@ -102,9 +98,8 @@ def _clustered(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     order = hierarchy.leaves_list(merges)
     along, up, lines = list((np.argsort(order) + 0.5) / len(order)), [0.0] * len(order), []
     for a, b, height in zip(*merges[:, :2].astype(int).T, merges[:, 2] / (merges[-1, 2] or 1)):
-        lines += [(along[k], up[k], along[k], height) for k in (a, b)] + [
-            (along[a], height, along[b], height)
-        ]
+        lines += [(along[k], up[k], along[k], height) for k in (a, b)]
+        lines.append((along[a], height, along[b], height))
         along.append((along[a] + along[b]) / 2)
         up.append(height)
     return cells.iloc[order], pd.DataFrame(lines, columns=["along", "up", "along2", "up2"])
@@ -138,15 +133,9 @@ def _heatmap(
     frame = (
         cells.round(2).rename_axis(index="row", columns="column").stack().dropna().reset_index(name="value")
     )
-    style: dict[str, Any] = {
-        "title": None,
-        "ticks": False,
-        "domain": False,
-        "labelLimit": 0,
-        "labelFontSize": 12,
-    }
-    across = alt.Axis(labels=len(columns) <= _MOST_NAMED_COLUMNS, labelAngle=-90, labelPadding=5, **style)
-    down = alt.Axis(labels=len(rows) <= _MOST_NAMED_ROWS, orient="right", labelPadding=5, **style)
+    names = partial(alt.Axis, title=None, ticks=False, domain=False, labelLimit=0, labelFontSize=12)
+    across = names(labels=len(columns) <= _MOST_NAMED_COLUMNS, labelAngle=-90, labelPadding=5)
+    down = names(labels=len(rows) <= _MOST_NAMED_ROWS, orient="right", labelPadding=5)
     height = max(14 * len(rows), min(28 * len(rows), 280)) if len(rows) <= _MOST_NAMED_ROWS else 600
     grid = alt.Chart(frame, title=title, width=min(WIDTH, max(200, 30 * len(columns))), height=height)
     grid = grid.mark_rect().encode(
@@ -160,19 +149,14 @@ def _heatmap(
         groups, shade = coloured(bar.index, bar, None, orient="right", first=used)
         used += groups["group"].nunique() if groups["group"].dtype == "category" else 0
         # A bar shows every sample, on a scale of its own, also where the columns below are averages.
-        edges = np.concatenate(
-            [k + np.arange(len(run)) / len(run) for k, run in enumerate(neighbours(len(bar)))]
-        )
+        edges = [k + j / len(run) for k, run in enumerate(neighbours(len(bar))) for j in range(len(run))]
         top = -_BAR * (len(bars) - number)
         strip = alt.Chart(groups.assign(start=edges, end=[*edges[1:], len(columns)])).mark_rect(
             y=top, y2=top + 13
         )
         along = alt.X("start:Q", axis=None, scale=alt.Scale(domain=[0, len(columns)], nice=False))
         name = alt.Chart(pd.DataFrame({"name": [str(bar.name or "")]}))
-        layers += [
-            strip.encode(x=along, x2="end:Q", color=shade, tooltip=["sample:N", "group:N"]),
-            name.mark_text(x="width", dx=5, y=top + 7, align="left", fontSize=12, fontWeight="bold").encode(
-                text="name:N"
-            ),
-        ]
+        name = name.mark_text(x="width", dx=5, y=top + 7, align="left", fontSize=12, fontWeight="bold")
+        layers.append(strip.encode(x=along, x2="end:Q", color=shade, tooltip=["sample:N", "group:N"]))
+        layers.append(name.encode(text="name:N"))
     return overlay(*layers).resolve_scale(x="independent", y="independent", color="independent")

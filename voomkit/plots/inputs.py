@@ -1,7 +1,7 @@
 """What charts take: expression in any of its forms, genes by id or symbol, and sample columns by name."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design import variables
 from voomkit.method.gene_sets.lookup import locate, no_such_genes
+from voomkit.method.steps.mds import MDS
 from voomkit.method.steps.observations import Result
 
 By: TypeAlias = str | pd.Series | None
@@ -19,25 +20,27 @@ Columns: TypeAlias = By | pd.DataFrame | Sequence[str | pd.Series]
 Genes: TypeAlias = str | int | Iterable[Any]
 
 
-class Values(NamedTuple):
-    values: pd.DataFrame
-    samples: pd.DataFrame | None
-    genes: pd.DataFrame
-
-
-def expression(data: Any) -> Values:
-    """The log2 values of Counts, a voom, a fit, an analysis or a table, with what is known of them."""
+def expression(data: Any) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DataFrame]:
+    """The log2 values of Counts, a voom, a fit, an analysis or a table; any sample sheet; and the genes."""
     if isinstance(data, Expression):
-        return Values(data.log2(), data.samples, data.genes)
+        return data.log2(), data.samples, data.genes
     if isinstance(data, Analysis | Result):
         seen = (data.fit if isinstance(data, Analysis) else data).observations
-        return Values(seen.values, seen.design.samples, seen.genes)
+        return seen.values, seen.design.samples, seen.genes
     if not isinstance(data, pd.DataFrame) or "p_value" in data or data.select_dtypes("number").empty:
         raise InputError(
             "This chart needs expression by sample: Counts, a voom, a fit, the result of analyze, "
             "or a table of log2 values with a row for each gene."
         )
-    return Values(data.select_dtypes("number"), None, data.select_dtypes(exclude="number"))
+    return data.select_dtypes("number"), None, data.select_dtypes(exclude="number")
+
+
+def sample_map(data: Any, place: Callable[[pd.DataFrame], MDS]) -> tuple[MDS, pd.DataFrame | None]:
+    """A map of the samples, made by `place` unless `data` is one already, and any sample sheet."""
+    if isinstance(data, MDS):
+        return data, None
+    values, sheet, _ = expression(data)
+    return place(values), sheet
 
 
 def unit(data: Any) -> str:

@@ -12,8 +12,8 @@ from voomkit.plots.theme import HEIGHT, WIDTH
 
 _FONT = 13
 _CELL = 2  # pixels
-_NARROW = 300  # pixels; a few names are placed for this width, and stay apart at any greater
-_FEW = 1100  # pixels of names, end to end
+_NARROW = 300  # pixels; a few names are placed for a chart this narrow, and so stay apart in any wider one
+_FEW = 1100  # the total width of what counts as a few names, in pixels
 _MOST = 100
 
 
@@ -50,9 +50,8 @@ def placed(points: pd.DataFrame, wanted: pd.DataFrame, limits: Any, pixels: Any)
     """
     (low, high), size = np.transpose(limits), np.array(pixels, int) // _CELL
     wanted = wanted[["name", "furthest", "x1", "y1"]].reset_index(drop=True)
-    cells, spots = (
-        (xy.to_numpy() - low) / (high - low) * size for xy in (points[["x", "y"]], wanted[["x1", "y1"]])
-    )
+    cells = (points[["x", "y"]].to_numpy() - low) / (high - low) * size
+    spots = (wanted[["x1", "y1"]].to_numpy() - low) / (high - low) * size
     ink, taken = np.zeros(size), np.zeros(size)
     ink[tuple(cells.astype(int).clip(0, size - 1).T)] = 1
     is_inside = ((spots >= 0) & (spots < size)).all(axis=1)
@@ -65,7 +64,7 @@ def placed(points: pd.DataFrame, wanted: pd.DataFrame, limits: Any, pixels: Any)
     for k in shown[np.argsort(-crowds, kind="stable")]:
         spot, box = (
             spots[k],
-            np.ceil(np.array([_width(wanted["name"][k]) + 4, _FONT + 3]) / _CELL).astype(int),
+            np.ceil([(_width(wanted["name"][k]) + 4) / _CELL, (_FONT + 3) / _CELL]).astype(int),
         )
         if (corner := _take_place(spot, box, ink, taken, wanted["furthest"][k] / _CELL)) is None:
             continue

@@ -1,11 +1,11 @@
 """Copy and take apart Altair's charts. Its own copies rebuild every part, which is too slow for a slider."""
 
+import json
 from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 import altair as alt
-import numpy as np
 import pandas as pd
 from altair.utils.schemapi import debug_mode
 
@@ -31,9 +31,7 @@ def given(chart: Any, name: str) -> Any:
 
 def mapped(chart: Any, change: Callable[[Any], Any]) -> Any:
     """A copy in which `change` has been applied to every layer and panel, the innermost first, and to the whole."""
-    parts: dict[str, Any] = {
-        name: [mapped(v, change) for v in views] for name, views in _views(chart).items()
-    }
+    parts = {name: [mapped(view, change) for view in views] for name, views in _views(chart).items()}
     if isinstance(given(chart, "spec"), alt.SchemaBase):
         parts["spec"] = mapped(chart.spec, change)
     return change(changed(chart, **parts))
@@ -53,13 +51,8 @@ def with_tables(chart: Any) -> Any:
 def frame_of(view: Any) -> pd.DataFrame:
     """A view's own data; an empty frame if it has none."""
     data = given(view, "data")
-    return (
-        data["frame"]
-        if isinstance(data, _Table)
-        else data
-        if isinstance(data, pd.DataFrame)
-        else pd.DataFrame()
-    )
+    frame = data["frame"] if isinstance(data, _Table) else data
+    return frame if isinstance(frame, pd.DataFrame) else pd.DataFrame()
 
 
 def specification(chart: Any, context: dict) -> dict:
@@ -89,18 +82,9 @@ class _Table(alt.Data):
             known, content = context["frames"], self["frame"]
             same = [name for name in known if known[name] is content]
         else:  # Altair shares `datasets` among the views, and appends it after validating the rest
-            known, content = context.setdefault("datasets", {}), _records(self["frame"])
+            known = context.setdefault("datasets", {})
+            content = json.loads(self["frame"].to_json(orient="records", double_precision=15))
             same = [name for name in known if known[name] == content]
         name = same[0] if same else f"table_{len(known)}"
         known[name] = content
         return {"name": name}
-
-
-def _records(frame: pd.DataFrame) -> list[dict]:
-    """JSON has no NaN or infinity; Vega leaves out a null."""
-    columns = [
-        column.astype(object).where(column.notna() & ~column.isin([np.inf, -np.inf]), None).tolist()
-        for _, column in frame.items()
-    ]
-    names = [str(name) for name in frame.columns]
-    return [dict(zip(names, row)) for row in zip(*columns)]

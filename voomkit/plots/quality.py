@@ -15,7 +15,7 @@ from voomkit.errors import InputError, require_choice
 from voomkit.inputs.counts import Counts, require_counts
 from voomkit.method.steps import mds as maps
 from voomkit.method.steps.summaries import as_groups, densities, relative_quantiles, spread_out
-from voomkit.plots.inputs import By, expression, sample_columns, unit
+from voomkit.plots.inputs import By, expression, sample_columns, sample_map, unit
 from voomkit.plots.labels import labelled, spanning
 from voomkit.plots.theme import BLUE, PALETTE, colours, described, overlay, rule, themed
 
@@ -69,7 +69,7 @@ def mds(
     data: Counts, a voom, a fit, an analysis, a table of log2 values, or the result of `vk.mds`.
     labels: whether to name the samples that have room; by default, when there are up to 30.
     """
-    return _sample_map(maps.mds, data, by, dims, labels, title, shape)
+    return _map_chart(*sample_map(data, maps.mds), by, dims, labels, title, shape)
 
 
 def pca(
@@ -81,7 +81,7 @@ def pca(
     shape: By = None,
 ) -> alt.LayerChart:
     """A map of the samples by principal components. It takes the same as `mds`, or the result of `vk.pca`."""
-    return _sample_map(maps.pca, data, by, dims, labels, title, shape)
+    return _map_chart(*sample_map(data, maps.pca), by, dims, labels, title, shape)
 
 
 def distributions(data: Any, by: By = None, title: str = "") -> alt.Chart:
@@ -169,19 +169,9 @@ def safe_title(column: pd.Series) -> str | None:
     return None if column.name is None else _JS_MEMBER.sub(r"\g<0> ", str(column.name))
 
 
-def _sample_map(
-    place: Any,
-    data: Any,
-    by: By,
-    dims: tuple[int, int],
-    labels: bool | None,
-    title: str,
-    shape: By,
+def _map_chart(
+    placed: maps.MDS, sheet: Any, by: By, dims: tuple[int, int], labels: bool | None, title: str, shape: By
 ) -> alt.LayerChart:
-    placed, sheet = data, None
-    if not isinstance(data, maps.MDS):
-        values, sheet, _ = expression(data)
-        placed = place(values)
     samples, axis = placed.coordinates.index, "Component" if isinstance(placed, maps.PCA) else "Dimension"
     frame, colour = coloured(samples, by, sheet, orient="top" if shape is None else "right")
     if np.shape(dims) != (2,):
@@ -190,23 +180,22 @@ def _sample_map(
     for key, channel, dimension in zip("xy", (alt.X, alt.Y), dims):
         require_choice("dimension", dimension, range(1, placed.coordinates.shape[1] + 1))
         frame[key] = placed.coordinates.iloc[:, dimension - 1].to_numpy().round(3)
-        heading = f"{axis} {dimension} ({placed.variance_explained.iloc[dimension - 1]:.0%} of variance)"
-        channels[key] = channel(f"{key}:Q", title=heading, scale=spanning(frame[key], 0.12))
+        label = f"{axis} {dimension} ({placed.variance_explained.iloc[dimension - 1]:.0%} of variance)"
+        channels[key] = channel(f"{key}:Q", title=label, scale=spanning(frame[key], 0.12))
     for column in sample_columns(None if shape is None else [shape], sheet, samples):
         frame["kind"], channels["shape"] = shaped(column)
     note = "" if placed.pairwise else f"From the {placed.top:,} most variable genes"
     points = alt.Chart(frame, title=alt.Title(title, subtitle=note) if title and note else title or note)
-    layers = [
-        points.mark_point(filled=True, size=150 if len(frame) <= 100 else 45, opacity=0.85).encode(**channels)
-    ]
-    if len(frame) <= _MOST_NAMED if labels is None else labels:
-        layers += labelled(
-            frame, frame["sample"], (channels["x"]["scale"], channels["y"]["scale"]), furthest=40
-        )
+    points = points.mark_point(filled=True, size=150 if len(frame) <= 100 else 45, opacity=0.85)
+    is_named = len(frame) <= _MOST_NAMED if labels is None else labels
+    scales = channels["x"]["scale"], channels["y"]["scale"]
+    names = labelled(frame, frame["sample"], scales, furthest=40) if is_named else []
     text = (
-        f"A map of {len(frame):,} samples, on which like samples lie together. Along {axis.lower()} {dims[0]}"
+        f"A map of {len(frame):,} samples, on which similar ones lie together. Along {axis.lower()} {dims[0]}"
     )
-    return described(overlay(*layers), _extremes(text, frame["x"].set_axis(samples)))
+    return described(
+        overlay(points.encode(**channels), *names), _extremes(text, frame["x"].set_axis(samples))
+    )
 
 
 def _extremes(what: str, values: pd.Series) -> str:

@@ -18,23 +18,12 @@ from voomkit.method.steps.trend import Trend, Voom
 from voomkit.plots.general import colour, histogram
 from voomkit.plots.inputs import Genes, chosen_genes, require_table
 from voomkit.plots.labels import labelled, spanning
-from voomkit.plots.theme import (
-    BLACK,
-    BLUE,
-    GREEN,
-    GREY,
-    METHODS,
-    ORANGE,
-    colours,
-    described,
-    diagonal,
-    overlay,
-    rule,
-)
+from voomkit.plots.theme import BLACK, BLUE, GREEN, GREY, ORANGE, colours, described, diagonal, overlay, rule
 
 _TITLES = {
     "log_fc": "log2 fold change",
     "shrunk_log_fc": "Shrunken log2 fold change",
+    "ave_expr": "Average expression ({unit})",
     "evidence": "\N{MINUS SIGN}log10 p-value",
 }
 _NO_HIT = "not significant"
@@ -49,13 +38,13 @@ def volcano(
     lfc: float = 0,
     shrunk: bool = False,
 ) -> alt.LayerChart:
-    """Evidence against fold change, with the hits at `fdr` in colour.
+    """-log10 p against fold change, with the hits at `fdr` in colour.
 
     labels: the symbols or ids of the genes to name, or a number of top hits. A warning lists any with no room.
     lfc: draw lines at this log2 fold change either way, and colour only the hits beyond them.
     shrunk: show `shrunk_log_fc`, which pulls the fold changes of noisy genes towards 0.
     """
-    return _hits(table, "shrunk_log_fc" if shrunk else "log_fc", "evidence", fdr, lfc, labels, title, _TITLES)
+    return _hits(table, "shrunk_log_fc" if shrunk else "log_fc", "evidence", fdr, lfc, labels, title)
 
 
 def md(
@@ -68,11 +57,10 @@ def md(
     lfc: float = 0,
     shrunk: bool = False,
 ) -> alt.LayerChart:
-    """Fold change against average expression, in `unit`; otherwise as `volcano`. An F-test shows its evidence."""
+    """Fold change against average expression, in `unit`; otherwise as `volcano`. An F-test shows -log10 p."""
     require_table(table)
     y = "evidence" if "log_fc" not in table else "shrunk_log_fc" if shrunk else "log_fc"
-    titles = _TITLES | {"ave_expr": f"Average expression ({unit})"}
-    return _hits(table, "ave_expr", y, fdr, lfc, labels, title, titles)
+    return _hits(table, "ave_expr", y, fdr, lfc, labels, title, unit)
 
 
 def comparison(compared: Agreement, labels: Genes = 0, title: str = "") -> alt.LayerChart:
@@ -85,9 +73,8 @@ def comparison(compared: Agreement, labels: Genes = 0, title: str = "") -> alt.L
     table, (a, b) = compared.table.dropna(subset=["log_fc_a", "log_fc_b"]), compared.names
     if table.empty:
         raise InputError("An F-test has no fold changes to draw; compare contrasts of two groups.")
-    table = table.iloc[
-        np.lexsort(((table["log_fc_a"] - table["log_fc_b"]).abs(), table["status"] != "neither"))
-    ]
+    gaps = (table["log_fc_a"] - table["log_fc_b"]).abs()
+    table = table.iloc[np.lexsort((gaps, table["status"] != "neither"))]
     words = dict(zip(STATUSES, ["hit in both", "opposite", f"only in {a}", f"only in {b}", _NO_HIT]))
     colors = dict(zip(words.values(), [GREEN, BLACK, BLUE, ORANGE, GREY]))
     axes = {"log_fc_a": f"log2 fold change: {a}", "log_fc_b": f"log2 fold change: {b}"}
@@ -135,7 +122,7 @@ def voom_trend(voom: Any, title: str = "") -> alt.LayerChart:
     dots = alt.Chart(points.round(3), title=title).mark_circle(size=10, opacity=0.4, color=GREY)
     first, last = curve[y].iloc[[0, -1]]
     return described(
-        overlay(dots.encode(**axes), alt.Chart(curve).mark_line(color=METHODS["voom"]).encode(**axes)),
+        overlay(dots.encode(**axes), alt.Chart(curve).mark_line(color=BLACK).encode(**axes)),
         f"Each gene's spread against its average count. The curve goes from {first:.2f} at the lowest counts "
         f"to {last:.2f} at the highest.",
     )
@@ -147,22 +134,14 @@ def evidence(table: pd.DataFrame) -> pd.Series:
 
 
 def _hits(
-    table: pd.DataFrame,
-    x: str,
-    y: str,
-    fdr: float,
-    lfc: float,
-    labels: Genes,
-    title: str,
-    titles: dict[str, str],
+    table: pd.DataFrame, x: str, y: str, fdr: float, lfc: float, labels: Genes, title: str, unit: str = ""
 ) -> alt.LayerChart:
     require_table(table, "p_value", "adj_p_value", *({x, y} - {"evidence"}))
     if not (isinstance(fdr, Real) and 0 <= fdr <= 1):
         raise InputError(f"The FDR must be between 0 and 1, not {fdr}; write 5% as 0.05.")
     require_number("lfc", lfc, 0)
-    table = (
-        table.assign(evidence=evidence(table)).dropna(subset=[x, y]).sort_values("evidence", kind="stable")
-    )
+    table = table.assign(evidence=evidence(table)).dropna(subset=[x, y])
+    table = table.sort_values("evidence", kind="stable")
     is_hit, note, guides = table["adj_p_value"] < fdr, f"FDR < {fdr:g}", []
     if "log_fc" in table:
         axis, change = ("x", table[x]) if y == "evidence" else ("y", table[y])
@@ -173,7 +152,7 @@ def _hits(
     else:
         calls, kinds = np.array("significant"), ["significant"]
     rest = "other genes" if lfc else _NO_HIT
-    colors, axes = colours(kinds) | {rest: GREY}, {x: titles[x], y: titles[y]}
+    colors, axes = colours(kinds) | {rest: GREY}, {name: _TITLES[name].format(unit=unit) for name in (x, y)}
     return _gene_cloud(table, axes, np.where(is_hit, calls, rest), colors, guides, labels, title, note)
 
 
