@@ -172,3 +172,9 @@ def test_a_plant_study_from_files_to_figures(tmp_path):
     for chart in plots.set_dots(result.gene_sets), plots.running_sum(result, "response to cold"):
         plots.save(chart, tmp_path / "figure.svg")
         assert "response to cold" in (tmp_path / "figure.svg").read_text(encoding="utf-8")
+
+
+def test_trinitys_isoforms_and_their_proteins_find_their_genes():
+    genes = pd.DataFrame(index=["TRINITY_DN10_c0_g1", "TRINITY_DN10_c0_g2", "TRINITY_DN11_c0_g1"])
+    members = ["TRINITY_DN10_c0_g1_i2.p1", "TRINITY_DN11_c0_g1_i1"]
+    assert vk.in_set(genes, members).tolist() == [True, False, True]

@@ -23,8 +23,9 @@ Pairs = tuple[np.ndarray, np.ndarray]
 
 _LEAST_MATCHED = 0.1
 _NONE = (np.zeros(0, int), np.zeros(0, int))
-# What an annotation adds to a gene's id to name its transcript or protein: AT1G01010.1, g12.t1, Zm00001d027230_P001
-_ISOFORM = re.compile(r"((?<=\d{4})\.\d+(\.p\d*)?|[._][tTpP]\d+)$")
+# What an annotation adds to a gene's id to name its transcript or protein, as in AT1G01010.1, g12.t1,
+# Zm00001d027230_P001 and TRINITY_DN10_c0_g1_i2.p1
+_ISOFORM = re.compile(r"((?<=\d{4})\.\d+|(?<=\d)_i\d+)(\.p\d*)?$|[._][tTpP]\d+$")
 
 
 def find_gene(genes: pd.DataFrame, name: str) -> str:
