@@ -56,7 +56,7 @@ def test_colours_and_order_move_the_points_and_leave_the_chart_as_it_was(fit):
     chart = plots.gene_counts(fit, "FKBP5", ["cell", "dex"])
     before = chart.to_json()
     restyled = plots.styled(chart, colors={"trt": "pink"}, order=["N061011", "untrt"])
-    points = pd.DataFrame(marks(restyled, "symbol")[-8:], fit.design.samples.index).join(fit.design.samples)
+    points = pd.DataFrame(marks(restyled, "symbol")[:8], fit.design.samples.index).join(fit.design.samples)
     assert points.sort_values("x")[["cell", "dex"]].head(2).to_numpy().tolist() == [
         ["N061011", "untrt"],
         ["N061011", "trt"],
@@ -146,6 +146,12 @@ def test_the_pathway_figures_show_the_tables_numbers(airway, tmp_path):
     assert best.index[0][:20] in (tmp_path / "a.svg").read_text(encoding="utf-8")
     curve = frames(plots.running_sum(result, best.index[0]))[0]["y"]
     assert curve[curve.abs().idxmax()] == pytest.approx(best["es"].iloc[0], abs=1e-4)
+
+
+def test_dots_of_patterns_name_their_columns_and_say_where_their_colours_saturate():
+    table = vk.enrich(["g0"], {"rare": ["g0"]}, [f"g{k}" for k in range(50)])  # 50-fold, which is 5.6 in log2
+    svg = vl_convert.vegalite_to_svg(plots.set_dots({1: table, 2: table}).to_dict())
+    assert all(f">{text}<" in svg for text in ("Pattern", "0", "\u2265 4"))
 
 
 @pytest.mark.parametrize(

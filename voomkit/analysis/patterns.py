@@ -57,7 +57,7 @@ def patterns(
     by: str | Sequence[str] | None = None,
     n: int | None = None,
 ) -> Patterns:
-    """Cluster the hits by k-means, with the correlation of their group means as the measure of likeness.
+    """Cluster the hits by k-means, with the correlation of their group means as the measure of similarity.
 
     contrast: the name of the contrast whose hits are used, or several names; by default all.
     by: the sample columns that make the groups; by default those that the contrasts name.

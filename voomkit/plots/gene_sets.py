@@ -1,6 +1,8 @@
 """Charts of gene sets: the best of a table, and where the genes of one set fall among all genes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from textwrap import wrap
 from typing import Any
 
 import altair as alt
@@ -44,18 +46,22 @@ def set_dots(
         [_dots(t.reindex(sets), fdr, passed).assign(table=str(name)) for name, t in named.items()]
     )
     has_nes, columns = "nes" in next(iter(named.values())), list(map(str, named))
-    score, limit = "NES" if has_nes else "log2 fold enrichment", np.clip(frame["score"].abs().max(), 1, 4)
+    score, limit = (
+        "NES" if has_nes else "log2 fold enrichment",
+        np.ceil(frame["score"].abs().max()).clip(1, 4),
+    )
     shades = alt.Scale(scheme="redblue", reverse=True, domain=[-limit, limit], clamp=True)
     if len(columns) == 1:
         sets, width, legend = frame.sort_values("score", ascending=False).index, 240, None
         x = alt.X("score:Q", title=score, scale=alt.Scale(padding=16))
     else:
-        width, legend = 44 * len(columns), alt.Legend(title=score.rsplit(" ", 1), gradientLength=80)
-        x = alt.X(
-            "table:N",
-            scale=alt.Scale(domain=columns),
-            axis=alt.Axis(title=None, labelAngle=slant(columns, width)),
+        width, are_patterns = 44 * len(columns), all(isinstance(name, Integral) for name in named)
+        legend = alt.Legend(title=score.rsplit(" ", 1), gradientLength=80, values=[-limit, 0, limit])
+        legend["labelExpr"] = (
+            "(datum.value == 4 ? '\u2265 ' : datum.value == -4 ? '\u2264 ' : '') + datum.label"
         )
+        across = alt.Axis(title="Pattern" if are_patterns else None, labelAngle=slant(columns, width))
+        x = alt.X("table:N", scale=alt.Scale(domain=columns), axis=across)
     shown = f"truncate(replace(replace(datum.value, /^HALLMARK_/, ''), /_/g, ' '), {_NAME})"
     axis = alt.Axis(title=None, labelExpr=shown, labelLimit=0, labelFontSize=13, grid=True, ticks=False)
     sizes = alt.Legend(
@@ -120,12 +126,14 @@ def running_sum(
         x = np.r_[0, np.repeat(places + 1, 2), len(ranking.order)]
         curves.append(pd.DataFrame({"x": x, "y": np.r_[0, sums, 0].round(4), "group": name}).reset_index())
         ticks.append(pd.DataFrame({"x": places + 1, "group": name}))
-        scores.append(f"{ranking.scores(places[None])[0].item():.2f}")
+        scores.append(f"{ranking.scores(places[None])[0].item():.2f}" + f" in {name}" * (len(names) > 1))
     curve, marks = pd.concat(curves), pd.concat(ticks)
     step = 0.12 * np.ptp(curve["y"])
     marks["top"] = curve["y"].min() - step * (0.4 + marks["group"].map(names.index))
     marks["bottom"] = marks["top"] - 0.85 * step
-    heading = alt.Title(title or "Gene set", subtitle=f"{len(places):,} genes; ES {', '.join(scores)}")
+    heading = alt.Title(
+        title or "Gene set", subtitle=wrap(f"{len(places):,} genes; ES {', '.join(scores)}", 50)
+    )
     x = alt.X("x:Q", title="Rank by t, from most up to most down", scale=alt.Scale(nice=False, padding=4))
     by_contrast = colour("group", names, legend=len(names) > 1)
     line = alt.Chart(curve, title=heading).mark_line(strokeWidth=2)

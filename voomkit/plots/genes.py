@@ -71,29 +71,27 @@ def gene_counts(data: Any, gene: Genes, by: Columns = None, pair: By = None, tit
         frame["count"] = data.counts.iloc[names.index].to_numpy().ravel()
 
     y = alt.Y("log_cpm:Q", title=f"Expression ({unit(data)})", scale=alt.Scale(zero=False, padding=12))
-    base, aside, guides = alt.Chart().encode(x=x, y=y), alt.ExprRef("datum.offset"), []
-    by_second = {"color": colour} if len(factors) == 2 else {}
-    if pairs:
-        joins = base.mark_line(strokeWidth=2 if len(samples) <= 60 else 0.7, color=GREY, xOffset=aside)
-        guides.append(joins.encode(detail="pair:N", **by_second))
-    if is_numeric:
-        frame["fitted"] = _trend(frame, fit if is_covariate and not by_second else None, factors[0], names)
-        guides.append(base.mark_line(color=BLACK).encode(y="fitted:Q", **by_second))
-    elif not pairs:
-        means = base.transform_aggregate(log_cpm="mean(log_cpm)", groupby=["gene", "place", "lane", "bar"])
-        style: dict[str, Any] = {"shape": "stroke", "color": BLACK, "xOffset": alt.ExprRef("datum.lane")}
-        guides.append(means.mark_point(size=alt.ExprRef("pow(datum.bar, 2)"), opacity=1, **style))
+    base, aside = alt.Chart().encode(x=x, y=y), alt.ExprRef("datum.offset")
     size = 130 if len(names) == 1 and len(samples) <= 60 else 50
     dots = base.mark_point(filled=True, size=size, opacity=0.8, xOffset=aside)
-    dots = dots.encode(**channels, tooltip=["sample:N", "count:Q" if "count" in frame else "log_cpm:Q"])
+    layers = [dots.encode(**channels, tooltip=["sample:N", "count:Q" if "count" in frame else "log_cpm:Q"])]
+    by_second = {"color": colour} if len(factors) == 2 else {}
+    if is_numeric:
+        frame["fitted"] = _trend(frame, fit if is_covariate and not by_second else None, factors[0], names)
+        layers.insert(0, base.mark_line(color=BLACK).encode(y="fitted:Q", **by_second))
+    if pairs:
+        joins = base.mark_line(strokeWidth=2 if len(samples) <= 60 else 0.7, color=GREY, xOffset=aside)
+        layers.insert(0, joins.encode(detail="pair:N", **by_second))
+    elif not is_numeric:  # on top, or many points would hide the bars
+        means = base.transform_aggregate(log_cpm="mean(log_cpm)", groupby=["gene", "place", "lane", "bar"])
+        style: dict[str, Any] = {"shape": "stroke", "color": BLACK, "xOffset": alt.ExprRef("datum.lane")}
+        layers.append(means.mark_point(size=alt.ExprRef("pow(datum.bar, 2)"), opacity=1, **style))
     text = f"Expression of {', '.join(names)} in {len(samples):,} samples, by "
     text += " and ".join(str(factor.name) for factor in factors) + "."
     if len(names) > 1:
-        panels = _panels(
-            alt.layer(*guides, dots, data=frame, width=width, height=170), "gene", names.tolist()
-        )
+        panels = _panels(alt.layer(*layers, data=frame, width=width, height=170), "gene", names.tolist())
         return described(panels.resolve_scale(y="independent").properties(title=title or ""), text)
-    first, *rest = (layer.properties(data=frame) for layer in (*guides, dots))
+    first, *rest = (layer.properties(data=frame) for layer in layers)
     heading = names.iloc[0] if title is None else title
     return described(overlay(first.properties(width=width, title=heading), *rest), text)
 

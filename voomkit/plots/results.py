@@ -75,11 +75,12 @@ def comparison(compared: Agreement, labels: Genes = 0, title: str = "") -> alt.L
         raise InputError("An F-test has no fold changes to draw; compare contrasts of two groups.")
     gaps = (table["log_fc_a"] - table["log_fc_b"]).abs()
     table = table.iloc[np.lexsort((gaps, table["status"] != "neither"))]
-    words = dict(zip(STATUSES, ["hit in both", "opposite", f"only in {a}", f"only in {b}", _NO_HIT]))
+    words = dict(zip(STATUSES, ["hit in both", "opposite hits", f"only in {a}", f"only in {b}", _NO_HIT]))
     colors = dict(zip(words.values(), [GREEN, BLACK, BLUE, ORANGE, GREY]))
     axes = {"log_fc_a": f"log2 fold change: {a}", "log_fc_b": f"log2 fold change: {b}"}
     low, high = table[list(axes)].min().max(), table[list(axes)].max().min()
     calls, note = table["status"].map(words).to_numpy(), f"FDR < {compared.fdr:g}"
+    note += "" if np.isnan(compared.correlation) else f"; r = {compared.correlation:.2f} among hits"
     chart = _gene_cloud(table, axes, calls, colors, [diagonal(low, high)], labels, title, note)
     return described(chart, " ".join(compared.sentences))
 
