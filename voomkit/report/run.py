@@ -56,6 +56,11 @@ class Run:
     def __repr__(self) -> str:
         lines = [f"The words mean: {_as_flags(self.result.words)}"] if self.result.words else []
         lines += [repr(part) for part in (self.result, self.patterns, self.agreement) if part]
+        lines += [
+            f'  In {c.name}, "up" counts the genes {c.words.up}.'
+            for c in self.comparisons
+            if len(c.contrast.parts) > 2  # the name of an interaction does not give its direction
+        ]
         for found in self.findings:
             lines.append(f"  {'Warning' if found.is_warning else 'Note'}: {found.title}")
             if found.is_warning:

@@ -97,8 +97,8 @@ def test_a_slip_in_the_groups_is_named(overview):
 
 
 def test_a_guessed_direction_is_pointed_out(overview):
-    text, _ = overview(NAMES, {"strain": ["A", "B"] * 6})
-    assert "A (6), B (6)" in text and "Check the order" in text and "higher in B than in A" in text
+    text, _ = overview(NAMES, {"Mouse line": ["B", "A"] * 6})  # too few lines to be the subjects
+    assert "A (6), B (6)" in text and "Check the order" in text and "higher in A than in B" in text
 
 
 def test_a_starter_sheet_replaces_no_file_and_its_command_runs(overview, tmp_path):

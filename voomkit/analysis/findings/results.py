@@ -30,16 +30,17 @@ def one_sided_changes(result: Analysis) -> Iterator[Finding]:
     if recentring.without_peak:
         has_spike_ins = result.data.genes.index.astype(str).str.startswith("ERCC-").any()
         controls = option("control_genes", ["ERCC-*"] if has_spike_ins else "controls.txt")
+        named = "the spike-ins" if has_spike_ins else "genes that you know do not change, listed in a file,"
         yield Finding(
             "normalisation",
-            f"Most genes change in {in_words(recentring.without_peak)}, so no normalisation can be trusted",
-            "Normalisation assumes that the typical gene does not change. Here the fold changes may all be too high "
-            "or too low by one amount, so the smaller ones may even have the wrong sign. Their order still holds.",
-            f"Control genes settle it. To use the spike-ins, rerun with {controls}."
-            if has_spike_ins
-            else f"Control genes settle it. List genes that are known not to change in a file, and give {controls}.",
+            f"Most genes change in {in_words(recentring.without_peak)}, so no normalisation can be trusted there",
+            "Fewer than half of the genes look unchanged, counting changes that are too small to be significant. "
+            "Normalisation assumes that the typical gene does not change, so these fold changes may all be too high "
+            "or too low by one amount, and small ones may have the wrong sign. Their order still holds.",
+            f"To mend this, normalise by {named} with {controls}. Without such genes, report the fold changes as "
+            "relative to the typical gene, and rely on the large ones.",
         )
-    if recentring.shift and recentring.status != "control genes":
+    elif recentring.shift:
         yield Finding(
             "normalisation",
             "Many genes change in one direction, and the normalisation allows for it",
@@ -208,7 +209,7 @@ def reading_notes(result: Analysis) -> Iterator[Finding]:
         return
     yield Finding(
         "reading",
-        "What was set aside or decided when reading the files",
+        "The report lists what was left out or changed when the files were read",
         " ".join(result.raw.notes),
         "Check that this is what you meant.",
         is_warning=False,

@@ -20,11 +20,11 @@ _COLUMN_WORDS = {
     "subject": "subject patient donor individual participant person animal mouse rat pair litter line",
     "replicate": "replicate rep",
     "time": "time timepoint day days hour hours hr week weeks month months stage",
-    "treatment": "treatment condition group genotype disease diagnosis status drug diet infection stimulus",
+    "treatment": "treatment condition group genotype strain disease diagnosis status drug diet infection stimulus",
 }
 _CONTROL = re.compile(
     r"(?i)(?<![a-z])(c(on)?tr(o?l)?s?|ctl|con|wt|wild.?type|veh(icle)?|dmso|pbs|mock|sham|placebo|un(treated|trt|"
-    r"stim\w*|infected)|normal|healthy|baseline|pre|before|none|no|scr(ambled?)?|naive)(?![a-z])"
+    r"stim\w*|infected)|normal|healthy|baseline|rest(ing)?|pre|before|none|no|scr(ambled?)?|naive)(?![a-z])"
 )
 
 

@@ -42,8 +42,8 @@ class Recentring:
         if self.shift:
             return (
                 "More genes changed in one direction than in the other, which biases the usual normalisation. It "
-                "was corrected so that the commonest fold change is zero, which moved log2 ratios between samples "
-                f"by up to {self.shift:.2f}."
+                "was corrected so that the commonest fold change is zero, which changed the ratios between samples "
+                f"by up to {2**self.shift - 1:.0%}."
             )
         return ""
 

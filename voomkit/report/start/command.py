@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder", nargs="?", default=".", type=Path, help="where your files are (default: here)"
     )
     parser.add_argument("--no-browser", action="store_true", help="print the address, and do not open it")
+    parser.add_argument(
+        "--allow-root", action="store_true", help="let Jupyter run as root, as in a container"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -34,5 +37,8 @@ def run(args: argparse.Namespace) -> None:
 
     os.chdir(folder)
     # The default URL, unlike a file to run, is also in the address that Jupyter prints.
-    options = [f"--LabApp.default_url=/lab/tree/{NOTEBOOK}", *["--no-browser"] * args.no_browser]
+    options = [
+        f"--LabApp.default_url=/lab/tree/{NOTEBOOK}",
+    ]
+    options += ["--no-browser"] * args.no_browser + ["--allow-root"] * args.allow_root
     LabApp.launch_instance(options)

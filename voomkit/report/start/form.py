@@ -27,8 +27,8 @@ class Form(w.VBox):
     """Two files go in, a comparison is chosen from menus, and a report is written in the current folder."""
 
     def __init__(self) -> None:
-        self.counts = FilePicker("Counts", "Choose a file or a folder", self._read)
-        self.sheet = FilePicker("Sample sheet", "None: I will type the groups", self._read)
+        self.counts = FilePicker("Counts", "Choose a file or a folder", self._read, folders=True)
+        self.sheet = FilePicker("Sample sheet", "None: I will type the groups", self._read, folders=False)
         self.more = w.Text(description="More options", continuous_update=False)
         self.more.placeholder = "paste any that a message suggests"
         self.more_message, self.steps = Message(), w.VBox()

@@ -39,7 +39,11 @@ _GUIDE = (
     "These choices are guessed from the sample sheet, so check each one. Choose a subject if several samples come "
     "from one person, animal or culture. Adjust for any batch, or for a trait such as age or sex."
 )
-_TOP_GENES = 10
+_CAPTION = (
+    "On the map, similar samples lie close together. Batches, subjects and other factors often split a group, which "
+    "the model allows for. Leave a sample out only if you know that something went wrong with it."
+)
+_TOP_GENES, _MOST_SHAPES, _MOST_NAMED = 10, 6, 60
 _HEADINGS = {"gene_id": "Gene", "symbol": "Symbol", "log_fc": "log2 fold change", "adj_p_value": "FDR"}
 
 
@@ -49,11 +53,12 @@ class Menus(w.VBox):
     def __init__(self, data: Expression, words: list[str]) -> None:
         self.data, self.words, found = data, words, roles(data.samples)
         columns = [name for name, role in found.items() if role not in ("constant", "label")]
-        if not (first := proposal(data.samples)):
+        if not columns:
             raise InputError(
                 "No column of the sample sheet puts the samples into groups with replicates. Add one that gives "
                 "each sample's group, or choose no sample sheet and type the groups."
             )
+        first = proposal(data.samples) or first_choice(data.samples, columns[0])
         if isinstance(data, Counts):
             data = norm_lib_sizes(data.subset(genes=filter_by_expr(data)))
         self.map, self.pictures = mds(data), w.HTML()
@@ -94,6 +99,9 @@ class Menus(w.VBox):
         ])  # fmt: skip
         self._offer_levels()
         self.column.observe(self._offer_levels, "value")
+        for menu in (self.level, self.reference):
+            menu.observe(self._exchange, "value")
+        self.within.observe(self._draw, "value")
         self.controls = [self.column, *menus, *self.adjust.values(), self.exclude, self.out]
         for control in self.controls[1:]:
             control.observe(self._explain, "value")
@@ -114,11 +122,25 @@ class Menus(w.VBox):
         slope = [(f"the change per unit of {name}", "")] * bool(amounts_in(values).notna().all())
         self.level.options, self.reference.options = [*levels, *others, *slope], levels
         self.level.value, self.reference.value = first.level or "", first.reference or levels[0][0]
-        charts: list[Any] = [plots.library_sizes(self.data, name)] if isinstance(self.data, Counts) else []
-        charts.append(plots.mds(self.map, self.data.samples[name]))
-        caption = "On the map, similar samples lie close together. Look for any that lies far from its group."
-        self.pictures.value = "".join(map(_image, charts)) + tag("p", caption)
+        self._draw()
         self._explain()
+
+    def _draw(self, _: Any = None) -> None:
+        """A second factor or a batch may separate the samples more than the groups do, so it gets the shapes."""
+        name, samples = self.column.value, self.data.samples
+        others = [self.within.value, *(column for column, box in self.adjust.items() if box.value)]
+        shape = next(
+            (samples[c] for c in others if c and c != name and samples[c].nunique() <= _MOST_SHAPES), None
+        )
+        charts: list[Any] = [plots.library_sizes(self.data, name)] if isinstance(self.data, Counts) else []
+        charts.append(plots.mds(self.map, samples[name], labels=len(samples) <= _MOST_NAMED, shape=shape))
+        self.pictures.value = "".join(map(_image, charts)) + tag("p", _CAPTION)
+
+    def _exchange(self, change: Any) -> None:
+        """Choosing one menu's group in the other reverses the comparison."""
+        other = self.reference if change.owner is self.level else self.level
+        if change.new == other.value and change.old in dict(other.options).values():
+            other.value = change.old
 
     def _explain(self, _: Any = None) -> None:
         """Say what the menus now mean, or why they cannot be run."""

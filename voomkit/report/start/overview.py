@@ -60,7 +60,8 @@ def overview(data: Expression, words: Sequence[str]) -> str:
     if not (choice := proposal(samples)):
         paragraphs.append(
             "No column puts the samples into groups with replicates. Add a column to the sample sheet that gives "
-            "each sample's group, such as control or treated. Then run this again:"
+            "each sample's group, such as control or treated, and run this again. If the sheet has such a column, "
+            "add --compare with two of its groups:"
         )
         return "\n\n".join([*paragraphs, "  " + command_line(words)])
     if problem := choice.problem(samples):
@@ -142,7 +143,10 @@ def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> l
     if unknown:
         lines.append(f"The command leaves out {listing(unknown)}, for which {choice.column} is blank.")
     if choice.reference and not looks_like_control(choice.reference):
-        lines.append('Check the order: no level is named like a control, and the reference goes after "vs".')
+        lines.append(
+            'Check the order, as no group is named like a control. The group after "vs" is the reference, so '
+            "exchange the two names if it should be the other."
+        )
     return [*lines, f"{choice.direction} If that is your question, run:"]
 
 

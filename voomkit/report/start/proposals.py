@@ -67,7 +67,12 @@ class Choice:
         if not self.level:
             return f"A positive fold change will mean that expression rises with {self.column}."
         level = "each other group" if self.level == "all" else self.level
-        return f"A positive fold change will mean higher in {level} than in {self.reference}."
+        text = f"A positive fold change will mean higher in {level} than in {self.reference}."
+        if self.within:
+            text += (
+                f' For "differs by", it will mean a more positive effect in the first-named {self.within}.'
+            )
+        return text
 
 
 def roles(samples: pd.DataFrame) -> dict[str, str]:
@@ -103,6 +108,10 @@ def _role(name: str, values: pd.Series) -> str:
     kind, levels = name_suggests(name), set(values)
     if len(levels) < 2:
         return "constant"
+    if (
+        kind == "subject" and len(levels) < values.value_counts().max()
+    ):  # a few large groups, such as cell lines
+        kind = None
     if kind in ("batch", "subject", "replicate") and not values.is_unique:
         return kind
     is_named_amount = kind == "quantity" and amounts_in(values).notna().all()
@@ -121,7 +130,10 @@ def first_choice(samples: pd.DataFrame, column: str) -> Choice:
     """Every level of a column against the one that is most like a control, or the slope of a quantity."""
     if _role(column, levels_in(samples[column])) == "quantity":
         return Choice(column)
-    reference, *others = control_first(levels_in(samples[column]))
+    listed = levels_in(samples[column])
+    reference, *others = control_first(listed)
+    if not looks_like_control(reference) and not re.search(r"\d", reference):  # sheets tend to start with it
+        reference, *others = listed.unique()
     return Choice(column, others[0] if len(others) == 1 else "all", reference)
 
 

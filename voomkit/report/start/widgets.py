@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from voomkit.errors import InputError, spelled_as_flags
 from voomkit.report.start.proposals import write_new
 from voomkit.staging import is_output
 
+_MOST_LISTED = 30  # files of one subfolder
 MAX_UPLOAD = 2**30  # bytes, which is also the most that the reader takes
 
 
@@ -52,11 +54,12 @@ class Transfer(anywidget.AnyWidget):
 
 
 class FilePicker(w.VBox):
-    """A menu of the files and folders here, and a button that adds one by uploading it."""
+    """A menu of the files here and in the folders here, and a button that adds one by uploading it."""
 
-    def __init__(self, label: str, nothing: str, chosen: Callable[[Message], None]) -> None:
+    def __init__(self, label: str, nothing: str, chosen: Callable[[Message], None], folders: bool) -> None:
         self.menu, self.message = w.Dropdown(description=label), Message()
         self._nothing, self._chosen, self._received = nothing, chosen, bytearray()
+        self._folders = folders
         self._upload = Transfer(label=f"Upload {label.lower()}")
         self._upload.on_msg(self._receive)
         self.menu.observe(self._changed, "value")
@@ -71,11 +74,14 @@ class FilePicker(w.VBox):
         self._chosen(self.message)
 
     def _list(self) -> None:
-        paths = [
-            p for p in Path().iterdir() if p.name[0] != "." and p.suffix != ".ipynb" and not is_output(p)
-        ]
+        paths = [path for path in Path().glob("[!.]*") if not is_output(path)]
+        paths += [inner for path in paths for inner in islice(path.glob("[!.]*.*"), _MOST_LISTED)]
+        paths = [path for path in paths if path.suffix != ".ipynb" and (self._folders or path.is_file())]
         self.menu.unobserve(self._changed, "value")
-        self.menu.options = [(self._nothing, ""), *sorted((p.name + "/" * p.is_dir(), p.name) for p in paths)]
+        self.menu.options = [
+            (self._nothing, ""),
+            *sorted((p.as_posix() + "/" * p.is_dir(), str(p)) for p in paths),
+        ]
         self.menu.value = ""
         self.menu.observe(self._changed, "value")
 
