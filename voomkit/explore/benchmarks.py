@@ -79,7 +79,7 @@ def signal_to_noise(data: Counts, group: str, p: pd.DataFrame) -> Explorer:
         view,
         scale=choice("Scale", SCALES),
         per=slider("Counts per", [1e5, 1e6, 1e7, 1e8], 1e6, lambda n: f"{n / 1e6:g} million"),
-        top=slider("Top share called true", (0.2, 0.4, 0.6, 0.8), 0.4, "{:.0%}"),
+        top=slider("Top genes labelled true", (0.2, 0.4, 0.6, 0.8), 0.4, "{:.0%}"),
     )
 
 

@@ -85,7 +85,7 @@ def false_discoveries(
         return described(chart, text), (
             f"True FDP: {', '.join(f'{share:.1%} with {rule}' for rule, share in fdp.items())}.\n"
             f"{found if changed.any() else 'No gene changed, so any hit is false.'} "
-            f"Estimated share unchanged: {pi0(p):.0%}."
+            f"Estimated fraction unchanged: {pi0(p):.0%}."
         )
 
     return Explorer(
@@ -118,7 +118,7 @@ def correlated_genes(fdr: float = 0.05, seed: int = 0, correlation: float = 0) -
         )
         return described(fdp_by_experiment(fdp, fdr), text), (
             f"Average FDP, which is the FDR: {fdp.mean():.1%}.\n{np.mean(fdp == 0):.0%} of the lists have no "
-            f"false gene. In {np.mean(fdp > 0.25):.1%}, more than a quarter of the genes are false."
+            f"false gene. In {np.mean(fdp > 0.25):.1%} of them, over a quarter of the hits are false."
         )
 
     steps = (0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)

@@ -84,8 +84,8 @@ def peak_genes(fit: ModeratedFit, table: pd.DataFrame, time: str, fdr: float = 0
             gene_trend(fit, gene, time, "The chosen gene"),
         )
         return chart, (
-            f"{(here['adj_p_value'] < fdr).sum():,} significant genes peak at {peak:g}.\n"
-            f"Number {min(rank, len(best))} is {names[gene]}, with adjusted p {table.loc[gene, 'adj_p_value']:.1e}."
+            f"{(here['adj_p_value'] < fdr).sum():,} significant genes peak at {time} = {peak:g}.\n"
+            f"Rank {min(rank, len(best))} is {names[gene]}: adjusted p-value {table.loc[gene, 'adj_p_value']:.1e}."
         )
 
     return Explorer(
