@@ -73,7 +73,7 @@ def signal_to_noise(data: Counts, group: str, p: pd.DataFrame) -> Explorer:
         readout = f"Area under the curve: {_listed(area)}."
         curves = roc_curves(evaluate.roc(p, labels), max_fpr=0.2, min_tpr=0.8, title="ROC, top left corner")
         wrong = method_bars(100 * (1 - area), "Pairs in the wrong order (%)", title="Shorter is better")
-        return panels(described(curves, "Each method's ROC curve."), wrong, width=250), readout
+        return panels(described(curves, "Each method's ROC curve."), wrong, width=240), readout
 
     return Explorer(
         view,
