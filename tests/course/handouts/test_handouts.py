@@ -181,7 +181,7 @@ def test_no_command_deletes_the_files_of_another(tmp_path):
         ["x = [1]", "x.append(2); x[0] = 5; unused = 1 / 0", "result = x"],
         ["def f(): return y", "y = 2; unused = 1 / 0", "result = f()"],
         ["x = 1", "for k in (1, 2):\n    x += k\nunused = 1 / 0", "result = x"],
-        ["x = 1", "print(1 / 0)", "result = x; print(x)"],
+        ["x = 1", "print(1 / 0); y = 2", "result = x; print(x)"],
         ["x = 1", "unused = [1 / 0 for x in (2, 3)]", "result = x"],
         ["x = 1 / 0", "x, y = 2, 3", "result = x"],
         ["x = [1]", "(y, *z), x[0] = (2, 3), 4", "result = x, z"],
