@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -27,6 +27,10 @@ class Named:
     title: str
     load: Callable[[], Sets]
     files: tuple[str, ...] = ()
+
+    @cached_property
+    def sets(self) -> Sets:
+        return self.load()
 
 
 NAMED = {
@@ -78,7 +82,7 @@ def _load(source: Any, count: Callable[[list[str]], int]) -> Sets:
     if not isinstance(source, str | PathLike):
         raise InputError(f"{reprlib.repr(source)} is not a collection of gene sets; {_FORMS}.")
     if source in NAMED:
-        return NAMED[str(source)].load()
+        return NAMED[str(source)].sets
     if not Path(source).suffix and not Path(source).expanduser().exists():
         raise InputError(f"No gene sets are called {str(source)!r}{suggestion(source, NAMED)}; {_FORMS}.")
     return read_sets(Path(source), count)
