@@ -51,7 +51,7 @@ class Reading(Declared):
     tx2gene: Any = declared(None, "path", "FILE", "the gene of each transcript, for salmon and kallisto")
     exclude: Any = declared((), "texts", "SAMPLE", "samples to leave out")
     sum_by: Any = declared(None, "texts", "COLUMN", "add up the runs or cells that share this column")
-    min_cells: int = declared(10, "number", "N", "leave out sums of fewer cells than this")
+    min_cells: int = declared(10, "number", "N", "leave out pseudobulk samples with fewer cells than this")
     sum_duplicates: bool = declared(False, "switch", "", "add up rows that share a gene id")
     assume_counts: bool = declared(False, "switch", "", "accept values that look like TPM, CPM or logs")
     strand: str | None = declared(
@@ -72,24 +72,31 @@ class Options(Declared):
         "voom",
         "text",
         "NAME",
-        "voom, or trend for a prior variance that follows expression",
+        '"voom", or "trend" for limma-trend, which suits libraries of similar depth',
         ("voom", "trend"),
     )
     sample_weights: bool | str = declared(
         False,
         "method",
         "NAME",
-        "give noisy samples less weight, by reml (unless named) or genebygene",
+        'give noisy samples less weight; the method is "reml" unless you name "genebygene"',
         (False, True, "reml", "genebygene"),
     )
     var_group: str | None = declared(
-        None, "text", "COLUMN", "estimate one sample weight for each level of a column, or by a formula"
+        None, "text", "COLUMN", "give samples one weight for each group in this column, or by a formula"
     )
     prior_n: float | None = declared(
-        None, "number", "N", "the strength, in genes, of the prior that all sample weights are 1"
+        None, "number", "N", "higher values keep the sample weights closer to equal; in genes"
     )
-    block: str | None = declared(None, "text", "COLUMN", "subjects measured repeatedly, as a random effect")
-    robust: bool = declared(False, "switch", "", "protect the variance prior from very variable genes")
+    block: str | None = declared(
+        None,
+        "text",
+        "COLUMN",
+        'with "design", the subject of each sample, as a random effect; with "compare", use "subject"',
+    )
+    robust: bool = declared(
+        False, "switch", "", "keep very variable genes from distorting the others' variances"
+    )
     lfc: float = declared(0, "number", "X", "test for a log2 fold change beyond this (TREAT)")
     filter: bool = declared(True, "switch", "", "leave out genes with few reads")
     min_count: float = declared(
@@ -99,17 +106,17 @@ class Options(Declared):
         "TMM",
         "text",
         "NAME",
-        "the normalisation factors: TMM, upperquartile, RLE or none",
+        'how library sizes are scaled: "TMM", "upperquartile", "RLE" or "none"',
         ("TMM", "upperquartile", "RLE", "none"),
     )
     normalize: str | None = declared(
         None,
         "text",
         "NAME",
-        "also normalise the log values: quantile or cyclicloess",
+        'seldom needed: after "norm", make the samples\' distributions alike by "quantile" or "cyclicloess"',
         ("quantile", "cyclicloess"),
     )
-    span: float | None = declared(None, "number", "X", "the LOWESS span of the voom trend")
+    span: float | None = declared(None, "number", "X", "the smoothness of voom's trend, as a LOWESS span")
     gene_sets: Any = declared(
         None,
         "sets",
@@ -120,17 +127,17 @@ class Options(Declared):
         "auto",
         "text",
         "NAME",
-        "pooled for limma's test, contrast for the stricter one, or auto to choose by the design",
+        '"pooled" for limma\'s test, "contrast" for the stricter test, or "auto" to choose by the design',
         ("auto", "pooled", "contrast"),
     )
     hidden_factors: int | str = declared(
-        0, "count", "K", "estimate this many unrecorded batch effects and allow for them, or auto"
+        0, "count", "K", 'allow for this many unrecorded batch effects; "auto" chooses the number'
     )
     values: str = declared(
         "counts",
         "text",
         "KIND",
-        "what the table holds: counts, log2, or tpm (also for FPKM and CPM)",
+        'what the table holds: "counts", "log2", or "tpm" (also for FPKM and CPM)',
         ("counts", "log2", "tpm"),
     )
     recompute_lib_sizes: bool = declared(
@@ -140,7 +147,7 @@ class Options(Declared):
         None,
         "text",
         "KIND",
-        "full-length corrects estimated counts for gene length, three-prime does not",
+        '"full-length" corrects salmon, kallisto and RSEM counts for gene length; "three-prime" does not',
         LIBRARIES,
     )
     separate_libraries: bool = declared(
@@ -152,10 +159,10 @@ class Options(Declared):
     )
     fdr: float = declared(0.05, "number", "X", "the false discovery rate at which genes count as hits")
     min_set_size: int | None = declared(
-        None, "number", "N", "the fewest tested genes in a set; 10 for sets from a table of terms"
+        None, "number", "N", "leave out smaller gene sets; by default 10 for a table of terms"
     )
     max_set_size: int | None = declared(
-        None, "number", "N", "the most tested genes in a set; 500 for sets from a table of terms"
+        None, "number", "N", "leave out larger gene sets; by default 500 for a table of terms"
     )
 
     def __post_init__(self) -> None:

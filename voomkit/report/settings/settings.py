@@ -50,24 +50,27 @@ class Study(Declared):
         None, "text", "NAME", "an example in place of counts, such as airway or muscle", tuple(DATASETS)
     )
     counts: tuple = declared((), "paths", "COUNTS", "a table of counts, a folder, or a file for each sample")
-    compare: tuple = declared((), "texts", "WORDS", 'a comparison in words, such as "drug vs vehicle"')
-    adjust: tuple = declared((), "texts", "COLUMN", "with compare, a column to allow for, such as a batch")
+    compare: tuple = declared((), "texts", "WORDS", 'the groups to compare, such as "drug vs vehicle"')
+    adjust: tuple = declared((), "texts", "COLUMN", 'with "compare", a column to allow for, such as a batch')
     subject: str | None = declared(
-        None, "text", "COLUMN", "with compare, the person, animal or culture that each sample came from"
+        None, "text", "COLUMN", 'with "compare", the person, animal or culture that each sample came from'
     )
     design: str | None = declared(
-        None, "text", "FORMULA", 'in place of words, the sample columns to model, such as "~ batch + group"'
+        None,
+        "text",
+        "FORMULA",
+        'in place of "compare", the sample columns to model, such as "~ batch + group"',
     )
     design_matrix: str | None = declared(
         None, "path", "FILE", "in place of a formula, a table with a row for each sample"
     )
     contrasts: Any = declared(
-        None, "contrasts", "[NAME=]TEXT", 'with a design, a comparison such as "group[b] - group[a]"'
+        None, "contrasts", "[NAME=]TEXT", 'with "design", a comparison such as "group[b] - group[a]"'
     )
     subset: tuple = declared(
         (), "texts", "CONDITION", 'keep the samples with "tissue=liver", "tissue=liver,lung" or "day!=0"'
     )
-    by: str | None = declared(None, "text", "COLUMN", "run one analysis for each level of this column")
+    by: str | None = declared(None, "text", "COLUMN", "run one analysis for each group in this column")
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,13 @@ class Output(Declared):
         (), "words", "COLUMNS", "sample columns to show in the output, though the analysis does not use them"
     )
     patterns: bool | int = declared(
-        False, "method", "N", "group the hits by the shape of their means, into N patterns if N is given"
+        False, "method", "N", "cluster the hits by expression profile, into N patterns if N is given"
     )
     compare_with: str | None = declared(
-        None, "path", "FILE", "a DESeq2, edgeR, limma or voomkit table to set against the first contrast"
+        None,
+        "path",
+        "FILE",
+        "earlier results from DESeq2, edgeR, limma or voomkit, to plot against the first comparison",
     )
     anndata: bool = declared(False, "switch", "", "also write results.h5ad, which needs the package anndata")
 
