@@ -85,9 +85,9 @@ def bars(
     return themed(
         chart.mark_rect(**{"stroke": "white", "strokeWidth": 0.5, **style}).encode(
             x=alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False, nice=False)),
-            x2="x2:Q",
+            x2=alt.X2("x2:Q"),
             y=alt.Y("y:Q", title=y_title),
-            y2=alt.datum(0),
+            y2=alt.Y2Datum(0),
         )
     )
 

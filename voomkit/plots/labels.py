@@ -37,8 +37,8 @@ def labelled(
     leaders = chart.mark_rule(strokeWidth=0.7, color="#555").transform_filter("datum.far")
     texts = chart.mark_text(fontSize=_FONT, baseline="middle", align=alt.ExprRef("datum.align"))
     return [
-        leaders.encode(x="x1:Q", y="y1:Q", x2="x2:Q", y2="y2:Q"),
-        texts.encode(x="x:Q", y="y:Q", text="name:N"),
+        leaders.encode(alt.X("x1:Q"), alt.Y("y1:Q"), alt.X2("x2:Q"), alt.Y2("y2:Q")),
+        texts.encode(alt.X("x:Q"), alt.Y("y:Q"), alt.Text("name:N")),
     ]
 
 

@@ -194,10 +194,10 @@ def _gene_cloud(
         rings = alt.Chart(numbered.loc[names.index]).mark_point(
             size=40, color=BLACK, strokeWidth=1, opacity=1
         )
-        layers += [rings.encode(x="x:Q", y="y:Q"), *labelled(numbered, names, scales)]
+        layers += [rings.encode(alt.X("x:Q"), alt.Y("y:Q")), *labelled(numbered, names, scales)]
     # The threshold is data, so that a slider can change it without building the chart again.
     corner = alt.Chart(pd.DataFrame({"note": [note]})).mark_text(x="width", y=-8, align="right", fontSize=13)
     best = ", ".join(frame["gene"][::-1].head(3))
     text = f"{y} against {x} for each gene, with the hits in colour. The top genes are {best}."
-    chart = overlay(*layers, corner.encode(text="note:N"))
+    chart = overlay(*layers, corner.encode(alt.Text("note:N")))
     return described(chart, f"{text} Named: {', '.join(names)}." if len(names) else text)

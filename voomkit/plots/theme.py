@@ -163,16 +163,17 @@ def above(*charts: Any) -> alt.VConcatChart:
 
 def rule(x: float | None = None, y: float | None = None, **style: Any) -> alt.Chart:
     """A dashed line across a chart at `x` or at `y`."""
-    channel, value = ("x", x) if y is None else ("y", y)
+    channel, value = (alt.X, x) if y is None else (alt.Y, y)
     line = alt.Chart(pd.DataFrame({"at": [value]})).mark_rule(**{"strokeDash": [6, 4], **style})
-    return line.encode(**{channel: "at:Q"})
+    return line.encode(channel("at:Q"))  # Altair takes a hundred times as long over a bare string
 
 
 def diagonal(low: float, high: float) -> alt.Chart:
     """The dashed line y = x, in enough steps to bend when only one axis is logarithmic."""
     equal = np.linspace(low, high, 30)
     line = alt.Chart(pd.DataFrame({"x": equal, "y": equal}))
-    return line.mark_line(color=_INK, strokeDash=[6, 4], strokeWidth=1.5, clip=True).encode(x="x:Q", y="y:Q")
+    line = line.mark_line(color=_INK, strokeDash=[6, 4], strokeWidth=1.5, clip=True)
+    return line.encode(alt.X("x:Q"), alt.Y("y:Q"))
 
 
 def spec_and_frames(chart: Any) -> tuple[dict, dict[str, pd.DataFrame]]:
