@@ -31,7 +31,7 @@ def test_lesson_runs_with_other_parameters_and_wrong_answers(path, tmp_path, mon
     attempts = tagged(executed, "attempt")
     assert attempts or path.name.startswith("template")
     for cell in attempts:
-        assert printed([cell])[-1].splitlines()[-1].startswith((WRONG, UNANSWERED, CORRECT)), cell.source
+        assert "".join(printed([cell])).splitlines()[-1].startswith((WRONG, UNANSWERED, CORRECT)), cell.source
     if parameters:
         own = [cell for cell in executed.cells if cell not in attempts]
         assert len(tagged(executed, "injected-parameters")) == 1
