@@ -195,8 +195,9 @@ class _Noise:
     def raised(self, log_factor: float) -> Self:
         """With every SD multiplied by exp(log_factor)."""
         at = np.log(_SDS)
-        moved = np.array([np.interp(at + log_factor, at, column) for column in np.eye(len(at))])
-        return replace(self, genes=self.genes @ moved.T)
+        target = (at + log_factor).clip(at[0], at[-1])
+        moved = (1 - np.abs(target[:, None] - at) / (at[1] - at[0])).clip(0)  # to the two nearest of the SDs
+        return replace(self, genes=self.genes @ moved)
 
     def expect(
         self, sizes: tuple[int, int], df: int, deeper: float, fold: float, share: float, fdr: float

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr
 
 import voomkit as vk
 
@@ -66,6 +66,12 @@ def test_held_out_mice_are_nearer_the_shrunken_estimates(dataset, seed):
     )
     errors = first[["log_fc", "shrunk_log_fc"]].sub(rest["log_fc"], axis=0).pow(2).mean()
     assert errors["shrunk_log_fc"] < errors["log_fc"]
+
+
+def test_heavy_tails_alone_keep_no_fold_change():
+    t = np.random.default_rng(0).standard_t(8, 5000)
+    table = pd.DataFrame({"log_fc": 0.4 * t, "t": t, "p_value": 2 * stdtr(8, -np.abs(t)), "b": 0})
+    assert table["log_fc"].abs().max() > 2 > 20 * vk.shrink_fold_changes(table)["shrunk_log_fc"].abs().max()
 
 
 def test_few_of_the_signs_that_look_sure_are_wrong_with_three_a_group(dataset):

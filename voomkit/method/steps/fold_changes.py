@@ -27,13 +27,14 @@ def shrink_fold_changes(table: pd.DataFrame) -> pd.DataFrame:
             "Give the result of top_table for one comparison, not that of treat or of an F-test."
         )
     b, t, p = table[["log_fc", "t", "p_value"]].to_numpy().T
-    # The formulas take b to be normal. With few df that hardly affects the estimates, but it makes small false
-    # sign rates far too small. Those use the normal deviate that has the same p-value as t (Lu and Stephens 2019).
-    z = ndtri(p.clip(1e-300) / 2)
-    return table.assign(
-        shrunk_log_fc=_under_prior(core.shrunken_change, b, t, if_zero=0),
-        lfsr=_under_prior(core.false_sign_rate, b, z, if_zero=1),
-    )
+    # The formulas take b to be normal, but with few df it has heavier tails. That makes small false sign rates far
+    # too small, so those use the normal deviate that has the same p-value as t (Lu and Stephens 2019).
+    lfsr = _under_prior(core.false_sign_rate, b, ndtri(p.clip(1e-300) / 2), if_zero=1)
+    # Where nothing changes, the same tails pass for a few large changes. So the estimate fades to 0 as the chance
+    # of a change falls from 10% to none.
+    most = np.abs(b) * 10 * (1 - lfsr).clip(0)
+    shrunk = _under_prior(core.shrunken_change, b, t, if_zero=0).clip(-most, most)
+    return table.assign(shrunk_log_fc=shrunk, lfsr=lfsr)
 
 
 def _under_prior(formula: Callable, b: np.ndarray, statistic: np.ndarray, if_zero: float) -> np.ndarray:

@@ -126,12 +126,12 @@ def _information(model: LeastSquares) -> np.ndarray:
     """The sum over genes of (I - H) o (I - H) - u u' / df, where H is the hat matrix and u = 1 - leverage."""
     n_genes, n = model.weights.shape
     total = np.zeros((n, n))
-    for _, weights, factor in model.chunks(n_genes, model.q.size):
+    for _, weights, factor in model.chunks(n_genes, n * n):
         roots = factor.forward(model.q.T[:, :, None]).T * np.sqrt(weights)[:, :, None]
-        for root, present, rank in zip(roots, np.sign(weights), factor.rank):
-            residual_maker = np.diag(present) - root @ root.T
-            u = residual_maker.diagonal()
-            total += residual_maker**2 - np.outer(u, u / max(present.sum() - rank, 1))
+        present = np.sign(weights)
+        residual_makers = present[:, :, None] * np.eye(n) - roots @ roots.mT
+        u, df = np.einsum("gii->gi", residual_makers), np.maximum(present.sum(axis=1) - factor.rank, 1)
+        total += np.einsum("gij,gij->ij", residual_makers, residual_makers) - u.T @ (u / df[:, None])
     return total
 
 

@@ -1,5 +1,7 @@
 """The numbers behind the charts of samples, which `plots` and the report's page both draw."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -77,8 +79,9 @@ def noise_trend(source: Fit | Voom | Trend) -> tuple[pd.DataFrame, pd.DataFrame,
 
 
 def neighbours(n_samples: int) -> list[np.ndarray]:
-    """Positions in runs, so that a heatmap has no more than 80 columns."""
-    return np.array_split(np.arange(n_samples), min(n_samples, MOST_COLUMNS))
+    """Positions in runs of equal length, so that a heatmap has no more than 80 columns."""
+    size = math.ceil(n_samples / MOST_COLUMNS)
+    return np.array_split(np.arange(n_samples), math.ceil(n_samples / size))
 
 
 def clustered_distances(distances: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
