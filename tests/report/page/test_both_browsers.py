@@ -268,6 +268,21 @@ def test_repeated_measures_name_the_subjects_and_the_test(reader, patients):
     )
 
 
+def test_print_explains_the_gene_sets_of_each_comparison_above_their_table(reader, patients):
+    reader.open(patients[1])
+    (sheet,) = (" ".join(text.split()) for text in reader.printed() if "Expected" in text)
+    assert "its FDR is optimistic" in sheet and "any difference. Listed: all sets" in sheet
+
+
+def test_of_many_samples_the_map_names_those_in_the_checks(reader, patients, tmp_path):
+    counts = pd.read_csv(patients[1].with_name("counts.csv"), index_col=0)
+    counts["s7"] = (counts["s7"] * np.random.default_rng(0).lognormal(0, 1.5, len(counts))).round()
+    counts.to_csv(tmp_path / "counts.csv")
+    given = {"counts": str(tmp_path / "counts.csv"), "samples": str(patients[1].with_name("samples.csv"))}
+    reader.open(written(given | {"design": "~ time", "contrasts": ["time"]}, tmp_path)[1])
+    assert "s7" in reader.text("#findings") and reader.texts('[data-figure="map"] .name') == ["s7"]
+
+
 def test_a_pattern_is_a_panel_and_a_selection(reader, patients):
     run, path = patients
     reader.open(path, "contrast=time")
@@ -376,10 +391,22 @@ def test_a_phone_shows_p_values_and_leading_genes(reader, patients):
         assert reader.run("() => document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_names_break_between_their_words(reader, tmp_path):
+    name, given = "HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION_IN_CELLS", write_experiment(tmp_path)
+    sets = tmp_path / "sets.gmt"
+    sets.write_text(sets.read_text(encoding="utf-8").replace("raised", name), encoding="utf-8")
+    reader.open(written(given | {"gene_sets": str(sets)}, tmp_path)[1], width=375)
+    lines_of_words = """(name) => $$("a, button").filter((e) => e.textContent === name)
+      .flatMap((e) => [...e.childNodes].filter((node) => node.data))
+      .map((node) => { const range = new Range(); range.selectNode(node); return range.getClientRects().length })"""
+    assert set(reader.run(lines_of_words, name)) == {1}
+
+
 def test_the_switch_to_shrunken_fold_changes(reader, airway):
     table = airway[0].comparisons[0].table
     gene = (table["log_fc"] - table["shrunk_log_fc"]).idxmax()
     reader.open(airway[1], f"gene={gene}&fold=2")
+    assert "local false sign rate (lfsr)" in reader.text("#gene")
     reader.fill('[name="estimate"]', "shrunk")
     shrunk, lfsr = table.loc[gene, ["shrunk_log_fc", "lfsr"]]
     cells = reader.texts("#gene-table tr[aria-current] td")
@@ -442,6 +469,7 @@ def test_the_index_compares_analyses_and_levels(reader, tmp_path):
     assert "<b>NK was not analysed. Too few samples." in reader.text("#findings") and not reader.texts(
         "#pair-0"
     )
+    assert reader.texts(".hits td:nth-child(2)") == ["8 of 12", "4 of 8"]
     reader.fill("#search", "g7x")
     intervals = [path[:, 0] for path in reader.drawn("across", 'path[stroke-width="2"]')]
     expected = [c.table.loc["g7", ["ci_low", "ci_high"]].tolist() for c in (first, second)]

@@ -380,9 +380,7 @@ def test_log_values_with_gaps_under_the_stricter_test(page, tmp_path):
         given | options | {"contrasts": {"ba": "group[b] - group[a]", "any": "group"}}, tmp_path
     )
     open_report(page, path)
-    assert "A stricter test than limma's" in page.inner_text("#summary") and "CPM" not in page.inner_text(
-        "#genes"
-    )
+    assert "voomkit's stricter test" in page.inner_text("#summary") and "CPM" not in page.inner_text("#genes")
     assert list(saved_table(page, "#set-table")[1]["genes"]) == list(run.result.gene_sets["ba"]["genes"])
     page.fill("#search", "g3 g4")
     assert len(spots(page)) == 11 and "No value in 1 sample" in "".join(texts(page, "gene"))

@@ -1,13 +1,22 @@
+import re
+from html import unescape
+
 import numpy as np
 import pandas as pd
 import pytest
-from report_helpers import run_of, write_experiment
+from report_helpers import read_table, run_of, write_experiment
 
 import voomkit as vk
 from voomkit.method.design.contrast_parser import parse_contrast
 from voomkit.report.page.comparisons import comparisons
 from voomkit.report.page.methods import COLUMNS, methods
+from voomkit.report.page.page import page
 from voomkit.report.page.wording import wording
+
+
+def words_of(run):
+    main = page(run).partition("<main>")[2].partition("</main>")[0]
+    return " ".join(unescape(re.sub("<.*?>", "", main)).split())
 
 
 @pytest.mark.parametrize(
@@ -94,6 +103,41 @@ def test_the_samples_behind_a_comparison(formula, contrast, basis, tmp_path):
     given = write_experiment(tmp_path)
     data = vk.read_counts(given["counts"], pd.read_csv(given["samples"]).assign(sex=list("fm") * 6))
     assert comparisons(vk.analyze(data, formula, contrast), 0.05)[0].basis.startswith(f"Samples: {basis}")
+
+
+def test_a_stricter_test_that_finds_more_than_limmas_says_so(tmp_path):
+    given = write_experiment(tmp_path)
+    counts, noisy = read_table(given["counts"]), ["s3", "s6", "s9", "s12"]
+    counts[noisy] = (counts[noisy] * np.random.default_rng(0).lognormal(0, 1, (400, 4))).round()
+    counts.to_csv(given["counts"], sep="\t")
+    run, limmas = run_of(given), run_of(given | {"variance": "pooled"})
+    found, usual = (len(each.comparisons[0].hits) for each in (run, limmas))
+    assert found > usual and f"it finds {found}, and limma's would find {usual}." in words_of(run)
+    assert "below that of limma's test with the noisier samples left out" in methods(run).text
+
+
+@pytest.mark.parametrize(
+    ("n", "said"), [(1, "it changed twofold or more."), (2, "2 of these changed twofold")]
+)
+def test_the_summary_of_very_few_hits(n, said, tmp_path):
+    given = write_experiment(tmp_path)
+    counts = read_table(given["counts"]).iloc[60:]
+    counts.iloc[:n, 1:] = [1000, 16_000, 1000] * 4
+    counts.to_csv(given["counts"], sep="\t")
+    assert f"significant, and {said}" in words_of(run_of(given | {"fdr": 1e-4}))
+
+
+def test_the_summary_compares_the_hits_with_another_programs(tmp_path):
+    given = write_experiment(tmp_path)
+    ours = run_of(given).comparisons[0]
+    theirs = ours.table[["log_fc", "p_value", "adj_p_value"]] * [2, 1, 1]
+    theirs.iloc[:5, 1:], theirs.iloc[-3:, 1:] = 0.9, 0.001
+    theirs.set_axis(["log2FoldChange", "pvalue", "padj"], axis=1).to_csv(tmp_path / "DESeq2 & co.csv")
+    words = words_of(run_of(given | {"compare_with": str(tmp_path / "DESeq2 & co.csv")}))
+    assert (
+        f"Compared with DESeq2 & co.csv. Hits at FDR 0.05: {len(ours.hits) - 5} in both; 5 only in" in words
+    )
+    assert "3 only in DESeq2 & co.csv." in words and "are 2.00 times" in words and str(tmp_path) not in words
 
 
 def test_methods_say_that_lanes_were_summed(tmp_path):

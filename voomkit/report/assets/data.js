@@ -85,7 +85,7 @@ const fixed = written((number) => number.toFixed(2));
 const brief = written((number) => String(Number(number.toPrecision(3))));
 const probability = written((p) => (p < 1e-300 ? "< 1e-300" : p < 0.001 ? p.toExponential(1) : p.toPrecision(2)));
 // A change per day or per year can be real and still round to 0.00.
-const logChange = (number, { covariate }) => (covariate ? brief : fixed)(number);
+const logChange = (number, { covariate, isF }) => (covariate && !isF ? brief : fixed)(number);
 const some = (names, most) =>
   names.slice(0, most).join(", ") + (names.length > most ? ` and ${whole(names.length - most)} more` : "");
 
@@ -98,5 +98,8 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+// A name such as HALLMARK_P53_PATHWAY breaks between its words.
+const breakable = (name) => name.split(/(?<=_)/).flatMap((word, k) => (k ? [element("wbr"), word] : word));
+
 const action = (text, onclick, className = "") =>
-  element("button", { type: "button", className: `link ${className}`, onclick }, text);
+  element("button", { type: "button", className: `link ${className}`, onclick }, ...breakable(text));

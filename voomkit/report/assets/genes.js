@@ -85,7 +85,7 @@ function showMembers(box, shown, genes, strong = 0) {
   const names = genes
     .slice(0, most)
     .flatMap((gene, k) => [action(geneName(gene), () => open(gene), k < strong ? "name" : ""), " "]);
-  $("h4", box).textContent = `${selection.label} (${counted(genes.length, "gene")})`;
+  $("h4", box).replaceChildren(...breakable(`${selection.label} (${counted(genes.length, "gene")})`));
   $(".names", box).replaceChildren(...names, genes.length > most ? `and ${whole(genes.length - most)} more` : "");
   $("[data-open]", box).onclick = () => open();
   $("[data-copy]", box).onclick = ({ target }) => copyNames(target, genes);

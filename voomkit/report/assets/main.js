@@ -20,7 +20,7 @@ function otherComparisons() {
   const copies = CONTRASTS.filter(({ file }) => file !== shown.contrast).map(({ file }) => {
     state = { ...shown, contrast: file, page: "1", setPage: "1" };
     render(true);
-    const copy = element("div", {}, ...$$("#genes, #set-table").map((section) => section.cloneNode(true)));
+    const copy = element("div", {}, ...$$("#genes, .set-list").map((section) => section.cloneNode(true)));
     for (const named of $$("[id]", copy)) named.removeAttribute("id");
     return copy;
   });

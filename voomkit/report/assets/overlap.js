@@ -64,7 +64,7 @@ function showOverlap() {
         show: ({ code }) => (code[k] === "1" ? "●" : "·"),
         className: "mark",
       })).filter((_, k) => boxes[k].checked),
-      { title: "Same direction", show: (overlap) => written(whole)(agreeing(overlap)) },
+      ...(rows.some((overlap) => agreeing(overlap) >= 0) ? [numberColumn("Same direction", "", agreeing, written(whole))] : []),
     ];
     offer($("#overlap-table [data-download]"), rows.length, counted(rows.length, "row"), () => save(rows));
     showMembers($("#overlap .members"), isOverlap && view, view.selected);

@@ -41,7 +41,11 @@ const SAMPLE_FIGURES = {
       text: `${name}: ${colour.label(j)}`,
     }));
     points.forEach(({ x, y }, j) => plot.mark(x, y, colour.of(j), shape.of(j), points.length > 100 ? 0.6 : 1.2));
-    if (points.length <= MOST_NAMED) plot.labels(shortened(SAMPLES, 110).map((text, j) => ({ ...points[j], j, text })));
+    // Of many samples, only those that the checks mention are named.
+    const named = upTo(SAMPLES.length).filter((j) => SAMPLES.length <= MOST_NAMED || DATA.flagged[j]);
+    const names = shortened(SAMPLES, 110);
+    const labels = named.slice(0, MOST_NAMED).map((j) => ({ ...points[j], j, text: names[j] }));
+    plot.labels(labels, undefined, points);
     plot.at = (x, y) => points[plot.nameAt(x, y)?.j] ?? Plot.prototype.at.call(plot, x, y);
     plot.spots = points;
   },

@@ -21,7 +21,7 @@ from voomkit.report.settings.names import file_names
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`groups` and `covariate` are what the contrast names, and `basis` says which samples are behind it.
+    """`groups` and `covariate` are what the contrast names, and `basis` says which `n_samples` it compares.
 
     `partners` is another factor of the model. If `has_subjects`, it tells which samples come from one subject.
     """
@@ -37,6 +37,7 @@ class Comparison:
     covariate: pd.Series | None
     partners: pd.Series | None
     has_subjects: bool
+    n_samples: int
     basis: str
 
     @property
@@ -105,7 +106,11 @@ def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Compariso
         covariate = pd.to_numeric(covariate, downcast="integer")  # 6 hours, not 6.0
     words = wording(contrast, sums, design.variables, [] if groups is None else list(groups.cat.categories))
     subjects = partners if result.options.block or between else None
-    basis = [*_sizes(design, sums, groups, subjects, between), *_adjustments(result, contrast, sums, numeric)]
+    inside = _compared_samples(design, sums)
+    basis = [
+        *_sizes(design, inside, groups, subjects, between),
+        *_adjustments(result, contrast, sums, numeric),
+    ]
     return Comparison(
         name=name,
         title=words.title if name == contrast.label else name,
@@ -118,6 +123,7 @@ def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Compariso
         covariate=covariate,
         partners=partners,
         has_subjects=subjects is not None,
+        n_samples=inside.sum(),
         basis=" ".join(basis),
     )
 
@@ -126,14 +132,22 @@ def _is_nested(partners: pd.Series, design: Design, factor: str) -> bool:
     return not varies_within(levels_by_sample(design, factor).to_numpy(), partners)
 
 
-def _sizes(
-    design: Design, sums: list[Sum], groups: pd.Series | None, subjects: pd.Series | None, between: list[str]
-) -> Iterator[str]:
-    """How many samples are compared and, if subjects were sampled more than once, how many subjects."""
+def _compared_samples(design: Design, sums: list[Sum]) -> np.ndarray:
     inside = np.zeros(len(design.matrix), dtype=bool)
     for cell in (cell for cells in sums for cell, weight in cells.items() if weight):
         matches = [levels_by_sample(design, v.name) == level for v, level in cell if level is not None]
         inside |= np.all(matches, axis=0)
+    return inside
+
+
+def _sizes(
+    design: Design,
+    inside: np.ndarray,
+    groups: pd.Series | None,
+    subjects: pd.Series | None,
+    between: list[str],
+) -> Iterator[str]:
+    """How many samples are compared and, if subjects were sampled more than once, how many subjects."""
     if groups is None or design.is_matrix:
         yield f"Samples: {len(inside):,} in all."
     else:
@@ -148,7 +162,7 @@ def _sizes(
         sides = " against ".join(f"{n:,} in {group}" for group, n in counts.items())
         yield f"Counting each {subjects.name} once, this is {sides}."
     elif subjects is not None:
-        yield f"Counting each {subjects.name} once, there are {subjects[inside].nunique():,}."
+        yield f"Counting each {subjects.name} once, {subjects[inside].nunique():,} are compared."
 
 
 def _adjustments(result: Analysis, contrast: Contrast, sums: list[Sum], covariates: list[str]) -> list[str]:

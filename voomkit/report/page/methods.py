@@ -8,8 +8,10 @@ from pathlib import Path
 
 from voomkit import __version__
 from voomkit.analysis.findings.finding import in_words
+from voomkit.method.design.contrasts import Contrast
 from voomkit.method.gene_sets.collections import NAMED
 from voomkit.method.steps.sample_weights import default_prior_n
+from voomkit.method.stricter.variance import HEAVY_TAIL, OwnVariance
 from voomkit.report.run import Run
 from voomkit.report.templates import asset
 
@@ -55,7 +57,8 @@ COLUMNS = {
     "adj_p_value": "The false discovery rate (FDR) of the list of all rows with this p-value or less.",
     "limma_p_value": "The p-value of limma's own test, where p_value comes from voomkit's stricter test.",
     "b": "The log odds that the gene is differentially expressed.",
-    "rests_on": "The sample or subject without which a significant gene's estimate would be halved, if any.",
+    "rests_on": "The sample or subject without which the estimate would be halved, if any. Only genes with an "
+    "FDR below 0.25 are examined.",
     "shrunk_log_fc": "log_fc shrunk towards zero according to its noise: what a repeat is expected to find.",
     "lfsr": "The local false sign rate: the chance that the true change is zero or in the other direction.",
     "answer": "An enriched set changes, and its genes gather at one end of the ranking. A shifted set changes, "
@@ -195,8 +198,8 @@ def _tests(run: Run) -> list[str]:
     options, sentences = run.result.options, []
     threshold = f" against a log2 fold change threshold of {options.lfc:g} (TREAT; McCarthy and Smyth 2009)"
     for is_f, test in ((False, "t-tests" + (threshold if options.lfc else "")), (True, "F-tests")):
-        if labels := [c.contrast.label for c in run.comparisons if c.contrast.is_f == is_f]:
-            sentences.append(f"Moderated {test} were made of {'; '.join(labels)}.")
+        if contrasts := [c.contrast for c in run.comparisons if c.contrast.is_f == is_f]:
+            sentences.append(f"Moderated {test} were made of {_named(contrasts)}.")
     sentences += _stricter_tests(run)
     within = " within each contrast" if len(run.comparisons) > 1 else ""
     sentences.append(
@@ -218,16 +221,29 @@ def _tests(run: Run) -> list[str]:
 
 
 def _stricter_tests(run: Run) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
+    by_reason: dict[str, list[Contrast]] = {}
     for each in run.result.results.values():
         if own := each.variance.own:
-            floor = " (no p-value was allowed to fall below that of the pooled test)" if own.pooled else ""
-            by_reason.setdefault(f"{each.variance.reason}{floor}", []).append(each.contrast.label)
+            by_reason.setdefault(f"{each.variance.reason}{_floors(own)}", []).append(each.contrast)
     sentences = [
-        f"A stricter test than limma's was used for {'; '.join(labels)}, because {reason}."
-        for reason, labels in by_reason.items()
+        f"For {_named(contrasts)}, voomkit's stricter test was used in place of limma's, because {reason}."
+        for reason, contrasts in by_reason.items()
     ]
     return [*sentences, _STRICTER] if sentences else []
+
+
+def _floors(own: OwnVariance) -> str:
+    floors = []
+    if own.pooled:
+        without = " with the noisier samples left out of the variance" if own.left_out.any() else ""
+        floors.append(f"that of limma's test{without}")
+    if own.tail_df:
+        floors.append(f"{HEAVY_TAIL:g} times its value under a distribution with heavier tails")
+    return f" (no p-value was allowed to fall below {', or below '.join(floors)})" if floors else ""
+
+
+def _named(contrasts: list[Contrast]) -> str:
+    return in_words((f"“{contrast.label}”" for contrast in contrasts), most=len(contrasts))
 
 
 def _set_tests(run: Run) -> list[str]:
@@ -243,7 +259,7 @@ def _set_tests(run: Run) -> list[str]:
             "Sets with the same answer were ranked by CAMERA (Wu and Smyth 2012)."
         )
     if any("limma_p_value" in c.table and not c.contrast.is_f for c in run.comparisons):
-        sentences.append("Where genes had the stricter test, the sets had it too.")
+        sentences.append("Where genes had the stricter test, FRY had it too.")
     if any(c.contrast.is_f for c in run.comparisons):
         sentences.append(
             "For F-tests, over-representation among the significant genes was assessed by the hypergeometric test."

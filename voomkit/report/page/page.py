@@ -13,6 +13,7 @@ from voomkit.analysis.compare import Agreement, compare
 from voomkit.errors import InputError
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.sheet import as_text
+from voomkit.method.steps.fdr import p_adjust
 from voomkit.report.page.comparisons import Comparison
 from voomkit.report.page.figures import sample_figures
 from voomkit.report.page.methods import methods, versions
@@ -79,6 +80,7 @@ def _html(template: str, scripts: str, data: Record, **values: Any) -> str:
         today=f"{date.today().day} {date.today():%B %Y}",
         names=gene_names,
         best_sets=_best_sets,
+        p_adjust=p_adjust,
         link=lambda **state: f"#{urlencode(state)}",
         **values,
     )

@@ -42,6 +42,9 @@ def payload(run: Run) -> Record:
             for name in described[:_MOST_ANNOTATIONS]
         ],
         "samples": result.data.samples.index.astype(str).tolist(),
+        "flagged": result.data.samples.index.isin(
+            [s for each in run.findings for s in each.samples]
+        ).tolist(),
         "runs": runs(len(result.data.samples)),
         "expression": _expression(run),
         "contrasts": [_contrast(run, comparison, columns) for comparison in run.comparisons],
