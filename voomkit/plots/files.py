@@ -31,6 +31,8 @@ _SVG_SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*">')
 class UnknownGroup(UserWarning):
     """`colors` or `order` names a group that the chart does not have."""
 
+    names: list[str]
+
 
 def styled(
     chart: Any,
@@ -69,9 +71,9 @@ def styled(
         groups = list(dict.fromkeys(seen[keyword]))
         if unknown := [name for name in names if name not in groups]:
             message = f"{keyword} has no effect for {listing(unknown)}{suggestion(unknown[0], groups)}"
-            warnings.warn(
-                f"{message}; it can set {listing(groups) or 'no group'} in this chart.", UnknownGroup, 2
-            )
+            warning = UnknownGroup(f"{message}; it can set {listing(groups) or 'no group'} in this chart.")
+            warning.names = unknown
+            warnings.warn(warning, stacklevel=2)
     return with_tables(mapped(chart, _relabelled) if limits else chart)
 
 

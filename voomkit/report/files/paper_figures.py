@@ -27,10 +27,7 @@ def write_figures(run: Run, folder: Path) -> None:
     controls = {name: getattr(settings, name) for name in ("width_mm", "height_mm", "font_size")}
     controls |= {"colors": dict(item.rsplit("=", 1) for item in settings.colors), "order": settings.order}
     limits = {"x_limits": settings.x_limits or None, "y_limits": settings.y_limits or None}
-    columns = [*run.columns, *(c.groups for c in run.comparisons if c.groups is not None)]
-    groups = {str(level) for column in columns for level in column}
-    if unknown := [name for name in (*controls["colors"], *settings.order) if name not in groups]:
-        print(f"Warning: the figures have no group {listing(unknown)}; theirs are {listing(sorted(groups))}.")
+    unused = {*controls["colors"], *settings.order}  # by every figure so far
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)  # such as more names than there is room to label
         for name, chart in _charts(run):
@@ -39,7 +36,10 @@ def write_figures(run: Run, folder: Path) -> None:
                 plots.save(chart, folder / f"{name}.{ending}", **controls, **own)
             for message in dict.fromkeys(str(one.message) for one in caught if one.category is UserWarning):
                 print(f"Warning about figures/{name}: {message}")
+            unused &= {name for one in caught for name in getattr(one.message, "names", ())}
             caught.clear()
+    if unused:
+        print(f"Warning: the figures have no group {listing(sorted(unused))}; spell it as their legends do.")
 
 
 def _charts(run: Run) -> Iterator[tuple[str, Any]]:
