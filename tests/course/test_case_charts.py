@@ -71,7 +71,7 @@ def test_peak_charts(timed):
 
 def test_the_sample_size_explorer(cohort):
     explorer = explore.sample_size(vk.norm_lib_sizes(cohort), "has disease", ("1", "0"))
-    small, large = (re.findall(r"(\d+)(?: moderated| ordinary|%)", text) for text in sweep(explorer)["n"])
+    small, large = (re.findall(r"(\d+)(?: moderated| ordinary|% of)", text) for text in sweep(explorer)["n"])
     assert int(small[0]) > int(small[1])
     assert int(small[2]) > int(large[2])
     assert int(large[0]) >= 100

@@ -71,7 +71,8 @@ def test_settings_explorer(study):
     explorer = explore.settings(study, start={"replicates": 6}, imbalance="Imbalance")
     readouts = sweep(explorer)
     for end, replicates in zip(readouts["replicates"], (2, 6)):
-        assert f"True hits: from {study.summary.loc[(1, replicates), 'true_hits'].max():.0f} " in end
+        true, false = study.summary.loc[(1, replicates, "voom"), ["true_hits", "false_hits"]]
+        assert f"voom {true:.0f} + {false:.0f}." in end
 
 
 def test_settings_that_are_not_numbers_get_a_menu():
@@ -85,7 +86,7 @@ def test_fold_change_explorer(airway):
     fit = vk.analyze(airway, "~ cell + dex", contrast).fit
     no_threshold, eightfold = sweep(explore.fold_change_threshold(fit, contrast))["fold"]
     n_hits = (vk.top_table(fit, contrast)["adj_p_value"] < 0.05).sum()
-    assert no_threshold.count(f"{n_hits:,}") == 2
+    assert f"the usual test. It lists {n_hits:,} genes" in no_threshold
     assert f"lists {(vk.treat(fit, contrast, 3)['adj_p_value'] < 0.05).sum()} genes" in eightfold
 
 

@@ -67,7 +67,7 @@ def null_distribution(
     if observed is not None:
         for side in (-1, 1):
             tail = alt.Chart(_t_density(side * np.linspace(min(abs(observed), limit), limit, 60), df))
-            layers.append(tail.mark_area(color=BLACK, opacity=0.5).encode(x="x:Q", y="y:Q"))
+            layers.append(tail.mark_area(color=BLACK, opacity=0.5).encode(x=alt.X("x:Q"), y=alt.Y("y:Q")))
         layers += _marker(observed, limit)
     return overlay(*layers)
 
@@ -144,7 +144,8 @@ def design_matrix(matrix: pd.DataFrame, title: str = "") -> alt.LayerChart:
     )
     shade = alt.Color("used:N", scale=alt.Scale(domain=[False, True], range=["#F4F4F4", GREY]), legend=None)
     chart = overlay(
-        grid.mark_rect(stroke="white").encode(color=shade), grid.mark_text(fontSize=12).encode(text="text:N")
+        grid.mark_rect(stroke="white").encode(color=shade),
+        grid.mark_text(fontSize=12).encode(text=alt.Text("text:N")),
     )
     return described(chart, "A design matrix, with a row for each sample and a column for each coefficient.")
 
@@ -161,7 +162,7 @@ def group_weights(weights: pd.Series, title: str = "") -> alt.LayerChart:
         y=alt.Y("group:N", scale=groups, axis=alt.Axis(title=None, labelFontSize=12)),
     )
     side, gap = alt.ExprRef("datum.weight < 0 ? 'right' : 'left'"), alt.ExprRef("datum.weight < 0 ? -4 : 4")
-    labels = rows.mark_text(align=side, dx=gap, fontSize=12).encode(text="text:N")
+    labels = rows.mark_text(align=side, dx=gap, fontSize=12).encode(text=alt.Text("text:N"))
     chart = overlay(rows.mark_bar(color=GREY), rule(x=0, strokeDash=[1, 0]), labels)
     used = ", ".join(f"{group} {_short(weight)}" for group, weight in known.items() if abs(weight) > 1e-9)
     return described(chart, f"Bars of the weights on the group means: {used or 'there are none'}.")

@@ -47,7 +47,7 @@ def method_curves(
     chart = chart.properties(data=chart.data.assign(row=range(len(chart.data))))
     marks = alt.OverlayMarkDef(size=70, clip=True) if points else False
     style = _line_style("group", options["colors"], columns)
-    return themed(chart.mark_line(clip=True, point=marks).encode(order="row:Q", **style))
+    return themed(chart.mark_line(clip=True, point=marks).encode(order=alt.Order("row:Q"), **style))
 
 
 def method_bars(
@@ -59,7 +59,9 @@ def method_bars(
     scale = alt.Scale(domain=[0, 1.15 * float(most or by_method.max() or 1)], nice=False)
     base = alt.Chart(rows, title=title, height=alt.Step(32))
     base = base.encode(x=alt.X("x:Q", title=x_title, scale=scale), y=_methods(rows["method"]))
-    chart = overlay(base.mark_bar(color=GREY), base.mark_text(align="left", dx=4).encode(text="label:N"))
+    chart = overlay(
+        base.mark_bar(color=GREY), base.mark_text(align="left", dx=4).encode(text=alt.Text("label:N"))
+    )
     listed = "; ".join(rows["method"].astype(str) + " " + rows["label"])
     return described(chart, f"A bar for each method. {x_title}: {listed}.")
 
@@ -72,7 +74,7 @@ def type_i_errors(study: Study, names: Sequence[str] | None = None) -> Any:
     title = f"Unchanged genes with p < {study.alpha:g} (%)"
     layers = alt.layer(
         base.mark_bar(color=GREY).encode(x=alt.X("rate:Q", title=title)),
-        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q"), x2=alt.X2("high:Q")),
         alt.Chart().mark_rule(strokeDash=[6, 4]).encode(x=alt.datum(100 * study.alpha)),
     )
     return _panels(layers.properties(height=alt.Step(32)), rows.reset_index(), study, names)
@@ -93,8 +95,8 @@ def true_and_false_hits(study: Study, names: Sequence[str] | None = None, most: 
     room = _up_to(1.3 * (most or total.max()))  # for the labels
     x = alt.X("end:Q", title=f"Hits at FDR {100 * study.fdr:g}% (true + false)", scale=room).axis(tickCount=4)
     layers = alt.layer(
-        base.mark_bar().encode(x=x, x2="start:Q", color=_KINDS),
-        base.mark_text(align="left", dx=4).encode(x=x, text="label:N"),
+        base.mark_bar().encode(x=x, x2=alt.X2("start:Q"), color=_KINDS),
+        base.mark_text(align="left", dx=4).encode(x=x, text=alt.Text("label:N")),
     )
     rows = rows[[*study.varied, "method", "kind", "start", "end", "label"]]
     return _panels(layers.properties(height=alt.Step(32)), rows, study, names)
@@ -108,7 +110,7 @@ def rankings(study: Study, names: Sequence[str] | None = None) -> Any:
     tiles = alt.Chart(width=theme.WIDTH, height=alt.Step(32)).mark_bar(stroke="white", strokeWidth=1)
     tiles = tiles.encode(
         x=alt.X("start:Q", title="Place on the list, from the smallest p-value", scale=alt.Scale(nice=False)),
-        x2="selected:Q",
+        x2=alt.X2("selected:Q"),
         y=_methods(rows["method"].unique()),
         color=_KINDS,
     )
@@ -199,7 +201,7 @@ def expected_hits(
     line = xy(plan, "replicates", "true_hits", title=title, **axes)
     band = line.properties(data=line.data.assign(y=plan["true_low"].array, high=plan["true_high"].array))
     layers = [
-        band.mark_area(color=TRUE, opacity=0.2, clip=True).encode(y2="high:Q"),
+        band.mark_area(color=TRUE, opacity=0.2, clip=True).encode(y2=alt.Y2("high:Q")),
         line.mark_line(color=TRUE, point=alt.OverlayMarkDef(color=TRUE, size=50), clip=True),
     ]
     text = "Expected true hits against the replicates in each group, in a band that shows the pilot's uncertainty."

@@ -54,7 +54,9 @@ def peak_counts(peaks: pd.Series, times: Any, title: str = "") -> alt.Chart:
     label = f"Peak of the fitted trend ({getattr(times, 'name', None) or 'time'})"
     axis = alt.Axis(title=label, labelAngle=0, labelOverlap=True)
     bars = alt.Chart(frame, title=title, width=560).mark_bar()
-    bars = bars.encode(x=alt.X("x:N", sort=None, axis=axis), y=alt.Y("y:Q", title="Genes"), tooltip="y:Q")
+    bars = bars.encode(
+        x=alt.X("x:N", sort=None, axis=axis), y=alt.Y("y:Q", title="Genes"), tooltip=alt.Tooltip("y:Q")
+    )
     return described(
         themed(bars), f"Bars of the genes that peak at each time, tallest at time {counts.idxmax():g}."
     )
@@ -74,7 +76,7 @@ def peak_trends(trends: pd.DataFrame, top: int = 10, title: str = "") -> alt.Fac
     lines = lines.mark_line(strokeWidth=1.5, opacity=0.8, color=BLUE).encode(
         x=_time_axis(str(trends.columns.name)).axis(tickCount=4),
         y=alt.Y("y:Q", title=_RELATIVE).axis(tickCount=4),
-        detail="gene:N",
+        detail=alt.Detail("gene:N"),
     )
     panel = alt.Facet("panel:N", title=None, sort=list(labels.values()))
     chart = themed(lines.facet(panel, columns=4, title=title, spacing=14))
@@ -87,7 +89,7 @@ def trend_bundle(trends: pd.DataFrame, marked: Any = None, title: str = "") -> a
     axes = {"x": _time_axis(str(trends.columns.name)), "y": alt.Y("y:Q", title=_RELATIVE)}
     rest = alt.Chart(frame.astype({"gene": str}), title=title).mark_line(strokeWidth=1.5, color=GREY)
     one = alt.Chart(frame.loc[frame["gene"] == marked, ["x", "y"]]).mark_line(color=BLUE)
-    chart = overlay(rest.encode(detail="gene:N", **axes), one.encode(**axes))
+    chart = overlay(rest.encode(detail=alt.Detail("gene:N"), **axes), one.encode(**axes))
     return described(chart, f"The fitted trends of {len(trends)} genes, each relative to its own peak.")
 
 
