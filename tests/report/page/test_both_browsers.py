@@ -263,6 +263,7 @@ def test_repeated_measures_name_the_subjects_and_the_test(reader, patients):
     said = re.search(
         r"p-value (\S+), from the stricter test; limma's moderated F-test gives (\S+)", reader.text(".facts")
     )
+    assert set(said.groups()) <= set(reader.texts(".facts .unbroken"))
     np.testing.assert_allclose(
         list(map(float, said.groups())), table.loc[gene, ["p_value", "limma_p_value"]].tolist(), rtol=0.05
     )
@@ -271,7 +272,7 @@ def test_repeated_measures_name_the_subjects_and_the_test(reader, patients):
 def test_print_explains_the_gene_sets_of_each_comparison_above_their_table(reader, patients):
     reader.open(patients[1])
     (sheet,) = (" ".join(text.split()) for text in reader.printed() if "Expected" in text)
-    assert "its FDR is optimistic" in sheet and "any difference. Listed: all sets" in sheet
+    assert "its FDR is optimistic" in sheet and "Listed: all sets" in sheet
 
 
 def test_of_many_samples_the_map_names_those_in_the_checks(reader, patients, tmp_path):

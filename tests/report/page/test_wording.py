@@ -114,6 +114,9 @@ def test_a_stricter_test_that_finds_more_than_limmas_says_so(tmp_path):
     found, usual = (len(each.comparisons[0].hits) for each in (run, limmas))
     assert found > usual and f"it finds {found}, and limma's would find {usual}." in words_of(run)
     assert "below that of limma's test with the noisier samples left out" in methods(run).text
+    assert "Despite its name" in words_of(run)
+    words = words_of(run_of(write_experiment(tmp_path) | {"variance": "contrast"}))
+    assert "below that of limma's test)" in words and "Despite its name" not in words
 
 
 @pytest.mark.parametrize(

@@ -90,10 +90,5 @@ function showClouds() {
       if (next !== undefined) choose(next, "arrows");
     };
   }
-  figure(
-    "p-values",
-    ["contrast"],
-    (view) => view.heading("P-values", "", { about: "", byThresholds: false }),
-    drawPValues,
-  );
+  figure("p-values", ["contrast"], (view) => view.heading("P-values", "", { about: "" }), drawPValues);
 }

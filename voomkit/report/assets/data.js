@@ -101,5 +101,9 @@ function element(tag, properties = {}, ...children) {
 // A name such as HALLMARK_P53_PATHWAY breaks between its words.
 const breakable = (name) => name.split(/(?<=_)/).flatMap((word, k) => (k ? [element("wbr"), word] : word));
 
+// A number such as 9.4e-31 does not break at its minus sign.
+const unbroken = (text) =>
+  text.split(/(\S+e-\d+)/).map((piece, k) => (k % 2 ? element("span", { className: "unbroken" }, piece) : piece));
+
 const action = (text, onclick, className = "") =>
   element("button", { type: "button", className: `link ${className}`, onclick }, ...breakable(text));

@@ -70,7 +70,8 @@ function drawGene(plot, { gene, contrast }) {
   const fitted = covariate ? fittedValues(gene, DATA.curves[contrast.curve]) : [];
   // Shapes tell a few subjects apart. More need colours too, which are free unless they tell curves apart.
   const bySubject = lines.length > SHAPES.length && lines.length <= MOST_IN_KEY && !(covariate && groups);
-  const [colour, shape] = bySubject ? colouringAndShaping(partners) : [colouring(groups), shaping(partners)];
+  const colour = colouring(bySubject ? partners : groups);
+  const shape = shaping(partners, bySubject ? colour.colours : undefined);
   const x = covariate
     ? { title: covariate.name, domain: padded(covariate.values) }
     : { title: groups.name, names: groups.levels };
@@ -100,7 +101,7 @@ function drawGene(plot, { gene, contrast }) {
   const isDoubtful = (j) => [SAMPLES[j], partners && levelOf(partners, j)].includes(restsOn(gene, contrast));
   const doubtful = samples.filter(isDoubtful).map((j) => ({ x: at(j)[0], y: at(j)[1], text: SAMPLES[j] }));
   plot.labels(doubtful, undefined, plot.spots);
-  if (covariate) colour.key(plot);
+  if (covariate && !bySubject) colour.key(plot);
   shape.key(plot);
   const notes = [
     "Each mark is a sample.",
@@ -134,7 +135,8 @@ function showGene() {
   figure("across", CHOSEN, across, drawAcross);
   part(CHOSEN, (view) => {
     for (const name of $$("[data-gene]")) name.textContent = nameOf(view);
-    const paragraph = (fact) => element("p", { className: fact.startsWith("Rests on") ? "doubt" : "" }, fact);
+    const paragraph = (fact) =>
+      element("p", { className: fact.startsWith("Rests on") ? "doubt" : "" }, ...unbroken(fact));
     $(".facts").replaceChildren(...facts(view).map(paragraph));
     for (const line of $$("[data-verdict]")) line.textContent = view.gene === undefined ? "" : verdict(view.gene, view);
   });

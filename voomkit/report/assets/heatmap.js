@@ -1,13 +1,7 @@
 // Heatmaps: the grid itself, and the heatmap of the genes listed.
 
 const MOST_CELLS = 6000;
-const BLUE_TO_RED = [
-  [33, 102, 172],
-  [146, 197, 222],
-  [247, 247, 247],
-  [244, 165, 130],
-  [178, 24, 43],
-];
+const BLUE_TO_RED = ["#2166AC", "#92C5DE", "#F7F7F7", "#F4A582", "#B2182B"];
 
 // A grid of `cells[row][column]`, under a bar for each of the columns in `bars`. `runs` are each column's samples.
 function drawGrid(plot, { cells, names, runs, bars, colours, limits: [low, high], unit, height }) {

@@ -64,7 +64,9 @@ function showOverlap() {
         show: ({ code }) => (code[k] === "1" ? "●" : "·"),
         className: "mark",
       })).filter((_, k) => boxes[k].checked),
-      ...(rows.some((overlap) => agreeing(overlap) >= 0) ? [numberColumn("Same direction", "", agreeing, written(whole))] : []),
+      ...(rows.some((overlap) => agreeing(overlap) >= 0)
+        ? [numberColumn("Same direction", "", agreeing, written(whole))]
+        : []),
     ];
     offer($("#overlap-table [data-download]"), rows.length, counted(rows.length, "row"), () => save(rows));
     showMembers($("#overlap .members"), isOverlap && view, view.selected);

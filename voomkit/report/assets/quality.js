@@ -52,11 +52,7 @@ const SAMPLE_FIGURES = {
 
   distances(plot, { order, cells, runs }) {
     const limits = extent(cells.flatMap((row) => [...row]));
-    const colours = [
-      [8, 69, 148],
-      [107, 174, 214],
-      [235, 243, 251],
-    ];
+    const colours = ["#084594", "#6BAED6", "#EBF3FB"];
     const samples = runs.map((run) => run.map(of(order)));
     drawGrid(plot, {
       cells: cells.map((row) => [...row]),

@@ -73,20 +73,16 @@ function scaleOf({ domain, names }, from, to) {
   });
 }
 
-// `fraction` runs from 0 to 1 over the colours, which are [red, green, blue].
+const channels = (colour) => colour.match(/\w\w/g).map((digits) => parseInt(digits, 16));
+
+// `fraction` runs from 0 to 1 over the colours.
 function blend(colours, fraction) {
   const place = Math.min(Math.max(fraction, 0), 0.9999) * (colours.length - 1);
-  const [from, to] = colours.slice(Math.floor(place));
+  const [from, to] = colours.slice(Math.floor(place)).map(channels);
   return `rgb(${from.map((value, k) => Math.round(value + (to[k] - value) * (place % 1)))})`;
 }
 
-const VIRIDIS = [
-  [68, 1, 84],
-  [59, 82, 139],
-  [33, 145, 140],
-  [94, 201, 98],
-  [235, 215, 30],
-];
+const VIRIDIS = ["#440154", "#3B528B", "#21918C", "#5EC962", "#EBD71E"];
 
 // The colour of each sample by a column, and a way to draw the key. A level's `hue` is the same throughout the page.
 function colouring(column) {
@@ -102,25 +98,14 @@ function colouring(column) {
       ? `hsl(${(hue * 137.5) % 360},65%,${35 + (hue % 3) * 12}%)`
       : PALETTE[hue % PALETTE.length],
   );
-  const key = (plot) =>
-    levels.length <= MOST_IN_KEY &&
-    plot.legend(
-      name,
-      levels.map((text, k) => ({ text, fill: colours[k] })),
-    );
+  const items = levels.map((text, k) => ({ text, fill: colours[k] }));
+  const key = (plot) => levels.length <= MOST_IN_KEY && plot.legend(name, items);
   return { of: (j) => colours[codes[j]], label: (j) => levels[codes[j]], key, colours };
 }
 
-function shaping(column) {
-  if (!column?.levels || column.levels.length > SHAPES.length) return { of: () => 0, key() {} };
-  const items = column.levels.map((text, shape) => ({ text, shape, fill: MUTED }));
-  return { of: (j) => column.codes[j], key: (plot) => plot.legend(column.name, items) };
-}
-
-// A colour and a shape for each level, with one key for both.
-function colouringAndShaping(column) {
-  const colour = colouring(column);
-  const items = column.levels.map((text, k) => ({ text, shape: k % SHAPES.length, fill: colour.colours[k] }));
-  const shape = { of: (j) => column.codes[j] % SHAPES.length, key: (plot) => plot.legend(column.name, items) };
-  return [{ ...colour, key() {} }, shape];
+// The same for shapes. They can repeat only if the levels have `colours` too, and then one key serves for both.
+function shaping(column, colours) {
+  if (!column?.levels || (column.levels.length > SHAPES.length && !colours)) return { of: () => 0, key() {} };
+  const items = column.levels.map((text, k) => ({ text, shape: k % SHAPES.length, fill: colours?.[k] ?? MUTED }));
+  return { of: (j) => items[column.codes[j]].shape, key: (plot) => plot.legend(column.name, items) };
 }

@@ -71,8 +71,6 @@ function setColumns(contrast) {
   ];
 }
 
-const setHeading = (view, what, subject, about) => view.heading(what, subject, { about, byThresholds: false });
-
 function saveSets(view, rows) {
   const { answers, genes, head, numbers } = view.contrast.sets;
   const columns = [
@@ -83,7 +81,7 @@ function saveSets(view, rows) {
     ["similar_to", (set) => (head[set] === set ? "" : SETS.names[head[set]])],
     ["genes", of(genes)],
   ];
-  saveTable(setHeading(view, "Gene sets", setListing(), `answers at FDR < ${DATA.fdr}`), columns, rows);
+  saveTable(view.heading("Gene sets", setListing(), { about: `answers at FDR < ${DATA.fdr}` }), columns, rows);
 }
 
 // Each gene's rank, from the largest t. An F-test has no t, so its genes go by p-value.
@@ -179,11 +177,11 @@ function showSets() {
     const links = similar
       .slice(0, 12)
       .flatMap((other, k) => [k ? "; " : "", action(SETS.names[other], () => choose(other))]);
-    $("#set-facts").textContent = `Answer: ${setFacts(set, contrast)}.`;
+    $("#set-facts").replaceChildren(...unbroken(`Answer: ${setFacts(set, contrast)}.`));
     $("#similar").replaceChildren(similar.length ? `Similar sets (${whole(similar.length)}): ` : "", ...links);
   });
   const heading = (view) =>
-    setHeading(view, "Running sum", SETS.names[shownSet(view)], setFacts(shownSet(view), view.contrast));
+    view.heading("Running sum", SETS.names[shownSet(view)], { about: setFacts(shownSet(view), view.contrast) });
   figure("running-sum", ["contrast", "select"], heading, (plot, view) =>
     drawRunningSum(plot, view.contrast, shownSet(view)),
   );

@@ -101,8 +101,8 @@ class View {
   }
 
   // The heading of a saved figure or table, and the parts of its file's name.
-  // The name gives the thresholds only if they decide what the file holds.
-  heading(what, subject, { contrast = this.contrast, about, byThresholds = true } = {}) {
+  // The name gives the thresholds only if they decide what the file holds. `about` takes their place in the heading.
+  heading(what, subject, { contrast = this.contrast, about, byThresholds = about === undefined } = {}) {
     const { file, tested } = contrast;
     const thresholds = [`FDR${this.fdr}`, tested && `tested${brief(tested)}fold`, this.fold > 1 && `${this.fold}fold`];
     const second = [fullTitle(contrast), about ?? `significant means ${this.thresholds(contrast)}`];

@@ -210,7 +210,8 @@ def _tests(run: Run) -> list[str]:
     if not all(c.contrast.is_f for c in run.comparisons):
         sentences.append(
             "Shrunken fold changes and local false sign rates were computed under a prior that is a mixture of "
-            "normal distributions, estimated from all genes (Stephens 2017)."
+            "normal distributions, estimated from all genes (Stephens 2017), and the fold changes were tapered "
+            "to zero as that rate rose from 0.9 to 1."
         )
     if found := run.patterns:
         sentences.append(
