@@ -90,4 +90,4 @@ def test_the_peak_explorer(timed):
     table = timed.tables["trend"]
     explorer = explore.peak_genes(timed.fit, table, DAY)
     sweep(explorer)
-    assert f"Number 2 is {table.index[1]}," in explorer.move(peak=2.5, rank=2)
+    assert f"Rank 2 is {table.index[1]}:" in explorer.move(peak=2.5, rank=2)
