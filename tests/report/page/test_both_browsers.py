@@ -423,6 +423,19 @@ def test_the_switch_to_shrunken_fold_changes(reader, airway):
     assert "shrunken" in name and "Shrunken log2 fold change" in words and "shrunken change at least" in words
 
 
+def test_fold_changes_shrunk_to_nothing_look_like_nothing(reader, tmp_path):
+    given = write_experiment(tmp_path) | {"design": "~ subject + group", "contrasts": ["group[c] - group[a]"]}
+    run, path = written(given, tmp_path)
+    assert run.comparisons[0].table["shrunk_log_fc"].abs().max() < 0.001
+    reader.open(path)
+    ticks = f"{VOLCANO} text:not(.name)"
+    raw = reader.texts(ticks)
+    reader.fill('[name="estimate"]', "shrunk")
+    assert set(raw) - set(reader.texts(ticks)) == {"log2 fold change"}
+    assert set(reader.texts("#gene-table td:nth-child(2)")) == {"0.00"}
+    assert "no change (shrunken)" in reader.text(".facts")
+
+
 def test_words_and_recentring_are_in_the_summary(reader, tmp_path):
     given = write_experiment(tmp_path, n_genes=2000)
     counts = read_table(given["counts"])

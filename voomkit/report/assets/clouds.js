@@ -4,14 +4,15 @@ const MOST_MARKED = 300; // larger selections keep small dots
 const FADED = 0.16; // the opacity of the genes outside a selection
 
 const cloudAxes = remembered((contrast, estimate) => {
-  const { p, isF } = contrast;
-  const axis = (title, values, fromZero) => ({
+  const { p, effect, isF } = contrast;
+  const axis = (title, values, fromZero, range = values) => ({
     title,
     values,
-    domain: [fromZero ? 0 : padded(values)[0], padded(values, 0.1)[1]],
+    domain: [fromZero ? 0 : padded(range)[0], padded(range, 0.1)[1]],
   });
   const change = `${isShrunk(contrast, estimate) ? "Shrunken " : ""}log2 fold change`;
-  const size = axis(isF ? "Spread of fitted values (log2)" : change, changesOf(contrast, estimate), isF);
+  // Shrunken changes keep the raw ones' axis, which would otherwise stretch changes of 1e-7 across the plot.
+  const size = axis(isF ? "Spread of fitted values (log2)" : change, changesOf(contrast, estimate), isF, effect);
   const evidence = p.map((value) => -Math.log10(Math.max(value, 1e-300)));
   return new Map([
     ["volcano", [size, axis("Evidence (−log10 p-value)", evidence, true)]],

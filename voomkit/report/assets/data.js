@@ -81,7 +81,7 @@ function extent(values) {
 const whole = new Intl.NumberFormat("en-GB", { maximumFractionDigits: 0 }).format;
 const counted = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 const written = (format) => (number) => (Number.isNaN(number) ? "–" : format(number).replace(/^-/, "−"));
-const fixed = written((number) => number.toFixed(2));
+const fixed = written((number) => number.toFixed(2).replace("-0.00", "0.00"));
 const brief = written((number) => String(Number(number.toPrecision(3))));
 const probability = written((p) => (p < 1e-300 ? "< 1e-300" : p < 0.001 ? p.toExponential(1) : p.toPrecision(2)));
 // A change per day or per year can be real and still round to 0.00.

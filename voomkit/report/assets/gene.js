@@ -5,7 +5,8 @@ const MOST_JOINED = 60; // subjects whose samples are joined by lines
 function verdict(gene, { contrast: { effect, fdr, up, down }, changes, isShrunk, calls, callNames }) {
   if (Number.isNaN(fdr[gene])) return "too few values to be tested";
   const way = effect[gene] > 0 ? up : down;
-  const size = `${brief(2 ** Math.abs(changes[gene]))}-fold ${way}${isShrunk ? " (shrunken)" : ""}, `;
+  const fold = brief(2 ** Math.abs(changes[gene]));
+  const size = `${fold === "1" ? "no change" : `${fold}-fold ${way}`}${isShrunk ? " (shrunken)" : ""}, `;
   const call = calls[gene] < UP ? ` (${callNames[calls[gene]]})` : "";
   return `${/^(higher|lower)/.test(way) ? size : ""}FDR ${probability(fdr[gene])}${call}`;
 }
