@@ -193,7 +193,8 @@ def composition(result: Analysis) -> Iterator[Finding]:
         "composition",
         samples_are(extreme.index, "needs", "need") + " an unusually large normalisation",
         f"A typical gene has {extreme.iloc[0]:.2g} times as many counts per million in {extreme.index[0]} as in "
-        "other samples. This happens when a few genes, such as ribosomal RNA or globin, take many of the reads.",
+        "other samples. This happens when a few genes, such as ribosomal RNA or globin, take many more of the reads "
+        "in some samples than in others.",
         "Normalisation corrects for this if most genes are unchanged. Check that the distributions line up "
         "afterwards, and which genes have the highest counts.",
         tuple(extreme.index),
