@@ -3,13 +3,13 @@
 from . import core as core, datasets as datasets, evaluate as evaluate, simulate as simulate
 from .analysis.compare import Agreement as Agreement, compare as compare
 from .analysis.findings import Finding as Finding, findings as findings
-from .analysis.maps import map_samples as map_samples
 from .analysis.patterns import Patterns as Patterns, patterns as patterns
 from .analysis.pipeline import Steps as Steps, analyze as analyze
 from .analysis.result import Analysis as Analysis
 from .analysis.subsets import ByLevel as ByLevel, analyze_by as analyze_by
 from .analysis.summaries import (
     decide_tests as decide_tests,
+    map_samples as map_samples,
     overlap_genes as overlap_genes,
     ranking as ranking,
     to_anndata as to_anndata,
@@ -44,12 +44,14 @@ from .method.steps.hidden import hidden_factors as hidden_factors
 from .method.steps.influence import rests_on as rests_on
 from .method.steps.linear_model import Fit as Fit, lm_fit as lm_fit
 from .method.steps.mds import MDS as MDS, PCA as PCA, mds as mds, pca as pca
-from .method.steps.norm_factors import norm_lib_sizes as norm_lib_sizes
-from .method.steps.normalize import normalize_between_samples as normalize_between_samples
+from .method.steps.normalisation import (
+    norm_lib_sizes as norm_lib_sizes,
+    normalize_between_samples as normalize_between_samples,
+)
+from .method.steps.observations import Voom as Voom
 from .method.steps.sample_weights import sample_weights as sample_weights
 from .method.steps.tables import top_table as top_table, treat as treat
 from .method.steps.time_course import peak_times as peak_times, time_trends as time_trends
-from .method.steps.trend import Voom as Voom
 from .method.steps.voom import voom as voom
 from .method.steps.voom_fit import (
     voom_lm_fit as voom_lm_fit,

@@ -8,7 +8,7 @@ from scipy import stats
 
 import voomkit as vk
 from voomkit import explore, plots
-from voomkit.plots.thinning import in_front
+from voomkit.plots.labels import in_front
 
 CONTRAST = "dex[trt] - dex[untrt]"
 

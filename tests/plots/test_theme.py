@@ -31,7 +31,7 @@ def test_a_limit_on_address_space_costs_the_picture_and_not_the_process():
     code = """
 import resource
 resource.setrlimit(resource.RLIMIT_AS, (32 * 2**30, 32 * 2**30))
-from voomkit.plots.picture import picture
+from voomkit.plots.files import picture
 print(picture({"mark": "point", "description": "A point."})[0]["text/plain"])
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).startswith("A point. (")

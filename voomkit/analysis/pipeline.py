@@ -7,8 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.guards import require_enough_genes, require_separate_libraries
-from voomkit.analysis.length import depends_on_library, require_same_hits
+from voomkit.analysis.guards import (
+    depends_on_library,
+    require_enough_genes,
+    require_same_hits,
+    require_separate_libraries,
+)
 from voomkit.analysis.pathways import set_tables
 from voomkit.analysis.result import Analysis, ContrastResult
 from voomkit.errors import InputError, option, require_choice
@@ -23,8 +27,13 @@ from voomkit.method.steps.ebayes import ModeratedFit, ebayes
 from voomkit.method.steps.filtering import filter_by_expr, filter_by_level
 from voomkit.method.steps.hidden import hidden_factors
 from voomkit.method.steps.linear_model import Fit, lm_fit
-from voomkit.method.steps.norm_factors import control_genes, divided, norm_lib_sizes, sample_factors
-from voomkit.method.steps.normalize import normalize_between_samples
+from voomkit.method.steps.normalisation import (
+    control_genes,
+    divided,
+    norm_lib_sizes,
+    normalize_between_samples,
+    sample_factors,
+)
 from voomkit.method.steps.observations import Observations, observations
 from voomkit.method.steps.recentring import Recentring, recentre
 from voomkit.method.steps.sample_weights import sample_weights

@@ -17,7 +17,7 @@ from voomkit.method.design.design import design_for
 from voomkit.method.steps.ebayes import ebayes
 from voomkit.method.steps.expression import cpm
 from voomkit.method.steps.linear_model import lm_fit
-from voomkit.method.steps.norm_factors import norm_lib_sizes
+from voomkit.method.steps.normalisation import norm_lib_sizes
 from voomkit.simulate.planted import planted_changes, thinned
 
 N_GENES = 5000

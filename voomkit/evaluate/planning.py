@@ -17,7 +17,7 @@ from voomkit.inputs.counts import Counts, require_counts
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.numerics.arrays import inverse_trigamma
 from voomkit.method.steps.filtering import filter_by_expr
-from voomkit.method.steps.norm_factors import norm_lib_sizes
+from voomkit.method.steps.normalisation import norm_lib_sizes
 from voomkit.options import Options
 
 Numbers = float | Iterable[float]

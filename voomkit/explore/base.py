@@ -10,7 +10,7 @@ from altair.utils.schemapi import debug_mode
 from IPython.display import display
 
 from voomkit.explore.live_chart import LiveChart
-from voomkit.plots.picture import picture
+from voomkit.plots.files import picture
 from voomkit.plots.theme import beside
 
 View = Callable[..., tuple[Any, str]]

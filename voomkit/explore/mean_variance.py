@@ -13,13 +13,13 @@ from voomkit.explore.base import Explorer, slider
 from voomkit.inputs.counts import Counts
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.steps.filtering import filter_by_expr
-from voomkit.method.steps.norm_factors import norm_lib_sizes
-from voomkit.method.steps.trend import Trend
+from voomkit.method.steps.normalisation import norm_lib_sizes
+from voomkit.method.steps.observations import Trend
 from voomkit.method.steps.voom import voom
+from voomkit.plots.labels import in_front
 from voomkit.plots.lessons import mean_variance as plots
 from voomkit.plots.results import voom_trend as trend_chart
 from voomkit.plots.theme import described, overlay
-from voomkit.plots.thinning import in_front
 from voomkit.simulate.model import baseline, negative_binomial
 
 _SPANS = (0.002, 0.01, 0.05, 0.2, 0.4, 0.7, 1)

@@ -13,9 +13,9 @@ from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.steps.expression import cpm
 from voomkit.plots.genes import gene_counts
+from voomkit.plots.labels import in_front
 from voomkit.plots.results import evidence, md, volcano
 from voomkit.plots.theme import HALF_WIDTH, described, themed
-from voomkit.plots.thinning import in_front
 
 _FDR_STEPS = (1e-5, 1e-4, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 

@@ -17,9 +17,9 @@ from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.tables import top_table
 from voomkit.method.steps.voom_fit import voom_lm_fit
 from voomkit.plots.general import xy
+from voomkit.plots.labels import in_front
 from voomkit.plots.lessons.shrinkage import false_in_top, moderation, variance_spread
 from voomkit.plots.theme import described, diagonal, overlay, rule
-from voomkit.plots.thinning import in_front
 from voomkit.simulate.designs import gaussian
 from voomkit.simulate.model import generator
 

@@ -1,8 +1,10 @@
-"""A chart as a journal wants it: its colours, order and limits, its size in millimetres, and its file."""
+"""Charts as files and as pictures."""
 
 import io
 import re
+import struct
 import warnings
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
@@ -15,7 +17,8 @@ from voomkit.errors import InputError, listing, require_choice, require_number, 
 from voomkit.plots.general import Limits
 from voomkit.plots.labels import placed
 from voomkit.plots.parts import changed, frame_of, given, mapped, with_tables
-from voomkit.plots.theme import HEIGHT, WIDTH, slant
+from voomkit.plots.theme import HEIGHT, WIDTH, description_of, slant
+from voomkit.resources import can_draw
 
 _ENDINGS = (".pdf", ".svg", ".png", ".tiff", ".tif")
 _POINTS_PER_MM = 72 / 25.4
@@ -26,6 +29,8 @@ _MOST_PIXELS = 200_000_000
 _SIDES = {"width": WIDTH, "height": HEIGHT}
 _FIXED_ORDER = ("row:N", "column:N")  # a heatmap's, which its trees and bars follow
 _SVG_SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*">')
+_SCALE = 1.5  # sharp on a projector
+_TOP_LEVEL = ("$schema", "config", "datasets")
 
 
 class UnknownGroup(UserWarning):
@@ -244,3 +249,27 @@ def _on_page(svg: str, box: np.ndarray, page: np.ndarray, unit: str = "") -> str
     """The SVG on a white page of this size, which shows the `box` at its top left."""
     head = f'width="{page[0]:.2f}{unit}" height="{page[1]:.2f}{unit}" viewBox="0 0 {box[0]} {box[1]}">'
     return _SVG_SIZE.sub(head + '<rect x="-1" y="-1" width="102%" height="102%" fill="white"/>', svg, 1)
+
+
+def picture(chart: Any, caption: Sequence[str] = ()) -> tuple[dict, dict]:
+    """Jupyter's display data and metadata for a chart or its specification, with lines of text above it."""
+    import vl_convert
+
+    spec = dict(chart) if isinstance(chart, dict) else chart.to_dict()
+    text = description_of(spec)
+    if not can_draw():
+        return {"text/plain": f"{text} (To see the chart, start Jupyter with no `ulimit -v`.)"}, {}
+    if caption:
+        title = {
+            "text": list(caption),
+            "fontSize": 15,
+            "fontWeight": "normal",
+            "offset": 16,
+            "frame": "bounds",
+        }
+        outer = {key: spec.pop(key) for key in _TOP_LEVEL if key in spec}
+        spec = outer | {"vconcat": [spec], "title": title}
+    png = vl_convert.vegalite_to_png(spec, scale=_SCALE)
+    (width,) = struct.unpack(">I", png[16:20])
+    data = {"image/png": b64encode(png).decode(), "text/plain": text}
+    return data, {"image/png": {"width": round(width / _SCALE)}}

@@ -1,4 +1,4 @@
-"""Place names beside points, so that they overlap neither one another nor the named points or the frame."""
+"""Points on a crowded chart: which of them show, and where their names go without overlapping."""
 
 import warnings
 from typing import Any
@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import listing
-from voomkit.plots.theme import HEIGHT, WIDTH
+from voomkit.plots.theme import HALF_WIDTH, HEIGHT, WIDTH
 
 _FONT = 13
 _CELL = 2  # pixels
 _NARROW = 300  # pixels; a few names are placed for a chart this narrow, and so stay apart in any wider one
 _FEW = 1100  # the total width of what counts as a few names, in pixels
 _MOST = 100
+_PIXELS = 1.5  # a third of a point's diameter
 
 
 def spanning(values: pd.Series, margin: float = 0.08, headroom: float = 0) -> alt.Scale:
@@ -114,3 +115,14 @@ def _box_sums(grid: np.ndarray, box: np.ndarray) -> np.ndarray:
     """The sum under a box, for each place of its corner."""
     sums, (w, h) = np.pad(grid.cumsum(axis=0).cumsum(axis=1), (1, 0)), box
     return sums[w:, h:] - sums[:-w, h:] - sums[w:, :-h] + sums[:-w, :-h]
+
+
+def in_front(x: pd.Series, y: pd.Series, cells: int | None = None) -> np.ndarray:
+    """True for the first point on each spot of a half-width chart, or of a grid with `cells` a side."""
+    across, down = (cells, cells) if cells else (HALF_WIDTH / _PIXELS, HEIGHT / _PIXELS)
+    return ~pd.Series(_spot(x, across) * (round(down) + 1) + _spot(y, down)).duplicated().to_numpy()
+
+
+def _spot(values: pd.Series, cells: float) -> np.ndarray:
+    span = (values.max() - values.min()) or 1
+    return np.round((values - values.min()).to_numpy() / span * cells)

@@ -13,8 +13,8 @@ from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.steps.fdr import probabilities
 from voomkit.method.steps.linear_model import Fit
+from voomkit.method.steps.observations import Trend, Voom
 from voomkit.method.steps.summaries import noise_trend
-from voomkit.method.steps.trend import Trend, Voom
 from voomkit.plots.general import colour, histogram
 from voomkit.plots.inputs import Genes, chosen_genes, require_table
 from voomkit.plots.labels import labelled, spanning

@@ -17,9 +17,9 @@ from voomkit.analysis.pipeline import analyze
 from voomkit.analysis.subsets import NO_LEVEL, for_each_level
 from voomkit.course import check_parameters
 from voomkit.errors import require_choice, spelled_as_flags
-from voomkit.plots.picture import picture
+from voomkit.plots.files import picture
+from voomkit.plots.labels import in_front
 from voomkit.plots.theme import description_of, spec_and_frames
-from voomkit.plots.thinning import in_front
 from voomkit.report import run as runs
 from voomkit.report.files.files import write_files, write_overview
 from voomkit.report.kernel import VEGA_LITE

@@ -9,7 +9,7 @@ import pandas as pd
 from voomkit import datasets
 from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.counts import Counts
-from voomkit.method.steps.norm_factors import norm_lib_sizes
+from voomkit.method.steps.normalisation import norm_lib_sizes
 from voomkit.simulate.model import Simulation, binomial, generator, truth_of
 
 

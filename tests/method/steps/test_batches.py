@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import voomkit as vk
-from voomkit.analysis.maps import map_samples, nuisances
+from voomkit.analysis.summaries import map_samples, nuisances
 from voomkit.simulate.planted import planted
 
 REFERENCE = Path(__file__).parents[2] / "reference"

@@ -5,8 +5,8 @@ from contextlib import nullcontext
 from voomkit.analysis.findings import design, results, samples
 from voomkit.analysis.findings.finding import Finding, Findings
 from voomkit.analysis.findings.swaps import swapped_samples
-from voomkit.analysis.maps import map_samples
 from voomkit.analysis.result import Analysis
+from voomkit.analysis.summaries import map_samples
 from voomkit.errors import InputError, require_number, spelled_as_flags
 from voomkit.method.steps.mds import MDS
 

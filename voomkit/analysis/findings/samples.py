@@ -15,7 +15,7 @@ from voomkit.method.design.sheet import as_text, compared_groups
 from voomkit.method.design.variables import leave_out
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.span import Span
-from voomkit.method.steps.log_values import filled
+from voomkit.method.steps.expression import filled
 from voomkit.method.steps.mds import MDS
 
 SHALLOW_FRACTION = 0.2  # of the median library size

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voomkit.course.exercises import Answer
-from voomkit.method.steps.trend import Voom
+from voomkit.method.steps.observations import Voom
 
 
 def toy_factor() -> Answer:

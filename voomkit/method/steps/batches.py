@@ -15,8 +15,7 @@ from voomkit.method.design.variables import complete, group_codes, quantity, sam
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.numerics.span import Span
-from voomkit.method.steps.expression import cpm
-from voomkit.method.steps.log_values import by_gene, filled
+from voomkit.method.steps.expression import by_gene, cpm, filled
 from voomkit.method.steps.observations import Result, observations
 
 Columns: TypeAlias = str | pd.Series | pd.DataFrame | Sequence[str | pd.Series] | None

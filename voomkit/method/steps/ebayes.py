@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from voomkit import core
 from voomkit.errors import InputError
 from voomkit.method.steps.linear_model import Fit
-from voomkit.method.steps.prior import estimate_prior
-from voomkit.method.steps.robust_prior import estimate_robust_prior
+from voomkit.method.steps.prior import estimate_prior, estimate_robust_prior
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,12 +8,10 @@ import pandas as pd
 from voomkit.errors import InputError, require_whole
 from voomkit.inputs.counts import Counts
 from voomkit.method.design.design import Design, design_for, model_matrix
-from voomkit.method.numerics.arrays import row_dot
-from voomkit.method.numerics.components import MOST_EXACT, leading_components
+from voomkit.method.numerics.arrays import MOST_EXACT, leading_components, row_dot
 from voomkit.method.numerics.span import Span
 from voomkit.method.steps.ebayes import squeeze_var
-from voomkit.method.steps.expression import log_cpm
-from voomkit.method.steps.log_values import by_gene
+from voomkit.method.steps.expression import by_gene, log_cpm
 from voomkit.method.steps.observations import observations
 
 FEWEST_GENES = 500

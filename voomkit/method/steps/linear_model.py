@@ -9,8 +9,7 @@ from voomkit.method.design.design import Design
 from voomkit.method.design.variables import Grouping
 from voomkit.method.numerics.least_squares import Solution
 from voomkit.method.steps.expression import labelled_like
-from voomkit.method.steps.observations import Observed, Result, observations
-from voomkit.method.steps.trend import Voom
+from voomkit.method.steps.observations import Observed, Result, Voom, observations
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import require_whole
-from voomkit.method.numerics.components import leading_components, with_fixed_signs
-from voomkit.method.steps.log_values import by_gene, most_variable
+from voomkit.method.numerics.arrays import leading_components, with_fixed_signs
+from voomkit.method.steps.expression import by_gene, most_variable
 
 MOST_PAIRWISE_SAMPLES = 200
 _MOST_DIMENSIONS = 10

@@ -1,16 +1,18 @@
-"""Log values with their design, weights and blocks, aligned by label: what a linear model is fitted to."""
+"""What a linear model is fitted to: log values with their design, weights and blocks, as voom returns them."""
 
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from voomkit.errors import InputError, listing
 from voomkit.inputs.table import LARGEST_LOG_VALUE
 from voomkit.method.design.design import MAX_COLUMNS, Design, model_matrix
 from voomkit.method.design.variables import Grouping, subject_codes
 from voomkit.method.numerics.least_squares import LeastSquares
+from voomkit.method.numerics.lowess import Curve
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -183,3 +185,42 @@ def _log_values(data: Any) -> pd.DataFrame:
             f"The values reach {np.nanmax(values):,.0f}, so they are not logs; use voom for counts, or take log2."
         )
     return pd.DataFrame(values, data.index, data.columns, copy=False)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Trend:
+    """The square root of the residual SD against log2 count: one of the `points` a gene, and their LOWESS."""
+
+    points: pd.DataFrame
+    smooth: Curve
+    span: float
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        return pd.DataFrame({"log_count": self.smooth.x, "sqrt_sd": self.smooth.y})
+
+    def weight(self, log_count: ArrayLike) -> np.ndarray:
+        """1 / variance, which is the curve to the power -4."""
+        return self.smooth(log_count) ** -4
+
+    def __repr__(self) -> str:
+        return f"Mean-variance trend of {len(self.points):,} genes, span {self.span:.2f}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Voom(Result):
+    """Log-CPM values with a weight each. The `weights` include any `sample_weights`."""
+
+    trend: Trend
+
+    @property
+    def log_cpm(self) -> pd.DataFrame:
+        return self.values
+
+    def __repr__(self) -> str:
+        n_genes, n_samples = self.observations.values.shape
+        weights = self.weights.to_numpy()
+        return (
+            f"Voom of {self.design.formula}: {n_genes:,} genes x {n_samples} samples, "
+            f"weights {weights.min():.3g} to {weights.max():.3g}, span {self.trend.span:.2f}"
+        )

@@ -12,7 +12,7 @@ from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
 from voomkit.method.numerics.arrays import gene_chunks, row_dot
 from voomkit.method.steps.ebayes import squeeze_var
-from voomkit.method.steps.norm_factors import divided
+from voomkit.method.steps.normalisation import divided
 
 NEGLIGIBLE_SHIFT = 0.2  # standard errors of the median gene; it widens the null t-statistics by 2%
 SMALL_CHANGE = 0.1  # log2; in a large study, genes that are about this near the peak still count as unchanged

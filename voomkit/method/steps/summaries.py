@@ -10,7 +10,7 @@ from voomkit.method.design.sheet import amounts, as_text
 from voomkit.method.numerics.lowess import lowess
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.linear_model import Fit
-from voomkit.method.steps.trend import Trend, Voom
+from voomkit.method.steps.observations import Trend, Voom
 
 MOST_CURVES = 60
 MOST_COLUMNS = 80

@@ -13,9 +13,8 @@ from voomkit.method.design.variables import Grouping
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.steps.expression import labelled_like, log_cpm
 from voomkit.method.steps.linear_model import Fit, lm_fit
-from voomkit.method.steps.normalize import normalize_between_samples
-from voomkit.method.steps.observations import Observations, block_codes
-from voomkit.method.steps.trend import Trend, Voom
+from voomkit.method.steps.normalisation import normalize_between_samples
+from voomkit.method.steps.observations import Observations, Trend, Voom, block_codes
 
 
 def voom(

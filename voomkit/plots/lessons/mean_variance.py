@@ -13,7 +13,7 @@ from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.numerics.lowess import lowess
 from voomkit.method.steps.expression import cpm
 from voomkit.method.steps.linear_model import Fit, lm_fit
-from voomkit.method.steps.trend import Trend, Voom
+from voomkit.method.steps.observations import Trend, Voom
 from voomkit.plots.general import colour, lines, xy
 from voomkit.plots.theme import BLACK, PURPLE, SKY, TRUE, above, beside, colours, overlay, rule
 

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.findings.finding import in_words
-from voomkit.analysis.maps import map_samples, nuisances
 from voomkit.analysis.result import Analysis
+from voomkit.analysis.summaries import map_samples, nuisances
 from voomkit.inputs.counts import Counts
 from voomkit.method.steps import summaries
-from voomkit.method.steps.expression import cpm, labelled_like, log_cpm
-from voomkit.method.steps.log_values import filled
+from voomkit.method.steps.expression import cpm, filled, labelled_like, log_cpm
 from voomkit.method.steps.mds import MDS, pca
 from voomkit.report.page.payload import Record, packed, runs
 from voomkit.report.run import Run

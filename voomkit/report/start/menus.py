@@ -23,8 +23,8 @@ from voomkit.method.design.variables import amounts_in, levels_in
 from voomkit.method.design.words import translate
 from voomkit.method.steps.filtering import filter_by_expr
 from voomkit.method.steps.mds import mds
-from voomkit.method.steps.norm_factors import norm_lib_sizes
-from voomkit.plots.picture import picture
+from voomkit.method.steps.normalisation import norm_lib_sizes
+from voomkit.plots.files import picture
 from voomkit.report.settings.names import file_names
 from voomkit.report.start.overview import arguments, columns_of, command_line
 from voomkit.report.start.proposals import (
