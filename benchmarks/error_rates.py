@@ -1,4 +1,4 @@
-"""The figures of the papers' simulations in docs/validation.md: error rates and power over 100 seeds. Takes about five minutes."""
+"""The papers' simulations of docs/validation.md: error rates and power over 100 seeds. Takes about five minutes."""
 
 from functools import partial
 from typing import Any

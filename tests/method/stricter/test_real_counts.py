@@ -40,7 +40,6 @@ def trial(study, draws):
         ("8 v 8 men, interaction, fixed subjects", 35, 0.7),
         ("2 of 6 groups of 3, one of the 2 noisier", 50, 0.6),
         ("3 v 3, sample weights", 80, 0.5),
-        ("2 v 6", 100, 0.6),
         ("2 v 2, trend", 130, 0.3),
     ],
 )
