@@ -24,20 +24,20 @@ def prior_width(b: pd.Series, se: pd.Series, held_out: pd.Series, top: int = 200
     curve = pd.DataFrame({"Prior SD": errors.index, "Error over all genes (log2)": errors})
     background = overlay(lines(curve, *curve.columns, log="x"), rule(y=unshrunken))
     winners = b.abs().nlargest(top).index
-    sign, limit = np.sign(b[winners]), float(np.ceil(b.abs().max()))
-    x, y, found = "Shrunken change (log2)", "Held-out change (log2)", sign * held_out[winners]
+    sign, limit = np.sign(b[winners]), float(np.ceil(max(b.abs().max(), held_out.abs().max())))
+    x, y, found = "Shrunken change (log2)", "Change in the repeat (log2)", sign * held_out[winners]
 
     def view(tau: float) -> tuple[Any, str]:
         points = pd.DataFrame({x: sign * shrunken[tau][winners], y: found})
         cloud = scatter(points, x, y, title=f"The top {top} genes", x_limits=(0, limit), y_limits=(-2, limit))
         here = scatter(curve.loc[[tau]], *curve.columns, log="x")
         text = (
-            "The top genes' held-out changes against their shrunken ones, and the error against the prior's SD. "
+            "The top genes' changes in the repeat against their shrunken ones, and the error against the prior's SD. "
             "The error is high for a narrow prior, and least for a middling one."
         )
         return described(panels(overlay(cloud, diagonal(0, limit)), overlay(background, here)), text), (
             f"The error is {errors[tau]:.3f}, against {unshrunken:.3f} with no shrinkage.\n"
-            f"The top {top} average {points[x].mean():.2f} when shrunken, and {found.mean():.2f} in the held-out half."
+            f"The top {top} average {points[x].mean():.2f} when shrunken, and {found.mean():.2f} in the repeat."
         )
 
     return Explorer(view, tau=slider("Prior SD (log2)", _WIDTHS, 5))

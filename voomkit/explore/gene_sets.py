@@ -42,18 +42,16 @@ def correlated_sets(seed: int = 0) -> Explorer:
 
     def view(rho: float) -> tuple[Any, str]:
         mean_t, rates = outcomes[rho]
-        spread = histogram(mean_t, "Mean t of a set's genes", "Sets", np.linspace(-2, 2, 41))
-        bars = overlay(method_bars(rates, "Sets with p < 0.05 (%)", 70), rule(x=5, opacity=0.4)).properties(
-            height=HEIGHT
-        )
-        chart = beside(overlay(spread, rule(x=-margin), rule(x=margin)), bars, width=250)
+        heap = histogram(mean_t, "Mean t of a set's genes", "Sets", np.linspace(-2, 2, 41))
+        bars = overlay(method_bars(rates, "Sets with p < 0.05 (%)", 70), rule(x=5, opacity=0.4))
+        spread = overlay(heap, rule(x=-margin), rule(x=margin))
+        chart = beside(spread, bars.properties(height=HEIGHT), width=250)
         text = (
             "The sets' mean t, and how many sets each test calls. "
             "Correlation widens the histogram, and permuting genes then calls far more than 5% of the sets."
         )
         listed = "; ".join(f"{name} {rate:.0f}%" for name, rate in rates.items())
-        return described(
-            chart, text
-        ), f"No gene has changed, so at most about 5% should reach p < 0.05.\n{listed}."
+        readout = f"No gene has changed, so at most about 5% of the sets should reach p < 0.05.\n{listed}."
+        return described(chart, text), readout
 
     return Explorer(view, rho=slider("Correlation within a set", _CORRELATIONS, 0))

@@ -13,18 +13,14 @@ def shrunken_change() -> Answer:
     mistakes = {
         3 * 0.5 / 1.5: "The formula takes variances, so square the prior SD.",
         3 * 0.8: "That is the part that is taken away. The prior's variance goes on top of the fraction.",
+        0.25: "That is the prior's variance. Now put it into the formula.",
         0.2: "That is the fraction that is kept; multiply the estimate by it.",
     }
     return Answer(0.6, "the fraction kept is the prior's variance over the sum of both variances.", mistakes)
 
 
 def wrong_signs(hits: pd.DataFrame) -> Answer:
-    mistakes = {
-        hits["lfsr"].mean(): "That is the fraction of the list. Add the chances up to get a number of genes.",
-        hits[
-            "adj_p_value"
-        ].sum(): "An adjusted p-value describes a whole list, and is not one gene's chance.",
-    }
+    mistakes = {hits["adj_p_value"].sum(): "An adjusted p-value describes a whole list, and not one gene."}
     return Answer(hits["lfsr"].sum(), "each gene adds its own chance of a wrong sign, its lfsr.", mistakes)
 
 
@@ -39,6 +35,7 @@ def t_of_difference() -> Answer:
     mistakes = {
         0.4 / 0.8: "Variances add, and standard errors do not.",
         0.4 / 0.32: "That divides by the variance; take its square root.",
+        0.32: "That is the variance of the difference. Divide the difference by its square root.",
         1: "Both estimates are uncertain, so their difference is more uncertain than either.",
     }
     return Answer(0.4 / np.hypot(0.4, 0.4), "add the two variances, and take the square root.", mistakes)

@@ -20,6 +20,7 @@ def change_by_spike_ins() -> Answer:
     """After TMM, the spike-ins have a log2 fold change of 1.5 and a gene one of 0.5."""
     mistakes = {
         0.5: "The spike-ins did not really change, so TMM's zero is in the wrong place.",
+        1.5: "That is the bias. Now take it away from the gene's change.",
         2: "The spike-ins seem too high, and so does every gene. Take the bias away.",
     }
     return Answer(-1.0, "the spike-ins' true change is 0, so all that they show is bias.", mistakes)

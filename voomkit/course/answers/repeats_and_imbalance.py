@@ -9,6 +9,7 @@ def effective_samples() -> Answer:
     mistakes = {
         20: "That counts every biopsy as a patient.",
         5: "That would be right if the correlation were 1. Here the repeats do add something.",
+        2.8: "That is the factor by which the variance grows; divide the number of biopsies by it.",
         20 / (1 + 4 * 0.6): "Each biopsy has m - 1 = 3 others from its patient, not 4.",
     }
     return Answer(20 / (1 + 3 * 0.6), "divide the 20 biopsies by 1 + (m - 1) x 0.6, with m = 4.", mistakes)
