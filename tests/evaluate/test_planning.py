@@ -147,7 +147,7 @@ def test_pairs_cost_degrees_of_freedom_and_pay_only_if_they_are_alike(airway, si
 def test_a_pilot_of_lanes_is_refused(airway):
     lanes = vk.simulate.planted(data=airway, sizes=(2, 2), repeats=2).data
     with pytest.raises(vk.InputError, match="sum_by"):
-        vk.power(lanes)
+        vk.power(vk.Counts(lanes.counts))
 
 
 @pytest.mark.parametrize(
@@ -190,6 +190,6 @@ def test_the_explorers_follow_power(simulated):
     sweep(explorer)
     row = vk.power(pilot, "~ group").query("power >= 0.5").iloc[0]
     assert f"{row['replicates']:.0f} a group" in explorer.readout
-    assert f"{row['true_hits']:.0f} true hits" in explorer.readout
+    assert f"true hits: {row['true_hits']:.0f}" in explorer.readout
     cheap, dear = sweep(explore.budget({"Mice": (pilot, "~ group")}))["price"]
     assert int(cheap.split()[4]) > int(dear.split()[4])

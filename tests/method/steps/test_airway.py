@@ -64,5 +64,5 @@ def test_analyze_quotes_gene_set_p_values_that_hold_their_error_rate(airway):
     result = vk.analyze(airway, "~ cell + dex", [CONTRAST], gene_sets=sets)
     table, preset = result.gene_sets[CONTRAST], vk.camera(result.fit, sets, CONTRAST)
     estimated = vk.camera(result.fit, sets, CONTRAST, correlation=None)
-    assert table["ranking_p_value"].equals(preset["p_value"])
-    assert table[estimated.columns].equals(estimated.loc[preset.index])
+    assert table["ranking_p_value"][preset.index].equals(preset["p_value"])
+    assert table[estimated.columns].equals(estimated.loc[table.index])

@@ -125,7 +125,8 @@ def test_genes_silent_in_other_groups_hold_the_error_rate(options):
         return (table["p_value"][table.index.astype(int) < 5000] < 0.01).mean()
 
     result = vk.analyze(data, "~ group", [contrast], **options)
-    assert 0.005 < rejected(result.tables[contrast]) < 0.015  # 1% within 3.5 standard errors
+    assert 0.005 < rejected(result.results[contrast].plain) < 0.015  # 1% within 3.5 standard errors
+    assert rejected(result.tables[contrast]) < 0.015  # sample weights bring the stricter test
     assert rejected(vk.top_table(vk.ebayes(vk.lm_fit(vk.voom(result.data, "~ group"))), contrast)) > 0.02
 
 

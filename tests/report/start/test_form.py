@@ -91,9 +91,9 @@ def test_a_paired_study_from_two_uploads(form, started, airway, tmp_path, monkey
     form.get_by_text("higher in trt than in untrt").wait_for()
     assert form.locator("img").count() == 2
     form.get_by_label("with the reference").select_option(label="trt")
-    form.get_by_role("alert").filter(has_text="two different groups").wait_for()
-    assert form.get_by_role("button", name="Make the report").is_disabled()
+    form.get_by_text("higher in untrt than in trt").wait_for()
     form.get_by_label("with the reference").select_option(label="untrt")
+    form.get_by_text("higher in trt than in untrt").wait_for()
     command, folder = make_report(form)
     [table] = vk.analyze(
         vk.read_counts(counts, sheet), "~ cell + dex", "dex[trt] - dex[untrt]"
