@@ -192,4 +192,4 @@ def test_the_explorers_follow_power(simulated):
     assert f"{row['replicates']:.0f} a group" in explorer.readout
     assert f"true hits: {row['true_hits']:.0f}" in explorer.readout
     cheap, dear = sweep(explore.budget({"Mice": (pilot, "~ group")}))["price"]
-    assert int(cheap.split()[4]) > int(dear.split()[4])
+    assert int(cheap.split()[1]) > int(dear.split()[1])  # as in "Mice: 12 a group"
