@@ -88,6 +88,8 @@ def test_balanced_studies_keep_limmas_test(dataset, name, formula, contrast, hit
     [
         ({"sizes": (3, 27)}, "contrast", "about 4 of its 30 samples"),
         ({"sizes": (6, 9), "noise": 1}, "contrast", "times as much"),
+        ({"sizes": (3,) * 6, "noise": 0.35}, "contrast", "vary 1.2 times as much"),
+        ({"sizes": (2, 2)}, "contrast", "so few samples"),
         ({"sizes": (4, 4), "repeats": 2}, "contrast", "subject's samples"),
         ({"sizes": (3,) * 10}, "pooled", "evenly"),
         ({"sizes": (8, 8), "noise": 1}, "pooled", "evenly"),
@@ -156,10 +158,11 @@ def test_tiny_studies_in_which_every_gene_changes_get_p_values(n_genes, subjects
         assert p.between(0, 0.05, inclusive="neither").all()
 
 
-def test_a_group_of_two_gets_the_limit_for_heavy_tails(cohort):
+@pytest.mark.parametrize(("sizes", "df"), [((2, 6), 2.5), ((2, 2), 2)])
+def test_a_group_of_two_gets_the_limit_for_heavy_tails(cohort, sizes, df):
     """Its gain on real counts is about 3 points of FDR, which would take hundreds of draws to show."""
-    table = run(planted(data=cohort, sizes=(2, 6), share=0.2)).tables[""]
-    ratio = table["p_value"] / (0.005 * 2 * stats.t.sf(table["t"].abs(), 2.5))
+    table = run(planted(data=cohort, sizes=sizes, share=0.2)).tables[""]
+    ratio = table["p_value"] / (0.005 * 2 * stats.t.sf(table["t"].abs(), df))
     assert ratio.min() == pytest.approx(1)
 
 

@@ -80,7 +80,7 @@ def choose_variance(
     """Decide whether a contrast needs the stricter test, and prepare it. `top_table` and `treat` call this.
 
     variance: "pooled" is limma's test, and "contrast" the stricter one. "auto" takes the stricter one for repeated
-        measures, sample weights, a small group against a large one, groups of unequal noise, or few log values.
+        measures, sample weights, a small group against a large one, groups of unequal noise, or very few samples.
 
     >>> data = vk.datasets.airway()
     >>> fit = vk.analyze(data, "~ cell + dex", "dex[trt] - dex[untrt]").fit
@@ -120,8 +120,8 @@ class FlatFit:
             return "genes differ in how alike a subject's samples are"
         if self.fit.sample_weights is not None:
             return "sample weights reward samples that happen to be alike"
-        if self.fit.voom is None and self.fit.design.df_residual < _FEW_DF:
-            return "so few log values cannot show how variable a gene is"
+        if len(self.a) <= 4 or (self.fit.voom is None and self.fit.design.df_residual < _FEW_DF):
+            return "so few samples cannot show how variable a gene is"
         a, effective, involved = self.a, 1 / (self.fraction @ self.fraction), np.sum(self.fraction > 1e-12)
         # For one contrast this is the sum of a^3, by which the skewness of the noise passes into the estimate.
         skew = np.sqrt(sum(np.square((a.T * column) @ a).sum() for column in a.T) / a.shape[1])
@@ -147,7 +147,7 @@ class FlatFit:
             pooled = ebayes(refit, trend=np.ndim(fit._s2_prior) > 0, robust=np.ndim(fit._df_prior) > 0)
         # voom's weights, in the pooled test, protect against heavy tails, except in a group of two.
         tail_df = 2.5 if 0 < own_df.min() < 1.5 else None
-        if self.subjects is not None or fit.voom is None:
+        if self.subjects is not None or fit.voom is None or len(self.a) <= 4:
             tail_df = max(2, own_df.min() / 2)
         return OwnVariance(contrasts, variances, df, units[0], self._left_out, pooled, tail_df)
 
