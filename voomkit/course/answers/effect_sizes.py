@@ -25,7 +25,8 @@ def wrong_signs(hits: pd.DataFrame) -> Answer:
 
 
 def beyond_fourfold(fit: ModeratedFit, contrast: str, fdr: float) -> Answer:
-    hits = {lfc: int((treat(fit, contrast, lfc)["adj_p_value"] < fdr).sum()) for lfc in (1, 2, 4)}
+    tables = {lfc: treat(fit, contrast, lfc, variance="auto") for lfc in (1, 2, 4)}
+    hits = {lfc: int((table["adj_p_value"] < fdr).sum()) for lfc, table in tables.items()}
     mistakes = {hits[1]: "That is for twofold.", hits[4]: "lfc is in log2 units, so 4 means sixteenfold."}
     return Answer(hits[2], "lfc is the log2 of the fold change.", mistakes)
 
