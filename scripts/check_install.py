@@ -49,6 +49,9 @@ def check(folder: Path, scripts: Path) -> None:
 
     run("voomkit", "report", "--dataset", "airway", "--out", "report")
     run("voomkit", "lessons", "course")
+    run(
+        "python", "-c", "import voomkit.report.start.form, voomkit.assignments.grade"
+    )  # they read packaged files
     run("voomkit", "export", "pages", "--only", "4")
     run("papermill", "course/01_airway.ipynb", "run.ipynb", "--kernel", "python3", "--no-progress-bar")
 
@@ -57,7 +60,7 @@ def check(folder: Path, scripts: Path) -> None:
     if "data-film=" not in next((folder / "pages").glob("04*.html")).read_text(encoding="utf-8"):
         sys.exit("The exported page has no live slider.")
     copied = {path.name for path in (folder / "course").glob("*.ipynb")}
-    if missing := {path.name for path in (ROOT / "notebooks").glob("*_*.ipynb")} - copied:
+    if missing := {path.name for path in (ROOT / "notebooks").glob("[0-9t]*.ipynb")} - copied:
         sys.exit(f"The installed package lacks {sorted(missing)}.")
     print("Installed outside the checkout: the report, a copied lesson and an exported one work.")
 

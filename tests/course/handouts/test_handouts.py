@@ -151,7 +151,7 @@ def test_prose_is_read_as_jupyterlab_reads_it(markdown, html, tmp_path):
 
 
 def test_only_chooses_lessons_by_number(tmp_path):
-    assert main(["export", str(tmp_path), "--still", "--only", "2-3, 05"]) == 0
+    assert main(["export", str(tmp_path), "--still", "--only", "2, 05", "--only", "2-3"]) == 0
     assert sorted(path.name[:2] for path in tmp_path.glob("*.html")) == ["02", "03", "05", "in"]
 
 

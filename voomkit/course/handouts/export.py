@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folder", type=Path, metavar="DIR", help="where to put the pages")
     add("--student", action="store_true", help="leave out the solutions")
     add("--from", dest="source", type=Path, metavar="DIR", help="your own copy of the lessons")
-    add("--only", metavar="NUMBERS", help="the lessons to write, such as 1-5 or 0,3,8-10")
+    add("--only", action="append", metavar="NUMBERS", help="the lessons to write, such as 1-5 or 0,3,8-10")
     add("--still", action="store_true", help="run nothing, and show the saved output")
 
 
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     folder, source = args.folder.expanduser(), (args.source or NOTEBOOKS).expanduser()
     lessons = read_lessons(source)
     if args.only:
-        lessons = {name: lessons[name] for name in _chosen(list(lessons), args.only)}
+        lessons = {name: lessons[name] for name in _chosen(list(lessons), ",".join(args.only))}
     with staged(folder, job="export", keep_rest=bool(args.only)) as new:
         errors = {} if args.still else run_lessons(lessons, source)
         if args.student:
