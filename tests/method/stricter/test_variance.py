@@ -10,7 +10,7 @@ from scipy import stats
 
 import voomkit as vk
 from voomkit.method.numerics.least_squares import LeastSquares
-from voomkit.method.stricter.units import Units
+from voomkit.method.stricter.units import Units, fixed_subjects
 from voomkit.simulate.planted import planted
 
 B_A = "group[B] - group[A]"
@@ -246,3 +246,11 @@ def test_a_hit_made_by_one_sample_names_it(cohort):
     for table in tables.values():
         assert set(table["rests_on"][:10]) == {data.samples.index[0]}
         assert set(table["rests_on"][table["adj_p_value"] > 0.25]) == {""}
+
+
+def test_few_subjects_at_many_times_are_still_the_subjects():
+    levels = [["m1", "m2", "m3"], [f"t{k}" for k in range(6)], ["no", "yes"]]
+    sheet = pd.MultiIndex.from_product(levels, names=["mouse", "time", "drug"]).to_frame(index=False)
+    design = vk.model_matrix("~ mouse + time + drug", sheet)
+    a = design.span.weights_for(design.contrast("drug[yes] - drug[no]").matrix.to_numpy())
+    assert fixed_subjects(design, a).tolist() == [0] * 12 + [1] * 12 + [2] * 12

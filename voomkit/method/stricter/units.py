@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.method.design.design import Design
-from voomkit.method.design.sheet import indicators
+from voomkit.method.design.sheet import indicators, name_suggests
 from voomkit.method.numerics.least_squares import LeastSquares, block_sums
 
 
@@ -66,11 +66,16 @@ def fixed_subjects(design: Design, a: np.ndarray) -> np.ndarray | None:
     `a` holds the contrast's weights on the samples. The contrast must compare samples within subjects. A batch
     differs from a subject in that there are few batches, each with replicates of the same condition.
     """
-    cells = [[v.values.argmax(axis=1) for v in term] for term in design.terms if all(v.levels for v in term)]
-    columns = [values for _, values in design.samples.items()] if design.is_matrix else []
-    candidates = [pd.MultiIndex.from_arrays(each).factorize()[0] for each in cells if each]
-    candidates += [values.factorize(use_na_sentinel=False)[0] for values in columns]
-    for codes in sorted(candidates, key=lambda codes: -codes.max()):
+    candidates = {
+        ":".join(v.name for v in term): pd.MultiIndex.from_arrays([v.values.argmax(axis=1) for v in term])
+        for term in design.terms
+        if term and all(v.levels for v in term)
+    }
+    candidates |= dict(design.samples.items()) if design.is_matrix else {}
+    coded = {str(name): values.factorize(use_na_sentinel=False)[0] for name, values in candidates.items()}
+    # Three mice at six times look like six mice at three times, so the name decides, and then the most levels.
+    for name in sorted(coded, key=lambda name: (name_suggests(name) != "subject", -coded[name].max())):
+        codes = coded[name]
         sizes = np.bincount(codes)
         if min(len(sizes), sizes.max()) < 3 or np.abs(block_sums(a.T, codes)).max() > 1e-8:
             continue
