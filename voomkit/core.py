@@ -46,7 +46,7 @@ def tmm_factors(r: Array, N: Array) -> Array:
     Every sample is compared with a typical one: that whose upper quartile is nearest the average.
     """
     samples = r.T.compress(r.any(axis=1), axis=1)
-    quartiles = np.array([np.quantile(sample, 0.75) for sample in samples]) / N
+    quartiles = np.array([np.quantile(np.sort(sample), 0.75) for sample in samples]) / N  # sorting is quicker
     if np.median(quartiles) > 0:
         typical = np.abs(quartiles - quartiles.mean()).argmin()
     else:  # most genes have no reads

@@ -130,6 +130,17 @@ def test_genes_silent_in_other_groups_hold_the_error_rate(options):
     assert rejected(vk.top_table(vk.ebayes(vk.lm_fit(vk.voom(result.data, "~ group"))), contrast)) > 0.02
 
 
+def test_a_large_studys_correlation_from_some_genes_is_that_from_all(monkeypatch):
+    rng = np.random.default_rng(0)
+    samples = pd.DataFrame({"subject": np.repeat([f"p{k}" for k in range(100)], 4)}).add_prefix("s", axis=0)
+    between = rng.lognormal(-0.2, 0.4, (10_000, 1)) * rng.normal(size=(10_000, 100)).repeat(4, axis=1)
+    values = pd.DataFrame(between + rng.normal(size=between.shape), columns=samples.index)
+    arguments = values, "subject", vk.model_matrix("~ 1", samples)
+    from_some = vk.duplicate_correlation(*arguments)
+    monkeypatch.setattr("voomkit.method.steps.blocks._ENOUGH_VALUES", 10**9)
+    assert 0 < abs(from_some - vk.duplicate_correlation(*arguments)) < 0.01  # the tolerance against limma
+
+
 @given(SEEDS)
 def test_a_curve_reads_a_matrix_as_plain_interpolation_does(seed):
     rng = np.random.default_rng(seed)

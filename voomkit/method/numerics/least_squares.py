@@ -179,7 +179,9 @@ class LeastSquares:
         root = np.sqrt(weights)
         scaled = root * values
         shared = self._block_mean_weight(weights, self.blocks) * block_sums(scaled, self.blocks)
-        return root * (scaled - shared[:, self.blocks]) / (1 - self.correlation)
+        scaled -= shared.take(self.blocks, axis=1)
+        scaled *= root / (1 - self.correlation)
+        return scaled
 
     def _block_mean_weight(self, weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         sizes = block_sums(np.sign(weights[:1] if self.complete else weights), blocks)

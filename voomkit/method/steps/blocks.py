@@ -10,27 +10,24 @@ from voomkit.method.design.variables import Grouping, subject_codes
 from voomkit.method.numerics.arrays import gene_chunks, row_dot, trimmed_mean
 from voomkit.method.numerics.cholesky import Cholesky
 from voomkit.method.numerics.least_squares import LeastSquares, block_sums
-from voomkit.method.steps.observations import Observations, Observed, observations
+from voomkit.method.steps.observations import Observed, observations
 
 _GRID_POINTS = 25
 _TRIM = 0.15
-_ENOUGH_VALUES = 1_000_000
+_ENOUGH_GENES, _ENOUGH_VALUES = 2500, 2_000_000  # they give the consensus a standard error of about 0.004
 
 
 def duplicate_correlation(data: Observed, block: Grouping, design: Design | None = None) -> float:
     """The consensus correlation within blocks. Smyth et al. 2005. R: `duplicateCorrelation`.
 
     Each gene's correlation is estimated by REML; the consensus is tanh of the 15% trimmed mean of their
-    atanh. `data` is the result of `voom`, or log values with a design.
+    atanh. `data` is the result of `voom`, or log values with a design. Of over 4 million values, it uses an even
+    spread of the genes by expression.
     """
-    return consensus(observations(data, design), block)
-
-
-def consensus(seen: Observations, block: Grouping, roughly: bool = False) -> float:
-    """In a large study, `roughly` uses only some genes of every level of expression."""
-    model, y = replace(seen, block=None, correlation=None).least_squares(informative=True)
-    if roughly and (every := y.size // _ENOUGH_VALUES) > 1:
-        some = np.argsort(y.sum(axis=1))[::every]
+    seen = replace(observations(data, design), block=None, correlation=None)
+    model, y = seen.least_squares(informative=True)
+    if (every := min(len(y) // _ENOUGH_GENES, y.size // _ENOUGH_VALUES)) > 1:
+        some = np.argsort(y.sum(axis=1))[every // 2 :: every]
         model, y = model.of_genes(some), y[some]
     blocks = subject_codes(block, seen.design.samples)
     _require_estimable(blocks, model.q)

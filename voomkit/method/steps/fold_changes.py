@@ -42,5 +42,7 @@ def _under_prior(formula: Callable, b: np.ndarray, statistic: np.ndarray, if_zer
     values, known = np.where(np.isnan(statistic), np.nan, if_zero), np.abs(b * statistic) > 1e-20
     if known.any():
         b, se = b[known], np.abs(b[known] / statistic[known])
-        values[known] = formula(b, se, *core.change_prior(b, se))
+        tau, pi = core.change_prior(b, se)
+        used = pi * len(b) > 1e-4  # about half of the SDs explain no gene, and would only cost time
+        values[known] = formula(b, se, tau[used], pi[used])
     return values

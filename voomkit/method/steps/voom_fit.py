@@ -13,7 +13,7 @@ from voomkit.method.design.design import Design
 from voomkit.method.design.variables import Grouping
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.least_squares import LeastSquares
-from voomkit.method.steps.blocks import consensus
+from voomkit.method.steps.blocks import duplicate_correlation
 from voomkit.method.steps.linear_model import Fit, lm_fit
 from voomkit.method.steps.observations import Observations, Voom, observations
 from voomkit.method.steps.sample_weights import sample_weights as estimate_weights
@@ -82,13 +82,11 @@ def voom_lm_fit(
         )
     seen, by_sample = log_cpm_observations(data, design, normalize), None
     seen = replace(seen, structural=structural_zeros(data, seen.design))
-    for is_last in (False, True) if weigh or block is not None else (True,):
+    for _ in range(2 if weigh or block is not None else 1):
         v = _voom_again(data, seen, span, by_sample, weigh)
         by_sample = v.sample_weights
         if block is not None:
-            # The first estimate only improves the second voom's weights.
-            correlation = consensus(v.observations, block, roughly=not is_last)
-            seen = observations(seen, block=block, correlation=correlation)
+            seen = observations(seen, block=block, correlation=duplicate_correlation(v, block))
     return lm_fit(v, block=seen.block, correlation=seen.correlation)
 
 
