@@ -1,7 +1,8 @@
 """The time that `voomkit report` takes, and the size of its page.
 
-python benchmarks/report.py [airway] [contrasts] [200] [1000] [by] [--against CHECKOUT] [--peers] [--keep DIR]
+python benchmarks/report.py [CASE ...] [--against CHECKOUT] [--peers] [--keep DIR]
 
+`everything` is airway in words, with gene sets and patterns; another checkout gets only the gene sets.
 A number is that many samples. `by` is 20 cell types of 12 samples. --peers times DESeq2 and PyDESeq2 too, from
 the same two files to their tables.
 """
@@ -75,8 +76,8 @@ def measure(case: str, folder: Path, args: argparse.Namespace) -> dict[str, floa
     folder.mkdir(parents=True, exist_ok=True)
     if case == "contrasts":  # every pair of groups, in 24 samples
         arguments = cohort(24, list(combinations(GROUPS, 2)), folder)
-    elif case == "airway":
-        arguments = ["--dataset=airway"]
+    elif case in ("airway", "everything"):
+        arguments = ["--dataset=airway", *["--gene-sets=human-go"] * (case == "everything")]
     else:
         arguments = cohort(240 if case == "by" else int(case), [("a", "b")], folder)
     report = [sys.executable, "-m", "voomkit", "report", *arguments, "--quiet"]
@@ -87,7 +88,8 @@ def measure(case: str, folder: Path, args: argparse.Namespace) -> dict[str, floa
             "seconds": (every := seconds([*report, "--by=cell", "--out=out"], folder)),
             "times one": every / one,
         }
-    row = {"seconds": seconds([*report, "--out=out"], folder)}
+    new = ["--compare=trt vs untrt", "--subject=cell", "--patterns"] if case == "everything" else []
+    row = {"seconds": seconds([*report, *new, "--out=out"], folder)}
     row["page MB"] = (folder / "out" / "report.html").stat().st_size / 1e6
     if args.against:
         row["times the other's"] = row["seconds"] / seconds([*report, "--out=other"], folder, args.against)
@@ -103,8 +105,8 @@ def main() -> None:
     parser.add_argument(
         "cases",
         nargs="*",
-        default=["airway", "contrasts", "100", "1000", "by"],
-        help="airway, contrasts, by, or a number of samples",
+        default=["airway", "everything", "contrasts", "100", "1000", "by"],
+        help="airway, everything, contrasts, by, or a number of samples",
     )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs and reports here")
     parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="also time another checkout")
