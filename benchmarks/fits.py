@@ -106,7 +106,7 @@ def main() -> None:
             print(seconds(CASES[case]()))
             continue
         ours = timed_in(Path(__file__).resolve().parents[1], case)
-        ratio = f", {timed_in(args.against, case) / ours:.1f} times as fast" if args.against else ""
+        ratio = f", {timed_in(args.against, case) / ours:.2f} times as fast" if args.against else ""
         print(f"{case}: {ours:.3g} s{ratio}", flush=True)
 
 

@@ -42,9 +42,12 @@ class ContrastResult:
         table["rests_on"] = np.append(
             rests_on(fit, contrast, hits), np.full(len(table) - len(hits), "", object)
         )
-        if not contrast.is_f:
-            shrunk = shrink_fold_changes(contrast_tables(fit, variance, 0)[1] if options.lfc else table)
-            table = table.assign(shrunk_log_fc=shrunk["shrunk_log_fc"], lfsr=shrunk["lfsr"])
+        if not contrast.is_f and options.lfc:  # TREAT's statistics do not give the standard error
+            table = table.join(
+                shrink_fold_changes(contrast_tables(fit, variance, 0)[1])[["shrunk_log_fc", "lfsr"]]
+            )
+        elif not contrast.is_f:
+            table = shrink_fold_changes(table)
         return cls(contrast, plain, variance, table)
 
 
