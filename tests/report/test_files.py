@@ -109,7 +109,12 @@ def test_a_design_matrix_and_weights_equal_the_formula(tmp_path, contrast):
 
 def test_more_chosen_genes_than_labels_still_give_every_figure(tmp_path, capsys, monkeypatch):
     saved = {}
-    monkeypatch.setattr(vk.plots, "save", lambda chart, path, **controls: saved.update({path.stem: controls}))
+
+    def save(chart, path, **controls):  # all but the drawing, which is slow
+        vk.plots.styled(chart, colors=controls["colors"])
+        saved[path.stem] = controls
+
+    monkeypatch.setattr(vk.plots, "save", save)
     more = {
         "genes": [f"g{i}" for i in range(101)],
         "colors": "a=grey,z=red",
