@@ -8,6 +8,7 @@ ROOT = Path(__file__).resolve().parent
 
 # These are stored without output. The report is tested through its command, and the form in a browser.
 collect_ignore_glob = ["notebooks/report.ipynb", "notebooks/your_data.ipynb"]
+collect_ignore_glob += ["notebooks/*/*"]  # reports that an earlier run of the capstone left behind
 _environment = pytest.MonkeyPatch()
 
 
