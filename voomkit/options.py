@@ -10,6 +10,9 @@ from typing import Any
 from voomkit.errors import InputError, option, require_choice, require_number, require_whole
 
 LIBRARIES = ("full-length", "three-prime")
+STRANDS = ("unstranded", "forward", "reverse")  # STAR's columns 2, 3 and 4
+VARIANCES = ("auto", "pooled", "contrast")
+WEIGHT_METHODS = ("reml", "genebygene")
 
 
 def declared(default: Any, kind: str, metavar: str, help: str, choices: tuple = ()) -> Any:
@@ -59,7 +62,7 @@ class Reading(Declared):
         "text",
         "WHICH",
         "STAR's column: unstranded, forward or reverse",
-        ("unstranded", "forward", "reverse"),
+        STRANDS,
     )
     decimal: str | None = declared(None, "text", "MARK", "the decimal mark, if 1,234 could be read both ways")
 
@@ -80,7 +83,7 @@ class Options(Declared):
         "method",
         "NAME",
         'give noisy samples less weight; the method is "reml" unless you name "genebygene"',
-        (False, True, "reml", "genebygene"),
+        (False, True, *WEIGHT_METHODS),
     )
     var_group: str | None = declared(
         None, "text", "COLUMN", "give samples one weight for each group in this column, or by a formula"
@@ -128,7 +131,7 @@ class Options(Declared):
         "text",
         "NAME",
         '"pooled" for limma\'s test, "contrast" for the stricter test, or "auto" to choose by the design',
-        ("auto", "pooled", "contrast"),
+        VARIANCES,
     )
     hidden_factors: int | str = declared(
         0, "count", "K", 'allow for this many unrecorded batch effects; "auto" chooses the number'

@@ -47,7 +47,7 @@ class Evidence:
     @classmethod
     def of(cls, result: Analysis) -> Self:
         fit, values = result.fit, result.fit.observations.values.to_numpy()
-        usual = 1 / fit.voom.weights.to_numpy().mean(axis=1) if fit.voom else np.asarray(fit.s2_prior)
+        usual = 1 / np.asarray(fit.voom.observations.weights).mean(axis=1) if fit.voom else fit.s2_prior
         usual = np.broadcast_to(usual, len(values))
         variances = np.concatenate(
             [filled(values[genes]).var(axis=1) for genes in gene_chunks(*values.shape)]

@@ -11,8 +11,9 @@ from voomkit.inputs import columns
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading.annotation import read_known
 from voomkit.inputs.reading.delimited import about
-from voomkit.inputs.reading.layouts import ESTIMATES, STRANDS, CountFile, Layout
+from voomkit.inputs.reading.layouts import ESTIMATES, CountFile, Layout
 from voomkit.inputs.table import tidy
+from voomkit.options import STRANDS
 
 _STRANDED = 0.8  # the fraction of reads on one strand above which a library counts as stranded
 _MOST_UNMAPPED = 0.25  # the fraction of reads whose transcripts may lack a gene
@@ -68,7 +69,7 @@ def star_counts(files: list[CountFile], strand: str | None, notes: list[str]) ->
     strand, reason = (strand, ", as asked") if strand else _strand(files)
     notes.append(f"Used STAR's column {STRANDS.index(strand) + 2} ({strand}){reason}.")
     counts = [file.table[strand].rename(file.label) for file in files]
-    return pd.concat([files[0].table.drop(columns=STRANDS), *counts], axis=1)
+    return pd.concat([files[0].table.drop(columns=list(STRANDS)), *counts], axis=1)
 
 
 def _strand(files: list[CountFile]) -> tuple[str, str]:
@@ -77,9 +78,9 @@ def _strand(files: list[CountFile]) -> tuple[str, str]:
     forwards = {}
     for file in files:
         with about(file.label):
-            stranded = file.table.loc[is_gene, STRANDS[1:]].reset_index(drop=True)
+            stranded = file.table.loc[is_gene, list(STRANDS[1:])].reset_index(drop=True)
             if any(dtype.kind != "i" for dtype in stranded.dtypes):
-                stranded = tidy(file.table[STRANDS[1:]], None, [], sum_duplicates=True)[0]
+                stranded = tidy(file.table[list(STRANDS[1:])], None, [], sum_duplicates=True)[0]
         forward, reverse = stranded.sum()
         if forward + reverse > 0:
             forwards[file.label] = forward / (forward + reverse)

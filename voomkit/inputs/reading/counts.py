@@ -17,12 +17,12 @@ from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading import anndata, combine
 from voomkit.inputs.reading.annotation import annotated
 from voomkit.inputs.reading.delimited import text_of
-from voomkit.inputs.reading.layouts import STRANDS, CountFile, Layout, read_count_file
+from voomkit.inputs.reading.layouts import CountFile, Layout, read_count_file
 from voomkit.inputs.reading.sources import as_path, as_sheet, cells_of, count_files, is_path, labels
 from voomkit.inputs.runs import RUN_OF, Columns, not_excluded
 from voomkit.inputs.sheet import SheetError, chosen_samples
 from voomkit.inputs.table import require_size, tidy
-from voomkit.options import LIBRARIES, Reading
+from voomkit.options import LIBRARIES, STRANDS, Reading
 
 _SCALED_BY_TXIMPORT = re.compile(r"gene_counts(_length)?_scaled")  # nf-core's names for these tables
 

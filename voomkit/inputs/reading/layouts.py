@@ -13,8 +13,8 @@ from voomkit.inputs import columns
 from voomkit.inputs.names import count_matches
 from voomkit.inputs.numerals import MISSING, as_text, is_number
 from voomkit.inputs.reading.delimited import Delimited, as_delimited, without_footer
+from voomkit.options import STRANDS
 
-STRANDS = ["unstranded", "forward", "reverse"]  # STAR's columns 2, 3 and 4
 ESTIMATES = ["count", "abundance", "length"]
 
 

@@ -47,7 +47,7 @@ def roast(
     if (incomplete := rotated.shared.df < fit.design.df_residual).any():
         raise InputError(
             "ROAST needs every value, but some are missing or have weight 0 for "
-            f"{listing(fit.values.index[incomplete], 3)}; use fry, which allows that."
+            f"{listing(fit.observations.values.index[incomplete], 3)}; use fry, which allows that."
         )
     if not isinstance(rotations, int | np.integer) or not 1 <= rotations <= MAX_ROTATIONS:
         raise InputError(f"rotations must be a whole number from 1 to {MAX_ROTATIONS:,}, not {rotations!r}.")

@@ -16,8 +16,7 @@ from voomkit.method.design.design import Design, model_matrix
 from voomkit.method.design.variables import Grouping, group_codes
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.steps.observations import Observed, observations
-
-WEIGHT_METHODS = ("reml", "genebygene")
+from voomkit.options import WEIGHT_METHODS
 
 PRIOR_FRACTION_OF_GENES = 0.3  # real genes are correlated, so they are worth far fewer than their number
 GENE_BY_GENE_PRIOR = 10

@@ -30,7 +30,7 @@ def time_trends(fit: Fit, time: str) -> pd.DataFrame:
     x = design.matrix.to_numpy()
     rows = np.where(is_time, x[first], x.mean(axis=0))
     columns = pd.Index(times.astype(int) if (times % 1 == 0).all() else times, name=time)
-    return pd.DataFrame(fit.estimates(rows.T), fit.values.index, columns)
+    return pd.DataFrame(fit.estimates(rows.T), fit.observations.values.index, columns)
 
 
 def peak_times(fit: Fit, time: str) -> pd.Series:

@@ -20,8 +20,7 @@ from voomkit.method.steps.ebayes import ModeratedFit, ebayes, require_moderated
 from voomkit.method.steps.linear_model import lm_fit
 from voomkit.method.steps.prior import natural_spline
 from voomkit.method.stricter.units import Units, by_unit, fixed_subjects
-
-VARIANCES = ("auto", "pooled", "contrast")
+from voomkit.options import VARIANCES
 
 # These were chosen in trials on real counts, which benchmarks/real_error_rates.py repeats.
 INFLUENTIAL = 0.5  # an influential unit contributes at least half as much variance as a typical contributor

@@ -114,7 +114,7 @@ def residual_spread(fit: Fit, title: str = "", log_count: pd.Series | None = Non
     curve = lowess(genes["x"], genes["y"], span=0.4)
     axes: dict = {
         "x_title": "Average expression (log2 CPM)" if log_count is None else "Average log2 count",
-        "y_title": _SQRT_SD if fit.weights is None else "\N{SQUARE ROOT}(weighted residual SD)",
+        "y_title": _SQRT_SD if fit.observations.weights is None else "\N{SQUARE ROOT}(weighted residual SD)",
         "y_limits": (0, 1.1 * genes["y"].quantile(0.999)),
     }
     smooth = xy(pd.DataFrame({"x": curve.x, "y": curve.y}), "x", "y", **axes).mark_line(color=BLACK)
