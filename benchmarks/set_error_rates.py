@@ -15,8 +15,8 @@ from real_studies import STUDIES, Study, source
 
 import voomkit as vk
 from voomkit.method.gene_sets.camera import PRESET_CORRELATION, camera_columns
-from voomkit.method.gene_sets.fry import fry_columns
 from voomkit.method.gene_sets.membership import Membership, match_sets
+from voomkit.method.gene_sets.roast import fry_columns
 from voomkit.method.gene_sets.rotation import Residuals
 from voomkit.simulate import Simulation
 from voomkit.simulate.planted import thinned

@@ -10,8 +10,8 @@ from pathlib import Path
 import nbformat
 
 from voomkit.report.command import described
+from voomkit.report.settings import DECLARED, SECTIONS
 from voomkit.report.settings.config import KEYS
-from voomkit.report.settings.settings import DECLARED, SECTIONS
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOK, MANUAL = ROOT / "notebooks/report.ipynb", ROOT / "docs/report.md"

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from voomkit import evaluate, simulate
-from voomkit.evaluate.stored import LABEL, fingerprint, store
+from voomkit.evaluate.methods import LABEL, fingerprint, store
 
 SEEDS = range(20)
 FDRS = ALPHAS = (0.01, 0.05, 0.1)

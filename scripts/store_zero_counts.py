@@ -8,7 +8,7 @@ from store_count_methods import count_methods
 
 import voomkit as vk
 from voomkit import evaluate, simulate
-from voomkit.evaluate.stored import LABEL, fingerprint, store
+from voomkit.evaluate.methods import LABEL, fingerprint, store
 from voomkit.evaluate.zero_counts import roc_and_cutoffs
 
 SEEDS = range(3)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from voomkit.report.run import analyse, read
-from voomkit.report.settings.settings import Settings
+from voomkit.report.settings import Settings
 
 
 def write_experiment(folder, n_genes=400):

@@ -45,7 +45,9 @@ def imports(path):
         if isinstance(node, ast.Import):
             yield from (name.name for name in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{name.name}" for name in node.names)
+            for name in node.names:
+                source = getattr(getattr(vk, name.name, None), "__module__", None)
+                yield source if node.module == "voomkit" and source else f"{node.module}.{name.name}"
 
 
 def test_imports_run_one_way():

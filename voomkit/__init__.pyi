@@ -28,10 +28,9 @@ from .method.design.contrasts import Contrast as Contrast
 from .method.design.design import Design as Design, model_matrix as model_matrix
 from .method.gene_sets.camera import camera as camera
 from .method.gene_sets.enrich import enrich as enrich
-from .method.gene_sets.fry import fry as fry
 from .method.gene_sets.gsea import gsea as gsea
 from .method.gene_sets.membership import in_set as in_set
-from .method.gene_sets.roast import roast as roast
+from .method.gene_sets.roast import fry as fry, roast as roast
 from .method.numerics.lowess import lowess as lowess
 from .method.steps.batches import remove_batch_effect as remove_batch_effect
 from .method.steps.blocks import duplicate_correlation as duplicate_correlation
@@ -39,10 +38,14 @@ from .method.steps.ebayes import ModeratedFit as ModeratedFit, ebayes as ebayes,
 from .method.steps.expression import cpm as cpm, log_cpm as log_cpm, rpkm as rpkm
 from .method.steps.fdr import p_adjust as p_adjust, pi0 as pi0
 from .method.steps.filtering import filter_by_expr as filter_by_expr
-from .method.steps.fold_changes import shrink_fold_changes as shrink_fold_changes
 from .method.steps.hidden import hidden_factors as hidden_factors
 from .method.steps.influence import rests_on as rests_on
-from .method.steps.linear_model import Fit as Fit, lm_fit as lm_fit
+from .method.steps.linear_model import (
+    Fit as Fit,
+    lm_fit as lm_fit,
+    peak_times as peak_times,
+    time_trends as time_trends,
+)
 from .method.steps.mds import MDS as MDS, PCA as PCA, mds as mds, pca as pca
 from .method.steps.normalisation import (
     norm_lib_sizes as norm_lib_sizes,
@@ -50,10 +53,13 @@ from .method.steps.normalisation import (
 )
 from .method.steps.observations import Voom as Voom
 from .method.steps.sample_weights import sample_weights as sample_weights
-from .method.steps.tables import top_table as top_table, treat as treat
-from .method.steps.time_course import peak_times as peak_times, time_trends as time_trends
-from .method.steps.voom import voom as voom
-from .method.steps.voom_fit import (
+from .method.steps.tables import (
+    shrink_fold_changes as shrink_fold_changes,
+    top_table as top_table,
+    treat as treat,
+)
+from .method.steps.voom import (
+    voom as voom,
     voom_lm_fit as voom_lm_fit,
     voom_with_quality_weights as voom_with_quality_weights,
 )

@@ -8,8 +8,7 @@ import pytest
 from report_helpers import read_table, require_edger, run_of, write_experiment
 
 import voomkit as vk
-from voomkit.report.files import workbook
-from voomkit.report.files.files import write_files
+from voomkit.report.files import workbook, write_files
 from voomkit.report.files.tsv import write_matrix, write_tsv
 
 TEXTS = ["=1+1", "+cmd|x!A0", "@SUM(A1)", "-2+3", " =1", 'a"b', "a\tb", "<&>", "+", "-;-", "-1.5", "é", "007"]

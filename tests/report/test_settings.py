@@ -16,9 +16,9 @@ from voomkit.report.command import plan_from
 from voomkit.report.files.paper_figures import write_figures
 from voomkit.report.notebook import setup
 from voomkit.report.run import analyse, read
+from voomkit.report.settings import DECLARED, Settings
 from voomkit.report.settings.config import KEYS, Plan, read_plan
 from voomkit.report.settings.names import file_names
-from voomkit.report.settings.settings import DECLARED, Settings
 from voomkit.resources import NOTEBOOKS
 
 

@@ -10,9 +10,9 @@ from voomkit.analysis.result import ContrastResult
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.camera import PRESET_CORRELATION, camera_columns
 from voomkit.method.gene_sets.enrich import enrich_columns
-from voomkit.method.gene_sets.fry import fry_columns
 from voomkit.method.gene_sets.gsea import gsea_columns
 from voomkit.method.gene_sets.membership import Membership
+from voomkit.method.gene_sets.roast import fry_columns
 from voomkit.method.gene_sets.rotation import Residuals, Rotated
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.fdr import p_adjust

@@ -37,7 +37,7 @@ from voomkit.method.steps.normalisation import (
 from voomkit.method.steps.observations import Observations, observations
 from voomkit.method.steps.recentring import Recentring, recentre
 from voomkit.method.steps.sample_weights import sample_weights
-from voomkit.method.steps.voom_fit import voom_lm_fit
+from voomkit.method.steps.voom import voom_lm_fit
 from voomkit.options import Options
 
 Formula: TypeAlias = str | Design | pd.DataFrame

@@ -12,10 +12,9 @@ from voomkit.method.design.design import Design
 from voomkit.method.design.words import Translation
 from voomkit.method.gene_sets.membership import Membership
 from voomkit.method.steps.ebayes import ModeratedFit
-from voomkit.method.steps.fold_changes import shrink_fold_changes
 from voomkit.method.steps.influence import rests_on
 from voomkit.method.steps.recentring import Recentring
-from voomkit.method.steps.tables import contrast_tables, group_means
+from voomkit.method.steps.tables import contrast_tables, group_means, shrink_fold_changes
 from voomkit.method.stricter.variance import Variance, choose_variance
 from voomkit.options import Options
 

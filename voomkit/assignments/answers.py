@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from voomkit import Counts
 from voomkit.errors import InputError, require_choice
-from voomkit.inputs.counts import Counts
 
 MIME = "application/vnd.voomkit.answer+json"
 FIELD = "voomkit_answers"

@@ -11,13 +11,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from voomkit import datasets
-from voomkit.inputs.counts import Counts
+from voomkit import Counts, cpm, datasets, ebayes, lm_fit, norm_lib_sizes
 from voomkit.method.design.design import design_for
-from voomkit.method.steps.ebayes import ebayes
-from voomkit.method.steps.expression import cpm
-from voomkit.method.steps.linear_model import lm_fit
-from voomkit.method.steps.normalisation import norm_lib_sizes
 from voomkit.simulate.planted import planted_changes, thinned
 
 N_GENES = 5000

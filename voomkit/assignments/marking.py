@@ -5,12 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from voomkit.analysis.pipeline import analyze
+from voomkit import analyze, camera, treat
 from voomkit.assignments.answers import QUESTIONS, Assignment, tidy
 from voomkit.assignments.experiments import Experiment
 from voomkit.errors import InputError
-from voomkit.method.gene_sets.camera import camera
-from voomkit.method.steps.tables import treat
 
 FDR = 0.05
 # Other sound methods may do somewhat worse than the weaker of the two analyses in `solve`.

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from voomkit import Counts, read_counts
 from voomkit.errors import InputError, listing, require_choice
-from voomkit.inputs.counts import Counts
-from voomkit.inputs.reading.counts import read_counts
 from voomkit.method.design.sheet import control_first
 from voomkit.method.design.variables import column, levels_in
 from voomkit.method.gene_sets.collections import Sets, collections

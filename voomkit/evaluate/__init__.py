@@ -7,6 +7,7 @@ from voomkit.evaluate.methods import (
     four_tests,
     p_values,
     six_strategies,
+    stored_encode_p_values,
     strategy_fits,
     subject_models,
 )
@@ -33,7 +34,6 @@ from voomkit.evaluate.scores import (
     score,
     type_i_error,
 )
-from voomkit.evaluate.stored import stored_encode_p_values
 from voomkit.evaluate.studies import Study, study
 from voomkit.evaluate.zero_counts import (
     both_vooms,

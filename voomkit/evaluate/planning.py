@@ -10,15 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, digamma, gammaln, ndtr, stdtrit
 
-from voomkit import core
+from voomkit import Options, core, filter_by_expr, norm_lib_sizes
 from voomkit.analysis.guards import require_separate_libraries
 from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.counts import Counts, require_counts
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.numerics.arrays import inverse_trigamma
-from voomkit.method.steps.filtering import filter_by_expr
-from voomkit.method.steps.normalisation import norm_lib_sizes
-from voomkit.options import Options
 
 Numbers = float | Iterable[float]
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from voomkit import lowess
 from voomkit.datasets.quantifications import OFFSET, Quantifications
 from voomkit.errors import InputError, listing, require_choice, require_number
 from voomkit.evaluate.scores import area_under
-from voomkit.method.numerics.lowess import lowess
 
 DETECTED = 0.1  # TPM. A feature that is 0 everywhere has SD 0, which says nothing about precision.
 STRATA = ["low", "medium", "high"]

@@ -6,12 +6,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.pipeline import analyze
+from voomkit import Options, analyze
 from voomkit.errors import InputError, require_choice, require_number, require_whole
 from voomkit.evaluate.planning import Numbers, combinations
 from voomkit.evaluate.scores import score
 from voomkit.inputs.counts import Counts, require_counts
-from voomkit.options import Options
 from voomkit.simulate.model import Simulation, binomial, generator
 from voomkit.simulate.planted import thinned
 

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from voomkit import p_adjust
 from voomkit.errors import InputError, listing, require_number, require_whole
-from voomkit.method.steps.fdr import p_adjust
 
 PValues: TypeAlias = pd.Series | pd.DataFrame
 

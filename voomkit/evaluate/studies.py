@@ -9,8 +9,8 @@ from typing import Any, Self
 import pandas as pd
 
 from voomkit.errors import InputError, require_choice
+from voomkit.evaluate.methods import fingerprint, stored_rows
 from voomkit.evaluate.scores import PValues, false_discovery_curve, score
-from voomkit.evaluate.stored import fingerprint, stored_rows
 from voomkit.simulate import Simulation
 
 _SCORES = ["type_i_error", "true_hits", "false_hits", "power", "achieved_fdr", "false_in_top"]

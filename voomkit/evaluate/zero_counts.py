@@ -9,16 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from voomkit import Counts, ModeratedFit, cpm, ebayes, lm_fit, log_cpm, voom, voom_lm_fit
 from voomkit.errors import InputError, listing, require_choice, require_number
-from voomkit.evaluate.methods import expressed, p_values
+from voomkit.evaluate.methods import LABEL, expressed, fingerprint, p_values, stored_rows
 from voomkit.evaluate.scores import power_and_fdr, roc
-from voomkit.evaluate.stored import LABEL, fingerprint, stored_rows
-from voomkit.inputs.counts import Counts
-from voomkit.method.steps.ebayes import ModeratedFit, ebayes
-from voomkit.method.steps.expression import cpm, log_cpm
-from voomkit.method.steps.linear_model import lm_fit
-from voomkit.method.steps.voom import voom
-from voomkit.method.steps.voom_fit import voom_lm_fit
 from voomkit.simulate import Simulation
 
 CUTOFFS = (0.01, 0.05, 0.1)

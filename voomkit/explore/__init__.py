@@ -6,15 +6,23 @@ Each function returns an `Explorer`: make it the last line of a notebook's cell.
 
 from voomkit.explore.base import Explorer, choice, slider
 from voomkit.explore.benchmarks import correlation, expression_filter, signal_to_noise, structural_zeros
-from voomkit.explore.designs import design, two_lists
-from voomkit.explore.effect_sizes import prior_width
-from voomkit.explore.gene_sets import correlated_sets
-from voomkit.explore.linear_models import corrected_tests, covariate, principal_component, t_test
-from voomkit.explore.mean_variance import count_noise, voom_trend
-from voomkit.explore.multiple_testing import benjamini_hochberg, correlated_genes, false_discoveries
-from voomkit.explore.normalisation import falling_genes
+from voomkit.explore.linear_models import (
+    corrected_tests,
+    covariate,
+    design,
+    principal_component,
+    t_test,
+    two_lists,
+)
+from voomkit.explore.mean_variance import count_noise, falling_genes, voom_trend
+from voomkit.explore.multiple_testing import (
+    benjamini_hochberg,
+    correlated_genes,
+    correlated_sets,
+    false_discoveries,
+)
 from voomkit.explore.results import fdr_threshold, gene
-from voomkit.explore.shrinkage import match_spread, prior_df, replicates, sample_size
+from voomkit.explore.shrinkage import match_spread, prior_df, prior_width, replicates, sample_size
 from voomkit.explore.studies import budget, fold_change_threshold, settings, study_size
 from voomkit.explore.time_course import peak_genes, time_model
 

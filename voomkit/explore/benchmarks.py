@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit import evaluate
+from voomkit import Counts, evaluate
 from voomkit.evaluate.zero_counts import SCALES
 from voomkit.explore.base import Explorer, choice, panels, slider
-from voomkit.inputs.counts import Counts
+from voomkit.plots import agreement, method_bars, method_colors, roc_curves
 from voomkit.plots.general import bars, lines
-from voomkit.plots.lessons.benchmarks import agreement, roc_curves
-from voomkit.plots.lessons.studies import method_bars, method_colors
 from voomkit.plots.theme import described, diagonal, overlay, rule
 from voomkit.simulate import silent_elsewhere
 

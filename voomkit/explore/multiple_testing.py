@@ -1,4 +1,4 @@
-"""Explorers of the false discovery rate."""
+"""Explorers of false discoveries, among genes and among gene sets."""
 
 from functools import cache
 from typing import Any
@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from voomkit import core
+from voomkit import camera, core, ebayes, gsea, lm_fit, model_matrix, p_adjust, pi0, top_table
 from voomkit.errors import require_number, require_whole
 from voomkit.explore.base import Explorer, panels, percent, slider
-from voomkit.method.steps.fdr import p_adjust, pi0
+from voomkit.plots import histogram, method_bars
 from voomkit.plots.lessons.multiple_testing import (
     bh_line,
     fdp_by_experiment,
@@ -20,10 +20,12 @@ from voomkit.plots.lessons.multiple_testing import (
     p_value_mixture,
     p_values,
 )
-from voomkit.plots.theme import described
+from voomkit.plots.theme import HEIGHT, beside, described, overlay, rule
 from voomkit.simulate.model import generator
 
 _FDR_STEPS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25)
+_SETS, _SIZE, _REPLICATES = 400, 40, 5
+_CORRELATIONS = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
 
 
 def benjamini_hochberg(p: ArrayLike, fdr: float = 0.05) -> Explorer:
@@ -123,3 +125,40 @@ def correlated_genes(fdr: float = 0.05, seed: int = 0, correlation: float = 0) -
 
     steps = (0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
     return Explorer(view, correlation=slider("Correlation between genes", steps, correlation))
+
+
+def correlated_sets(seed: int = 0) -> Explorer:
+    """Raise the correlation within sets of unchanged genes, and count the sets that each test calls."""
+    rng, contrast = np.random.RandomState(seed), "group[B] - group[A]"
+    own = pd.DataFrame(rng.normal(size=(_SETS * _SIZE, 2 * _REPLICATES)))
+    own = own.add_prefix("sample").add_prefix("gene", axis=0)
+    shared = rng.normal(size=(_SETS, 2 * _REPLICATES)).repeat(_SIZE, axis=0)
+    design = model_matrix("~ group", pd.DataFrame({"group": np.repeat(["A", "B"], _REPLICATES)}, own.columns))
+    sets = {f"set{k}": list(own.index[k * _SIZE : (k + 1) * _SIZE]) for k in range(_SETS)}
+    outcomes, margin = {}, 1.96 / np.sqrt(_SIZE)
+    for rho in _CORRELATIONS:
+        fit = ebayes(lm_fit(np.sqrt(1 - rho) * own + np.sqrt(rho) * shared, design))
+        enriched = gsea(fit, sets, contrast)
+        p = {
+            "GSEA, permuting genes": enriched["permutation_p_value"],
+            "CAMERA": camera(fit, sets, contrast, correlation=None)["p_value"],
+            "voomkit's GSEA": enriched["p_value"],
+        }
+        t = top_table(fit, contrast)["t"][own.index].to_numpy().reshape(_SETS, _SIZE)
+        outcomes[rho] = t.mean(axis=1), (pd.DataFrame(p) < 0.05).mean().mul(100).round()
+
+    def view(rho: float) -> tuple[Any, str]:
+        mean_t, rates = outcomes[rho]
+        heap = histogram(mean_t, "Mean t of a set's genes", "Sets", np.linspace(-2, 2, 41))
+        bars = overlay(method_bars(rates, "Sets with p < 0.05 (%)", 70), rule(x=5, opacity=0.4))
+        spread = overlay(heap, rule(x=-margin), rule(x=margin))
+        chart = beside(spread, bars.properties(height=HEIGHT), width=250)
+        text = (
+            "The sets' mean t, and how many sets each test calls. "
+            "Correlation widens the histogram, and permuting genes then calls far more than 5% of the sets."
+        )
+        listed = "; ".join(f"{name} {rate:.0f}%" for name, rate in rates.items())
+        readout = f"No gene has changed, so at most about 5% of the sets should reach p < 0.05.\n{listed}."
+        return described(chart, text), readout
+
+    return Explorer(view, rho=slider("Correlation within a set", _CORRELATIONS, 0))

@@ -7,12 +7,11 @@ import altair as alt
 import ipywidgets
 import pandas as pd
 
+from voomkit import Counts, cpm
 from voomkit.errors import require_whole, suggestion
 from voomkit.explore.base import Entry, Explorer, panels, percent, slider
-from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
-from voomkit.method.steps.expression import cpm
-from voomkit.plots.genes import gene_counts
+from voomkit.plots import gene_counts
 from voomkit.plots.labels import in_front
 from voomkit.plots.results import evidence, md, volcano
 from voomkit.plots.theme import HALF_WIDTH, described, themed

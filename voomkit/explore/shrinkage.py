@@ -1,4 +1,4 @@
-"""Explorers of empirical Bayes shrinkage."""
+"""Explorers of empirical Bayes shrinkage, of variances and of fold changes."""
 
 from typing import Any
 
@@ -7,26 +7,21 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, stdtr
 
+from voomkit import Counts, Fit, ebayes, filter_by_expr, p_adjust, top_table, voom_lm_fit
 from voomkit.errors import InputError, require_choice
 from voomkit.explore.base import Explorer, panels, percent, slider
-from voomkit.inputs.counts import Counts
-from voomkit.method.steps.ebayes import ebayes
-from voomkit.method.steps.fdr import p_adjust
-from voomkit.method.steps.filtering import filter_by_expr
-from voomkit.method.steps.linear_model import Fit
-from voomkit.method.steps.tables import top_table
-from voomkit.method.steps.voom_fit import voom_lm_fit
-from voomkit.plots.general import xy
+from voomkit.plots import false_in_top, moderation, variance_spread
+from voomkit.plots.general import lines, scatter, xy
 from voomkit.plots.labels import in_front
-from voomkit.plots.lessons.shrinkage import false_in_top, moderation, variance_spread
 from voomkit.plots.theme import described, diagonal, overlay, rule
-from voomkit.simulate.designs import gaussian
+from voomkit.simulate import gaussian
 from voomkit.simulate.model import generator
 
 _PRIOR_DF = (0, 0.1, 0.25, 0.5, 1, 2, 3, 4, 8, 12, 20, 50, 200, np.inf)
 _SIZES = (2, 3, 4, 6, 10, 15, 30, 50)
 _DRAWS = 3
 _LIMITS = (-12, 12)
+_WIDTHS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 5)
 
 
 def prior_df(fit: Fit, contrast: str, fdr: float = 0.05) -> Explorer:
@@ -184,3 +179,34 @@ def _hits_chart(curves: list[tuple[int, str, int]], n: int, tallest: int) -> alt
     x, test, hits = frame.columns
     lines = xy(frame, x, hits, test, title="What is found", y_limits=(0, 1.05 * max(tallest, 5)))
     return overlay(lines.mark_line(point=True), rule(x=n))
+
+
+def prior_width(b: pd.Series, se: pd.Series, held_out: pd.Series, top: int = 200) -> Explorer:
+    """Move the SD of a normal prior, and compare the shrunken estimates with those of other samples.
+
+    b, se: each gene's log2 fold change and its standard error.
+    held_out: the same genes' fold changes in samples that had no part in `b`.
+    """
+    shrunken = {tau: b * tau**2 / (tau**2 + se**2) for tau in _WIDTHS}
+    errors = pd.Series({tau: np.sqrt(((shrunken[tau] - held_out) ** 2).mean()) for tau in _WIDTHS})
+    unshrunken = np.sqrt(((b - held_out) ** 2).mean())
+    curve = pd.DataFrame({"Prior SD": errors.index, "Error over all genes (log2)": errors})
+    background = overlay(lines(curve, *curve.columns, log="x"), rule(y=unshrunken))
+    winners = b.abs().nlargest(top).index
+    sign, limit = np.sign(b[winners]), float(np.ceil(max(b.abs().max(), held_out.abs().max())))
+    x, y, found = "Shrunken change (log2)", "Change in the repeat (log2)", sign * held_out[winners]
+
+    def view(tau: float) -> tuple[Any, str]:
+        points = pd.DataFrame({x: sign * shrunken[tau][winners], y: found})
+        cloud = scatter(points, x, y, title=f"The top {top} genes", x_limits=(0, limit), y_limits=(-2, limit))
+        here = scatter(curve.loc[[tau]], *curve.columns, log="x")
+        text = (
+            "The top genes' changes in the repeat against their shrunken ones, and the error against the prior's SD. "
+            "The error is high for a narrow prior, and least for a middling one."
+        )
+        return described(panels(overlay(cloud, diagonal(0, limit)), overlay(background, here)), text), (
+            f"The error is {errors[tau]:.3f}, against {unshrunken:.3f} with no shrinkage.\n"
+            f"The top {top} average {points[x].mean():.2f} when shrunken, and {found.mean():.2f} in the repeat."
+        )
+
+    return Explorer(view, tau=slider("Prior SD (log2)", _WIDTHS, 5))

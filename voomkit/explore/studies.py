@@ -6,17 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from voomkit import Counts, ModeratedFit, top_table, treat
 from voomkit.errors import InputError, require_choice
 from voomkit.evaluate import Study
 from voomkit.evaluate.planning import Planner
 from voomkit.explore.base import Explorer, choice, panels, percent, slider
-from voomkit.inputs.counts import Counts
-from voomkit.method.steps.ebayes import ModeratedFit
-from voomkit.method.steps.tables import top_table, treat
+from voomkit.plots import described, expected_hits, md, method_bars, overlay, rule, true_and_false_hits
 from voomkit.plots.labels import in_front
-from voomkit.plots.lessons.studies import expected_hits, method_bars, true_and_false_hits
-from voomkit.plots.results import md
-from voomkit.plots.theme import described, overlay, rule
 
 _FOLD_STEPS = (1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8)
 _PLANNED_SIZES = (2, 3, 4, 6, 8, 12, 16, 20, 30)

@@ -7,17 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from voomkit import Counts, Design, ModeratedFit, ebayes, model_matrix, top_table, voom_lm_fit
 from voomkit.explore.base import Explorer, choice, panels, percent, slider
-from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
-from voomkit.method.design.design import Design, model_matrix
 from voomkit.method.gene_sets.lookup import find_gene
-from voomkit.method.steps.ebayes import ModeratedFit, ebayes
-from voomkit.method.steps.linear_model import Fit
-from voomkit.method.steps.tables import top_table
-from voomkit.method.steps.time_course import peak_times, sample_times, time_trends
-from voomkit.method.steps.voom_fit import voom_lm_fit
-from voomkit.plots.lessons.time_course import gene_trend, peak_counts, trend_bundle
+from voomkit.method.steps.linear_model import Fit, peak_times, sample_times, time_trends
+from voomkit.plots import gene_trend, peak_counts, trend_bundle
 
 _MOST_DF = 8
 _TOP = 10

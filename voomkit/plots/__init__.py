@@ -11,13 +11,6 @@ from voomkit.plots.general import histogram, lines, scatter, strip
 from voomkit.plots.genes import gene_counts, patterns
 from voomkit.plots.heatmaps import gene_heatmap, sample_distances
 from voomkit.plots.inputs import unit
-from voomkit.plots.lessons.benchmarks import (
-    agreement,
-    metric_by_abundance,
-    power_against_fdr,
-    roc_curves,
-    signal_against_noise,
-)
 from voomkit.plots.lessons.linear_models import (
     design_matrix,
     fitted_lines,
@@ -49,12 +42,17 @@ from voomkit.plots.lessons.shrinkage import (
     variance_spread,
 )
 from voomkit.plots.lessons.studies import (
+    agreement,
     expected_hits,
     false_discoveries,
     method_bars,
     method_colors,
     method_curves,
+    metric_by_abundance,
+    power_against_fdr,
     rankings,
+    roc_curves,
+    signal_against_noise,
     true_and_false_hits,
     type_i_errors,
 )

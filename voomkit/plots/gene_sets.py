@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.result import Analysis
+from voomkit import Analysis
 from voomkit.errors import InputError, listing, require_choice, require_whole
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.collections import GeneSets

@@ -7,13 +7,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.patterns import Patterns
+from voomkit import Counts, Fit, Patterns, time_trends
 from voomkit.errors import InputError, listing
-from voomkit.inputs.counts import Counts
 from voomkit.method.design.variables import quantity
-from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.summaries import as_groups
-from voomkit.method.steps.time_course import time_trends
 from voomkit.plots.inputs import By, Columns, Genes, chosen_genes, expression, sample_columns, unit
 from voomkit.plots.quality import SHAPES, coloured, safe_title, shaped
 from voomkit.plots.theme import BLACK, BLUE, GREY, HALF_WIDTH, described, overlay, slant, themed

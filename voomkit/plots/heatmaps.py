@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from voomkit import mds
 from voomkit.errors import InputError, listing, require_choice
-from voomkit.method.steps.mds import mds
 from voomkit.method.steps.summaries import as_groups, clustered_distances, neighbours
 from voomkit.plots.inputs import Columns, Genes, chosen_genes, expression, sample_columns, sample_map
 from voomkit.plots.quality import coloured

@@ -6,13 +6,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.result import Analysis
+from voomkit import MDS, Analysis
 from voomkit.errors import InputError, listing
 from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design import variables
 from voomkit.method.gene_sets.lookup import locate, no_such_genes
-from voomkit.method.steps.mds import MDS
 from voomkit.method.steps.observations import Result
 
 By: TypeAlias = str | pd.Series | None

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from voomkit import Fit
 from voomkit.analysis.compare import STATUSES, Agreement
 from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.steps.fdr import probabilities
-from voomkit.method.steps.linear_model import Fit
 from voomkit.method.steps.observations import Trend, Voom
 from voomkit.method.steps.summaries import noise_trend
 from voomkit.plots.general import colour, histogram

@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 
 from voomkit.errors import InputError, flag
 from voomkit.report.kernel import execute
+from voomkit.report.settings import DECLARED, SECTIONS, Settings
 from voomkit.report.settings.config import DEFAULT_OUT, STAGE_VARIABLE, Plan, read_plan
-from voomkit.report.settings.settings import DECLARED, SECTIONS, Settings
 from voomkit.report.settings.values import LISTS, absolute, convert
 from voomkit.resources import NOTEBOOKS
 

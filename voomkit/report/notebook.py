@@ -13,7 +13,7 @@ import altair as alt
 import numpy as np
 from IPython import get_ipython
 
-from voomkit.analysis.pipeline import analyze
+from voomkit import analyze
 from voomkit.analysis.subsets import NO_LEVEL, for_each_level
 from voomkit.course import check_parameters
 from voomkit.errors import require_choice, spelled_as_flags
@@ -21,13 +21,13 @@ from voomkit.plots.files import picture
 from voomkit.plots.labels import in_front
 from voomkit.plots.theme import description_of, spec_and_frames
 from voomkit.report import run as runs
-from voomkit.report.files.files import write_files, write_overview
+from voomkit.report.files import write_files, write_overview
 from voomkit.report.kernel import VEGA_LITE
 from voomkit.report.page.page import index_page, page
 from voomkit.report.run import Run, arguments, describe, read_design
+from voomkit.report.settings import Settings
 from voomkit.report.settings.config import KEYS, RECORD, STAGE_VARIABLE, Plan
 from voomkit.report.settings.names import file_names
-from voomkit.report.settings.settings import Settings
 from voomkit.resources import can_draw
 from voomkit.staging import needing_room
 

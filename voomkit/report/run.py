@@ -9,26 +9,31 @@ from typing import Any
 
 import pandas as pd
 
-from voomkit import datasets
-from voomkit.analysis.compare import Agreement, compare
+from voomkit import (
+    MDS,
+    Agreement,
+    Analysis,
+    Counts,
+    Patterns,
+    add_symbols,
+    analyze,
+    compare,
+    datasets,
+    model_matrix,
+    patterns,
+    read_counts,
+    read_log_expression,
+)
 from voomkit.analysis.findings import Findings, findings, map_samples
-from voomkit.analysis.patterns import Patterns, patterns
-from voomkit.analysis.pipeline import analyze
-from voomkit.analysis.result import Analysis
-from voomkit.datasets.annotation import add_symbols
 from voomkit.datasets.download import registry
 from voomkit.errors import InputError, listing, option, require_choice, spelled_as_flags
-from voomkit.inputs.counts import Counts
-from voomkit.inputs.reading.counts import read_counts, read_log_expression
 from voomkit.inputs.reading.sources import input_files, read_sheet
 from voomkit.method.design.conditions import column_of, select
-from voomkit.method.design.design import model_matrix
 from voomkit.method.design.sheet import compared_groups
 from voomkit.method.gene_sets.collections import NAMED
-from voomkit.method.steps.mds import MDS
 from voomkit.options import Reading
 from voomkit.report.page.comparisons import Comparison, comparisons
-from voomkit.report.settings.settings import WORDS, Settings
+from voomkit.report.settings import WORDS, Settings
 from voomkit.report.settings.values import several
 from voomkit.resources import DATA
 from voomkit.staging import checksum

@@ -13,7 +13,7 @@ import pytest
 
 from voomkit import explore, plots
 from voomkit.course.handouts import frames
-from voomkit.explore.live_chart import scene_of
+from voomkit.explore.base import scene_of
 
 DOTS = alt.Chart().mark_point().encode(x="x:Q")
 

@@ -12,7 +12,7 @@ import pytest
 from page_helpers import written
 from report_helpers import contents, open_report, read_table, require_edger, run_of, write_experiment
 
-from voomkit.report.files.files import write_files
+from voomkit.report.files import write_files
 from voomkit.report.notebook import write
 from voomkit.report.page import payload
 from voomkit.report.settings.config import Plan

@@ -8,10 +8,9 @@ from report_helpers import read_table, run_of, write_experiment
 
 import voomkit as vk
 from voomkit.method.design.contrast_parser import parse_contrast
-from voomkit.report.page.comparisons import comparisons
+from voomkit.report.page.comparisons import comparisons, wording
 from voomkit.report.page.methods import COLUMNS, methods
 from voomkit.report.page.page import page
-from voomkit.report.page.wording import wording
 
 
 def words_of(run):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from voomkit.report.start.menus import Menus
+from voomkit.report.start.form import Menus
 from voomkit.report.start.widgets import FilePicker
 
 

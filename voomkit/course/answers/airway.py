@@ -2,12 +2,8 @@
 
 import pandas as pd
 
+from voomkit import Counts, ebayes, lm_fit, top_table, voom
 from voomkit.course.exercises import Answer
-from voomkit.inputs.counts import Counts
-from voomkit.method.steps.ebayes import ebayes
-from voomkit.method.steps.linear_model import lm_fit
-from voomkit.method.steps.tables import top_table
-from voomkit.method.steps.voom import voom
 
 
 def fraction_left(table: pd.DataFrame) -> Answer:

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
+from voomkit import ModeratedFit, top_table
 from voomkit.course.exercises import Answer
-from voomkit.method.steps.ebayes import ModeratedFit
-from voomkit.method.steps.tables import top_table
 
 
 def interaction(means: pd.DataFrame) -> Answer:

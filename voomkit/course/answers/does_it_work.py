@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from voomkit import evaluate
+from voomkit import Counts, evaluate
 from voomkit.course.exercises import Answer
-from voomkit.inputs.counts import Counts
 from voomkit.simulate import Simulation, law_2014
 
 

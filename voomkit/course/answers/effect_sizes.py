@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from voomkit import ModeratedFit, treat
 from voomkit.course.exercises import Answer
-from voomkit.method.steps.ebayes import ModeratedFit
-from voomkit.method.steps.tables import treat
 
 
 def shrunken_change() -> Answer:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voomkit import p_adjust, pi0
 from voomkit.course.exercises import Answer
-from voomkit.method.steps.fdr import p_adjust, pi0
 
 
 def bh_hits(p: ArrayLike, q: float) -> Answer:

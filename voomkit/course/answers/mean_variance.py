@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from voomkit import Voom
 from voomkit.course.exercises import Answer
-from voomkit.method.steps.observations import Voom
 
 
 def toy_factor() -> Answer:

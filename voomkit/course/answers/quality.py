@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from voomkit import datasets
+from voomkit import Counts, datasets
 from voomkit.course.exercises import Answer
-from voomkit.inputs.counts import Counts
 from voomkit.simulate.model import generator
 
 

@@ -2,10 +2,8 @@
 
 import numpy as np
 
+from voomkit import Fit, ebayes, top_table
 from voomkit.course.exercises import Answer
-from voomkit.method.steps.ebayes import ebayes
-from voomkit.method.steps.linear_model import Fit
-from voomkit.method.steps.tables import top_table
 
 
 def shrunken_variance() -> Answer:

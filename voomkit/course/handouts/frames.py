@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 from altair.utils.schemapi import debug_mode
 
-from voomkit.explore.base import Entry, Explorer, steps
-from voomkit.explore.live_chart import scene_of
+from voomkit.explore.base import Entry, Explorer, scene_of, steps
 
 MOST_FRAMES = 600
 _MOST_SECONDS = 90  # of processor time; only an explorer with very slow frames reaches this

@@ -23,8 +23,7 @@ from pygments.lexers import PythonLexer
 from voomkit.course.exercises import UNANSWERED
 from voomkit.course.handouts.source import LIVE, has_tag
 from voomkit.course.session import as_html
-from voomkit.explore.base import STILL
-from voomkit.explore.live_chart import PAINTER
+from voomkit.explore.base import PAINTER, STILL
 from voomkit.report.templates import content_policy
 
 _ASSETS = Path(__file__).with_name("assets")

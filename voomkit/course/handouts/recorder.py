@@ -23,7 +23,7 @@ from voomkit.course.exercises import CORRECT, WRONG, Answer, check
 from voomkit.course.handouts.frames import Film
 from voomkit.course.handouts.source import LIVE, names_read
 from voomkit.datasets.download import cache_folder
-from voomkit.explore import live_chart
+from voomkit.explore import base
 from voomkit.explore.base import Explorer
 
 _PAGE_BYTES = 8e6  # for frames; scripts and pictures add up to 2 MB
@@ -40,7 +40,7 @@ class Recorder:
         self.shell.events.register("post_run_cell", self.forget_failed)
         course.check = self.check
         # No browser shows these widgets, and bundling their script takes a second.
-        live_chart._script = cache(lambda: " ")
+        base._script = cache(lambda: " ")
         sys.path.append("")  # as in JupyterLab, a lesson may import a module that lies beside it
 
     def begin(self, pictures: bool, solutions: dict[str, str]) -> None:

@@ -16,9 +16,8 @@ from voomkit.errors import InputError, require_choice
 from voomkit.method.design.contrasts import Asked, Contrast
 from voomkit.method.numerics.arrays import gene_chunks, row_dot
 from voomkit.method.numerics.least_squares import LeastSquares
-from voomkit.method.steps.ebayes import ModeratedFit, ebayes, require_moderated
+from voomkit.method.steps.ebayes import ModeratedFit, ebayes, natural_spline, require_moderated
 from voomkit.method.steps.linear_model import lm_fit
-from voomkit.method.steps.prior import natural_spline
 from voomkit.method.stricter.units import Units, by_unit, fixed_subjects
 from voomkit.options import VARIANCES
 

@@ -7,12 +7,9 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from voomkit import Counts, Fit, cpm, lm_fit, lowess
 from voomkit.errors import InputError, require_choice
-from voomkit.inputs.counts import Counts
 from voomkit.method.gene_sets.lookup import find_gene
-from voomkit.method.numerics.lowess import lowess
-from voomkit.method.steps.expression import cpm
-from voomkit.method.steps.linear_model import Fit, lm_fit
 from voomkit.method.steps.observations import Trend, Voom
 from voomkit.plots.general import colour, lines, xy
 from voomkit.plots.theme import BLACK, PURPLE, SKY, TRUE, above, beside, colours, overlay, rule

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from voomkit import p_adjust, pi0
 from voomkit.errors import InputError
-from voomkit.method.steps.fdr import p_adjust, pi0
 from voomkit.plots.general import colour, scatter, xy
 from voomkit.plots.theme import BLACK, FALSE, HIT, NOT_HIT, TRUE, beside, overlay, rule, themed
 

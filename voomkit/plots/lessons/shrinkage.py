@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
+from voomkit import ModeratedFit
 from voomkit.errors import InputError
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.lookup import find_gene
-from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.plots.general import Limits, lines, xy
 from voomkit.plots.theme import (
     BLACK,

@@ -9,8 +9,7 @@ import pandas as pd
 
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.lookup import find_gene
-from voomkit.method.steps.linear_model import Fit
-from voomkit.method.steps.time_course import sample_times, time_trends
+from voomkit.method.steps.linear_model import Fit, sample_times, time_trends
 from voomkit.plots.general import colour
 from voomkit.plots.theme import BLUE, GREY, described, overlay, themed
 

@@ -1,4 +1,4 @@
-// The figures of the samples. figures.py gives each its `kind` and its numbers.
+// The figures of the samples. page.py gives each its `kind` and its numbers.
 
 const MOST_NAMED = 30;
 const columnNamed = (name) => DATA.columns.find((column) => column.name === name);

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from voomkit.method.design.design import model_matrix
+from voomkit import Variance, model_matrix
 from voomkit.method.design.variables import group_codes
 from voomkit.method.steps.sample_weights import default_prior_n
 from voomkit.method.stricter import variance as contrast_variance
-from voomkit.method.stricter.variance import Variance
 from voomkit.report.files.tsv import write_matrix, write_tsv
 from voomkit.report.run import Run
 from voomkit.report.templates import render

@@ -10,7 +10,7 @@ from voomkit.errors import listing
 from voomkit.method.gene_sets.lookup import locate
 from voomkit.plots.inputs import chosen_genes, unit
 from voomkit.report.run import Run
-from voomkit.report.settings.settings import Figures
+from voomkit.report.settings import Figures
 from voomkit.resources import can_draw
 
 _LABELLED, _IN_HEATMAP, _IN_PANELS = 10, 30, 12  # top genes, unless some are chosen; genes to a figure

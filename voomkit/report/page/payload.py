@@ -9,7 +9,7 @@ import orjson
 import pandas as pd
 from scipy.linalg import orth
 
-from voomkit.analysis.patterns import Patterns
+from voomkit import Patterns
 from voomkit.datasets.annotation import aliases
 from voomkit.method.design.sheet import as_text
 from voomkit.method.gene_sets.membership import Membership

@@ -11,7 +11,7 @@ from typing import Any, Self
 import yaml
 
 from voomkit.errors import InputError, quoted, require_choice
-from voomkit.report.settings.settings import DECLARED, OF_FILES, WORDS, Settings
+from voomkit.report.settings import DECLARED, OF_FILES, WORDS, Settings
 from voomkit.report.settings.values import absolute, several, text
 from voomkit.staging import free_name, staged
 

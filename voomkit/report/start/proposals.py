@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from voomkit import model_matrix
 from voomkit.errors import InputError
-from voomkit.method.design.design import model_matrix
 from voomkit.method.design.sheet import (
     amounts,
     control_first,
