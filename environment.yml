@@ -37,7 +37,6 @@ dependencies:
   - traitlets
   - urllib3
   - vl-convert-python<2
-  - xlsxwriter
   # for the tests
   - anndata
   - hypothesis
@@ -47,4 +46,5 @@ dependencies:
   - pytest-xdist
   - pip
   - pip:
+      - xlsxturbo>=1.12,<2  # conda-forge does not have it
       - --editable .[test]

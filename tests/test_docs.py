@@ -85,7 +85,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 
 def test_the_conda_environment_has_the_same_dependencies():
     conda = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))["dependencies"]
-    names = set(conda[:-1]) - {"pip", f"python{PROJECT['requires-python']}"}
+    names = {*conda[:-1], *conda[-1]["pip"][:-1]} - {"pip", f"python{PROJECT['requires-python']}"}
     assert names - set(PROJECT["optional-dependencies"]["test"]) == set(PROJECT["dependencies"])
 
 

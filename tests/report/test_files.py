@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import anndata
 import numpy as np
@@ -47,9 +48,19 @@ def test_the_workbook_holds_text_as_text_and_numbers_exactly(tmp_path):
     header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx")["one"].rows
     assert [cell.value for cell in header] == ["gene_id", *TABLE]
     assert [(row[0].value, row[1].value, row[1].data_type) for row in rows] == [(t, t, "s") for t in TEXTS]
-    assert [row[2].value for row in rows] == [*NUMBERS[:4], None, "inf", "-inf", *NUMBERS[7:]]
+    cells = [float(row[2].value) if type(row[2].value) is int else row[2].value for row in rows]
+    assert cells == [*NUMBERS[:4], None, "inf", "-inf", *NUMBERS[7:]]
     assert rows[0][2].number_format == "0.000"
     assert pd.read_excel(tmp_path / "a.xlsx", engine="calamine")["About"][0] == "=a\x01_x0041_"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on the size of a file")
+def test_a_workbook_with_no_room_gives_a_message(tmp_path):
+    code = f"""import resource, pathlib, pandas, {workbook.__name__} as workbook
+resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+workbook.write_workbook(pathlib.Path("a.xlsx"), dict(a=("", pandas.DataFrame(range(9000)))), [("", "")])"""
+    done = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert "InputError: Cannot write a.xlsx" in done.stderr and "make room" in done.stderr
 
 
 def test_what_is_too_large_for_excel_goes_on_or_says_that_it_is_cut(tmp_path, monkeypatch):

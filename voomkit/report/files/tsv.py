@@ -22,7 +22,7 @@ _CELLS_AT_ONCE = 500_000
 def write_tsv(table: pd.DataFrame, path: Path, header: bool = True) -> None:
     blocks = (
         zip(_labels(part.index.tolist()), *(_cells(column) for _, column in part.items()))
-        for part in pieces(table)
+        for part in _pieces(table)
     )
     _write(path, [table.index.name, *table.columns] if header else [], blocks)
 
@@ -41,7 +41,7 @@ def write_matrix(
             _labels(part.index.tolist()), *(_cells(column[part.index]) for _, column in notes.items()), lines
         )
 
-    _write(path, ["gene_id", *notes.columns, *matrix.columns], map(rows, pieces(matrix)))
+    _write(path, ["gene_id", *notes.columns, *matrix.columns], map(rows, _pieces(matrix)))
 
 
 def formulas(names: Iterable) -> list[str]:
@@ -49,20 +49,16 @@ def formulas(names: Iterable) -> list[str]:
     return list(filter(_FORMULA.match, map(str, names)))
 
 
-def pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def _pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """A few rows at a time, as text takes ten times the memory of a number."""
     step = _CELLS_AT_ONCE // (table.shape[1] + 1) + 1
     return (table.iloc[start : start + step] for start in range(0, len(table), step))
 
 
-def is_numeric(column: pd.Series) -> bool:
-    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
-
-
-def as_texts(column: pd.Series) -> list[str]:
+def _cells(column: pd.Series) -> list[str]:
     """Each value as the shortest text that reads back the same. A missing one is empty."""
-    if not is_numeric(column):
-        return list(map(str, column.to_numpy(object, na_value="").tolist()))
+    if not (isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"):
+        return _labels(column.to_numpy(object, na_value="").tolist())
     values = column.to_numpy()
     texts = _json(values).split(",")
     # JSON has no NaN or infinity, and pandas loses digits after the zeros of 0.00001234.
@@ -73,10 +69,6 @@ def as_texts(column: pd.Series) -> list[str]:
 
 def _json(values: np.ndarray) -> str:
     return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1]
-
-
-def _cells(column: pd.Series) -> list[str]:
-    return as_texts(column) if is_numeric(column) else _labels(as_texts(column))
 
 
 def _labels(names: Iterable) -> list[str]:
