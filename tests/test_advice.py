@@ -16,6 +16,7 @@ import pytest
 import voomkit as vk
 from voomkit import cli
 from voomkit.errors import flag, option, quoted, spelled_as_flags
+from voomkit.options import Reading
 
 TREES = [ast.parse(path.read_text(encoding="utf-8")) for path in Path(vk.__file__).parent.rglob("*.py")]
 NODES = [node for tree in TREES for node in ast.walk(tree)]
@@ -54,7 +55,7 @@ def test_a_suggested_option_is_accepted(name, value):
 
 
 def test_a_suggested_keyword_is_taken_by_the_library_or_is_the_reports_own():
-    takers = (vk.Options, vk.Steps, vk.read_counts, vk.analyze_by, vk.compare)
+    takers = (vk.Options, Reading, vk.Steps, vk.read_counts, vk.analyze_by, vk.compare)
     keywords = {name for taker in takers for name in inspect.signature(taker).parameters}
     is_command = re.compile(r"voomkit\.(report|assignments)|argparse").search
     library = [tree for tree in TREES if not is_command(ast.dump(tree))]

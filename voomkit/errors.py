@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
@@ -37,7 +37,7 @@ def option(name: str, value: Any = True) -> str:
         return f"{name}={value if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)}"
     if isinstance(value, bool):
         return flag(name if value else f"no_{name}")
-    words = map(str, value if isinstance(value, list | tuple) else [value])
+    words = map(str, several(value))
     # A value that starts with a hyphen would pass for another flag.
     return " ".join(flag(name) + ("=" if word.startswith("-") else " ") + quoted(word) for word in words)
 
@@ -67,6 +67,28 @@ def quoted(word: object) -> str:
         return shlex.quote(text)
     escaped = list2cmdline([text])
     return escaped if escaped.startswith('"') else f'"{escaped}"'
+
+
+@contextmanager
+def about(source: object) -> Iterator[None]:
+    """Put a file's name in front of any complaint within the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error.__cause__
+
+
+def several(value: Any) -> list:
+    """An argument that may be one value or several, as a list. A text or a mapping is one value."""
+    return [value] if isinstance(value, str | Mapping) or not isinstance(value, Iterable) else list(value)
+
+
+def in_words(names: Iterable[object], most: int = 6) -> str:
+    """Join names as in "a, b and c", cutting a long list short."""
+    words = [str(name) for name in names]
+    if len(words) > most + 1:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

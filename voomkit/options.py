@@ -5,7 +5,7 @@ these declarations. Nothing slow is imported, so that the command starts at once
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, Self
 
 from voomkit.errors import InputError, option, require_choice, require_number, require_whole
 
@@ -36,6 +36,12 @@ class Declared:
             elif kind == "number":
                 require_number(each.name, value, 0)
 
+    @classmethod
+    def of_keywords(cls, keywords: dict[str, Any]) -> Self:
+        for name in keywords:
+            require_choice("option", name, (each.name for each in fields(cls)))
+        return cls(**keywords)
+
     def __init_subclass__(cls) -> None:
         """List the options in the docstring, where `help` shows them."""
         declarations = {name: getattr(value, "metadata", {}) for name, value in vars(cls).items()}
@@ -58,11 +64,7 @@ class Reading(Declared):
     sum_duplicates: bool = declared(False, "switch", "", "add up rows that share a gene id")
     assume_counts: bool = declared(False, "switch", "", "accept values that look like TPM, CPM or logs")
     strand: str | None = declared(
-        None,
-        "text",
-        "WHICH",
-        "STAR's column: unstranded, forward or reverse",
-        STRANDS,
+        None, "text", "WHICH", "STAR's column: unstranded, forward or reverse", STRANDS
     )
     decimal: str | None = declared(None, "text", "MARK", "the decimal mark, if 1,234 could be read both ways")
 

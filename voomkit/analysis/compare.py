@@ -1,6 +1,5 @@
 """Two tables of results side by side: two contrasts, two runs, or voomkit's and another program's."""
 
-import re
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,10 +10,9 @@ import pandas as pd
 
 from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, listing, option, require_choice, require_number
-from voomkit.inputs.columns import names_gene_ids
+from voomkit.inputs.columns import names_gene_ids, squeezed
 from voomkit.inputs.numerals import MISSING, as_text, to_numbers
-from voomkit.inputs.reading.delimited import about, open_delimited
-from voomkit.inputs.reading.text import require_file, split_worksheet
+from voomkit.inputs.reading.delimited import as_delimited, text_of
 from voomkit.method.gene_sets.lookup import locate
 from voomkit.method.steps.fdr import p_adjust
 
@@ -135,15 +133,13 @@ def _results(source: Any, contrast: str | None) -> pd.DataFrame:
         return _standard(source)
     if not isinstance(source, str | PathLike):
         raise InputError("Compare results of analyze, tables of genes, or files that hold such tables.")
-    path = Path(source).expanduser()
-    require_file(split_worksheet(path)[0])
-    with about(path):
-        return _standard(open_delimited(path).read(None, lambda *_: True))
+    with text_of(Path(source).expanduser()) as text:
+        return _standard(as_delimited(text).read(None, lambda *_: True))
 
 
 def _standard(table: pd.DataFrame) -> pd.DataFrame:
     """The fold change, the adjusted p-value and any symbol, by gene id."""
-    spelt = {re.sub(r"[\W_]", "", str(name)).lower(): name for name in table.columns[::-1]}
+    spelt = {squeezed(name): name for name in table.columns[::-1]}
     found = {ours: spelt[key] for ours, keys in _COLUMNS.items() for key in keys[::-1] if key in spelt}
     if not found.keys() & {"adj_p_value", "p_value"}:
         raise InputError(
@@ -174,13 +170,9 @@ def _numbers(column: pd.Series) -> np.ndarray:
         return column.to_numpy(float, na_value=np.nan)
     texts = as_text(column)
     numbers = to_numbers(texts, "," if any("," in text for text in texts) else ".")
-    unread = (
-        {text for text, x in zip(texts, numbers) if np.isnan(x)} - MISSING - {"Inf", "-Inf", "inf", "-inf"}
-    )
-    if unread:
-        raise InputError(
-            f"Column {column.name!r} holds {listing(sorted(unread), 3)}; use plain numbers, or NA."
-        )
+    words = {text for text, x in zip(texts, numbers) if np.isnan(x)}
+    if unread := sorted(words - MISSING - {"Inf", "-Inf", "inf", "-inf"}):
+        raise InputError(f"Column {column.name!r} holds {listing(unread, 3)}; use plain numbers, or NA.")
     return numbers
 
 

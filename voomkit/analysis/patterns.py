@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from voomkit.analysis.pathways import SetTables
-from voomkit.analysis.result import Analysis
-from voomkit.errors import InputError, listing, option, require_choice, require_whole
+from voomkit.analysis.result import Analysis, require_analysis
+from voomkit.errors import InputError, listing, option, require_choice, require_whole, several
 from voomkit.method.design.variables import quantity
 from voomkit.method.steps.summaries import as_groups
 
@@ -72,15 +72,14 @@ def patterns(
     1        0.71  -0.71
     2       -0.71   0.71
     """
-    if not isinstance(result, Analysis):
-        raise InputError("Patterns are found among the hits of an analysis; give the result of analyze.")
-    names = _as_list(contrast or list(result.results))
+    require_analysis(result)
+    names = list(dict.fromkeys(several(contrast or list(result.results))))
     for name in names:
         require_choice("contrast", name, result.results)
     fdr, genes = result.options.fdr, result.fit.genes
     least = pd.concat([result.tables[name]["adj_p_value"] for name in names], axis=1).min(axis=1)
     hits = least.index[least < fdr].sort_values()
-    groups, means = _group_means(result, hits, _as_list(by or _named_columns(result, names)))
+    groups, means = _group_means(result, hits, several(by or _named_columns(result, names)))
     means = means.sub(means.mean(axis=1), axis=0).div(means.std(axis=1), axis=0).dropna()
     if len(means) < 2:
         raise InputError(
@@ -102,10 +101,6 @@ def patterns(
     return Patterns(found, groups, means.loc[found.index], centres, sets)
 
 
-def _as_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
-
-
 def _named_columns(result: Analysis, names: list[str]) -> list[str]:
     """The sample columns that the contrasts name. The one with most values comes first, to be the axis."""
     labels, design = {label for name in names for label in result.contrasts[name].labels}, result.design
@@ -117,7 +112,7 @@ def _named_columns(result: Analysis, names: list[str]) -> list[str]:
 
 def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The groups, and each gene's mean in each as if all had the same subjects, batches and covariates."""
-    design, values = result.design, result.fit.observations.values.loc[genes]
+    design, values, by = result.design, result.fit.observations.values.loc[genes], list(dict.fromkeys(by))
     sheet = design.samples.loc[values.columns]
     for column in by:
         require_choice("sample column", column, sheet.columns)

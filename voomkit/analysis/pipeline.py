@@ -1,7 +1,7 @@
 """From counts to tables: check, filter, normalise, fit, moderate and test."""
 
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from voomkit.analysis.guards import (
 )
 from voomkit.analysis.pathways import set_tables
 from voomkit.analysis.result import Analysis, ContrastResult
-from voomkit.errors import InputError, option, require_choice
+from voomkit.errors import InputError, option
 from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
 from voomkit.method.design.conditions import select
 from voomkit.method.design.design import Design, design_for
@@ -82,9 +82,7 @@ class Steps:
         subset: Any = None,
         **keywords: Any,
     ) -> None:
-        for name in keywords:
-            require_choice("option", name, (field.name for field in fields(Options)))
-        self.raw, options = _prepared(data, Options(**keywords))
+        self.raw, options = _prepared(data, Options.of_keywords(keywords))
         self.raw = select(self.raw, subset or ())
         self.words = _translated(self.raw, compare, adjust, subject, formula, contrasts, options.block)
         if self.words:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import listing
+from voomkit.errors import InputError, listing
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
 from voomkit.method.design.words import Translation
@@ -105,3 +105,8 @@ class Analysis:
             if each.variance.used == "contrast":
                 lines.append(f"    by the stricter test, because {each.variance.reason}")
         return "\n".join(lines)
+
+
+def require_analysis(result: object) -> None:
+    if not isinstance(result, Analysis):
+        raise InputError(f"Give the result of analyze first, not a {type(result).__name__}.")

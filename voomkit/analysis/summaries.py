@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.result import Analysis
-from voomkit.errors import InputError, require_choice, require_number
+from voomkit.analysis.result import Analysis, require_analysis
+from voomkit.errors import InputError, require_choice, require_number, several
 from voomkit.inputs.counts import Counts
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.formula import Term
@@ -57,7 +57,7 @@ def overlap_genes(
     require_choice("direction", direction, (None, "up", "down"))
     calls = decide_tests(result, fdr)
     hits = calls != 0 if direction is None else calls == (1 if direction == "up" else -1)
-    inside, outside = ([names] if isinstance(names, str) else list(names) for names in (among, but_not))
+    inside, outside = several(among), several(but_not)
     for name in inside + outside:
         require_choice("contrast", name, calls.columns)
     return wide_table(result)[hits[inside].all(axis=1) & ~hits[outside].any(axis=1)]
@@ -85,7 +85,7 @@ def ranking(result: Analysis, name: str | None = None, symbols: bool = False) ->
     name: the contrast, if there are several.
     symbols: label genes by symbol where they have one. Of genes that share one, the most expressed is kept.
     """
-    _require_analysis(result)
+    require_analysis(result)
     tables = result.tables
     name = next(iter(tables)) if name is None and len(tables) == 1 else name
     require_choice("contrast", name, tables)
@@ -129,14 +129,9 @@ def to_anndata(result: Analysis) -> Any:
     )
 
 
-def _require_analysis(result: object) -> None:
-    if not isinstance(result, Analysis):
-        raise InputError(f"Give the result of analyze, not a {type(result).__name__}.")
-
-
 def _tables(result: Analysis) -> dict[str, pd.DataFrame]:
     """In the order of the genes."""
-    _require_analysis(result)
+    require_analysis(result)
     return {name: table.reindex(result.data.genes.index) for name, table in result.tables.items()}
 
 

@@ -11,8 +11,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
-from voomkit.errors import InputError, listing, option
-from voomkit.inputs.reading.delimited import about, sniff
+from voomkit.errors import InputError, about, listing, option
+from voomkit.inputs.reading.delimited import sniff
 from voomkit.inputs.reading.text import read_text, require_file
 from voomkit.report.files.tsv import formulas
 

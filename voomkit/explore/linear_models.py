@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from voomkit import Design, Fit, ebayes, lm_fit, model_matrix, remove_batch_effect, top_table
-from voomkit.errors import InputError, require_choice, require_whole
+from voomkit.errors import InputError, require_choice, require_whole, several
 from voomkit.explore.base import Explorer, choice, panels, slider
 from voomkit.plots import histogram, scatter, strip
 from voomkit.plots.lessons.linear_models import EXPRESSION, design_matrix, fitted_lines, group_weights, power
@@ -190,7 +190,7 @@ def design(
     contrasts: by name. Where a formula cannot answer one, the readout says why.
     by: the sample columns whose combinations are the groups.
     """
-    columns = [by] if isinstance(by, str) else list(by)
+    columns = several(by)
     for name in columns:
         require_choice("sample column", name, samples.columns)
     if not (columns and formulas and contrasts) or len(samples) > _MOST_SAMPLES:

@@ -22,6 +22,11 @@ _LIBRARY_NOTES = {
     "as suits full-length libraries.",
     "three-prime": "Counts were not corrected for gene length, as suits 3' tag libraries.",
 }
+FILE_OPTIONS = (
+    "annotation",
+    "tx2gene",
+    "strand",
+)  # a table in memory has no use for these
 _ENOUGH_GENES = 100  # among so many, some TPM is large
 
 Positions = np.ndarray | slice
@@ -106,29 +111,25 @@ class Counts(Expression):
         samples: pd.DataFrame | None = None,
         genes: pd.DataFrame | None = None,
         *,
-        exclude: Sequence[str] = (),
-        sum_by: Columns | None = None,
-        min_cells: int = Reading.min_cells,
         separate_libraries: bool = False,
-        assume_counts: bool = False,
-        sum_duplicates: bool = False,
-        decimal: str | None = None,
         notes: tuple[str, ...] = (),
         length_scaled: pd.DataFrame | None = None,
+        **keywords: Any,
     ) -> None:
-        options: dict[str, Any] = {"exclude": exclude, "sum_by": sum_by, "sum_duplicates": sum_duplicates}
-        found = [*notes]
-        values, sheet, described = tidy(counts, samples, found, genes, decimal=decimal, **options)
+        if for_files := sorted(keywords.keys() & FILE_OPTIONS):
+            raise InputError(f"{listing(for_files)} is an option of read_counts, not of Counts.")
+        options, found = Reading.of_keywords(keywords), [*notes]
+        values, sheet, described = tidy(counts, samples, found, options, genes)
         require_possible(values)
-        if sum_by:
-            sums: Sums | None = sums_by(sheet, sum_by, values.to_numpy())
+        if options.sum_by:
+            sums: Sums | None = sums_by(sheet, options.sum_by, values.to_numpy())
         else:
             sums = None if separate_libraries else certain_runs(values, sheet)
-        if not assume_counts:
+        if not options.assume_counts:
             values = judged_as_counts(values, None if samples is None else sheet, sums, found)
         by_library = {}
         if length_scaled is not None:
-            scaled = tidy(length_scaled, samples, [], **options)[0]
+            scaled = tidy(length_scaled, samples, [], options)[0]
             by_library = dict(zip(LIBRARIES, (scaled, values)))
             if not scaled.equals(values):
                 found.append(Note(_LIBRARY_NOTES["full-length"], "library"))
@@ -144,7 +145,7 @@ class Counts(Expression):
             by_library=by_library,
         )
         if sums is not None:
-            vars(self).update(vars(self._summed(sums, min_cells)))
+            vars(self).update(vars(self._summed(sums, options.min_cells)))
         if empty := as_text(self.counts.columns[self.counts.to_numpy().max(axis=0) == 0]):
             raise InputError(
                 f"Empty sample: every count is 0 in {listing(empty)}. Check how it was counted, "

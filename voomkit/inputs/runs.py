@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, option, require_choice, require_number
+from voomkit.errors import InputError, listing, option, require_choice, require_number, several
 from voomkit.inputs import Note
 from voomkit.inputs.columns import squeezed
 from voomkit.inputs.names import without_lane
@@ -51,11 +51,6 @@ class Sums:
 
     def of(self, counts: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(self.add(counts.to_numpy().T), counts.index, self.samples.index)
-
-
-def as_list(columns: Columns) -> list[str]:
-    is_several = isinstance(columns, list | tuple) and len(columns) > 0
-    return list(dict.fromkeys(columns)) if is_several else [str(columns)]
 
 
 def not_excluded(
@@ -133,7 +128,7 @@ def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray, sizes: An
         or (len(values) >= 100 and sign_of_cells(values, sizes, sheet.index, np.zeros(len(sizes))))
     )
     blank = sheet.index[[key is None for key in keys]]
-    by = listing(as_list(columns))
+    by = listing(several(columns))
     if len(blank) > (len(sheet) - 1 if are_cells else 0):
         raise InputError(f"Sample {listing(blank)} has no value of {by} to sum by; fill it in.")
     without = f", without the {len(blank):,} that have no value there" if len(blank) else ""
@@ -142,7 +137,7 @@ def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray, sizes: An
 
 def sum_names(sheet: pd.DataFrame, columns: Columns) -> list[str | None]:
     """The name of each row's sum: its values in the columns, joined by underscores."""
-    columns = as_list(columns)
+    columns = list(dict.fromkeys(several(columns))) or [""]
     if sheet.index.name in columns and sheet.index.name not in sheet:
         sheet = sheet.assign(**{str(sheet.index.name): sheet.get(RUN_OF, sheet.index)})
     if sheet.columns.empty:

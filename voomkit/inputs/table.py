@@ -1,7 +1,6 @@
 """A table of genes by samples, split into numbers and annotation and aligned with its sample sheet."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ from voomkit.inputs.count_checks import refuse_gaps_in_other_units
 from voomkit.inputs.gene_ids import DATE, ON_DATES, gene_annotation, joined, look_up, with_symbols_from_ids
 from voomkit.inputs.names import short_names
 from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
-from voomkit.inputs.runs import Columns, not_excluded
+from voomkit.inputs.runs import not_excluded
 from voomkit.inputs.sheet import match_sheet
+from voomkit.options import Reading
 
 MAX_GENES = 2_000_000
 MAX_SAMPLES = 20_000
@@ -29,12 +29,8 @@ def tidy(
     table: pd.DataFrame,
     sheet: pd.DataFrame | None,
     notes: list[str],
+    options: Reading,
     known_genes: pd.DataFrame | None = None,
-    *,
-    exclude: Sequence[str] = (),
-    sum_by: Columns | None = None,
-    sum_duplicates: bool = False,
-    decimal: str | None = None,
     is_expression: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The values (genes by samples), and tables of the samples and of the genes, in the same order.
@@ -54,22 +50,22 @@ def tidy(
             "These values come from remove_batch_effect, which is for pictures: a test on them gives false hits. "
             "Give the uncorrected values, with the batch in the design."
         )
-    if decimal is not None:
+    if (decimal := options.decimal) is not None:
         require_choice("decimal mark", decimal, ".,")
     if table.columns.nlevels > 1:
         raise InputError("The table has several levels of column names; keep one, which names the samples.")
     require_size(*table.shape)
     table = _gene_rows(columns.with_gene_index(table), notes)
     samples, chosen, annotation = _sample_columns(table, sheet, notes, decimal)
-    kept = not_excluded(samples, exclude, notes, sum_by, [table.columns[i] for i in chosen])
+    kept = not_excluded(samples, options.exclude, notes, options.sum_by, [table.columns[i] for i in chosen])
     samples, chosen = samples.iloc[kept], [chosen[i] for i in kept]
     values = table if len(chosen) == table.shape[1] else table.iloc[:, chosen]
     values = _as_numbers(values.set_axis(samples.index, axis=1), notes, decimal, is_expression)
     genes = gene_annotation(table.iloc[:, annotation])
     if table.index.has_duplicates:
-        if is_expression and sum_duplicates and np.nanmax(values) <= LARGEST_LOG_VALUE:
+        if is_expression and options.sum_duplicates and np.nanmax(values) <= LARGEST_LOG_VALUE:
             raise InputError("These may be logs, which cannot be summed; give each row an id of its own.")
-        values, genes = _one_row_a_gene(values, genes, sum_duplicates, notes)
+        values, genes = _one_row_a_gene(values, genes, options.sum_duplicates, notes)
     if known_genes is not None:
         genes = joined(genes, look_up(known_genes, genes.index, "gene annotation"))
     return values, samples, with_symbols_from_ids(genes, notes)
@@ -156,9 +152,7 @@ def _as_numbers(
         has_fractions = bool((np.floor(values[:, ~is_text]) < values[:, ~is_text]).any())
         decimal = decimal or ("." if has_fractions else _decimal_mark(texts, notes))
         numbers = to_numbers(texts, decimal)
-        for i in np.flatnonzero(
-            np.isnan(numbers)
-        ):  # any other text counts as infinite, and so is refused below
+        for i in np.flatnonzero(np.isnan(numbers)):  # other text counts as infinite, and is refused below
             numbers[i] = -np.inf if texts[i] in _LOG_OF_ZERO else np.nan if texts[i] in MISSING else np.inf
         values[:, is_text] = numbers[codes].reshape(len(table), -1, order="F")
     else:

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from voomkit import Analysis
-from voomkit.errors import InputError, listing, require_choice, require_whole
+from voomkit.analysis.result import require_analysis
+from voomkit.errors import InputError, listing, require_choice, require_whole, several
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.collections import GeneSets
 from voomkit.method.gene_sets.gsea import Ranking
@@ -106,14 +107,13 @@ def running_sum(
     genes: the name of one of the analysis's sets, or a list of genes.
     contrasts: their names; by default all but the F-tests.
     """
-    if not isinstance(result, Analysis):
-        raise InputError("Give the result of analyze first, and then a set's name or its genes.")
+    require_analysis(result)
     if isinstance(genes, str):
         if result.set_members is None:
             raise InputError(f"The analysis has no gene sets, so give the genes of {genes!r} as a list.")
         title, genes = title or genes, result.set_members.genes_of(genes).tolist()
     genes, directed = list(genes), [name for name, c in result.contrasts.items() if not c.is_f]
-    names = [contrasts] if isinstance(contrasts, str) else list(contrasts or directed or result.contrasts)
+    names = several(contrasts or directed or list(result.contrasts))
     curves, ticks, scores = [], [], []
     for name in names:
         require_choice("contrast", name, result.results)

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ from voomkit import (
 )
 from voomkit.analysis.findings import Findings, findings, map_samples
 from voomkit.datasets.download import registry
-from voomkit.errors import InputError, listing, option, require_choice, spelled_as_flags
+from voomkit.errors import InputError, listing, option, require_choice, several, spelled_as_flags
 from voomkit.inputs.reading.sources import input_files, read_sheet
 from voomkit.method.design.conditions import column_of, select
 from voomkit.method.design.sheet import compared_groups
@@ -34,7 +33,6 @@ from voomkit.method.gene_sets.collections import NAMED
 from voomkit.options import Reading
 from voomkit.report.page.comparisons import Comparison, comparisons
 from voomkit.report.settings import WORDS, Settings
-from voomkit.report.settings.values import several
 from voomkit.resources import DATA
 from voomkit.staging import checksum
 
@@ -119,14 +117,11 @@ def _read_once(source: Settings, checksums: tuple[str, ...]) -> Any:
     if source.dataset:
         data = getattr(datasets, source.dataset)()
         return add_symbols(data.exclude(source.exclude) if source.exclude else data)
-    reader: Any = read_counts if source.values == "counts" else read_log_expression
-    taken, keywords = signature(reader).parameters, source.section(Reading)
-    if unused := [name for name in keywords if name not in taken]:
-        raise InputError(f"{listing(unused)} applies to counts, not to {source.values} values; leave it out.")
-    keywords |= {name: value for name, value in source.options.items() if name in taken}
-    return add_symbols(
-        reader(source.counts[0] if len(source.counts) == 1 else list(source.counts), **keywords)
-    )
+    counts, keywords = source.counts[0] if len(source.counts) == 1 else source.counts, source.section(Reading)
+    if source.values != "counts":
+        return add_symbols(read_log_expression(counts, **keywords))
+    keywords |= {"library": source.library, "separate_libraries": source.separate_libraries}
+    return add_symbols(read_counts(counts, **keywords))
 
 
 def read_design(settings: Settings) -> str | pd.DataFrame | None:

@@ -5,9 +5,9 @@ from contextlib import nullcontext
 from voomkit.analysis.findings import design, results, samples
 from voomkit.analysis.findings.finding import Finding, Findings
 from voomkit.analysis.findings.swaps import swapped_samples
-from voomkit.analysis.result import Analysis
+from voomkit.analysis.result import Analysis, require_analysis
 from voomkit.analysis.summaries import map_samples
-from voomkit.errors import InputError, require_number, spelled_as_flags
+from voomkit.errors import require_number, spelled_as_flags
 from voomkit.method.steps.mds import MDS
 
 
@@ -24,11 +24,7 @@ def findings(
     >>> vk.findings(vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]"))
     The checks found nothing to report.
     """
-    if not isinstance(result, Analysis):
-        raise InputError(
-            f"findings takes the result of analyze(data, formula, contrasts), not a {type(result).__name__}, as it "
-            "checks the counts and the tables too."
-        )
+    require_analysis(result)
     fdr = result.options.fdr if fdr is None else fdr
     require_number("fdr", fdr, 0, 1)
     with spelled_as_flags() if flags else nullcontext():

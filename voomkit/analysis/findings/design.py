@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from voomkit.analysis.findings.finding import Finding, in_words
+from voomkit.analysis.findings.finding import Finding
 from voomkit.analysis.findings.samples import Evidence, unused_columns
 from voomkit.analysis.result import Analysis
-from voomkit.errors import option
+from voomkit.errors import in_words, option
 from voomkit.method.design.formula import in_formula
 from voomkit.method.design.sheet import (
     amounts,

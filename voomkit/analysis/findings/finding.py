@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from textwrap import fill
 
+from voomkit.errors import in_words
+
 
 @dataclass(frozen=True, repr=False)
 class Finding:
@@ -27,14 +29,6 @@ class Finding:
 class Findings(list[Finding]):
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self)) or "The checks found nothing to report."
-
-
-def in_words(names: Iterable[object], most: int = 6) -> str:
-    """Join names as in "a, b and c", cutting a long list short."""
-    words = [str(name) for name in names]
-    if len(words) > most + 1:
-        words[most:] = [f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def samples_are(names: Iterable[object], one: str, several: str) -> str:

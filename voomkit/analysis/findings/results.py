@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.findings.finding import Finding, in_words
+from voomkit.analysis.findings.finding import Finding
 from voomkit.analysis.result import Analysis
-from voomkit.errors import option
+from voomkit.errors import in_words, option
 from voomkit.inputs.counts import Counts
 from voomkit.method.design.design import Design
 from voomkit.method.steps.ebayes import ebayes

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.findings.finding import Finding, in_words, samples_are
+from voomkit.analysis.findings.finding import Finding, samples_are
 from voomkit.analysis.result import Analysis
-from voomkit.errors import option
+from voomkit.errors import in_words, option
 from voomkit.inputs.counts import Counts
 from voomkit.method.design.sheet import as_text, compared_groups
 from voomkit.method.design.variables import leave_out

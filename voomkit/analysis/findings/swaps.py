@@ -13,9 +13,10 @@ import pandas as pd
 from scipy import sparse
 
 from voomkit.analysis.findings.design import column_that_explains
-from voomkit.analysis.findings.finding import Finding, in_words, samples_are
+from voomkit.analysis.findings.finding import Finding, samples_are
 from voomkit.analysis.findings.samples import Evidence
 from voomkit.analysis.result import Analysis
+from voomkit.errors import in_words
 from voomkit.method.design.sheet import indicators, varies_within
 from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.numerics.span import Span

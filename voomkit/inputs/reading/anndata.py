@@ -1,6 +1,5 @@
 """AnnData, which has samples as rows. The anndata package is needed only to open an .h5ad file."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, option
+from voomkit.errors import InputError, listing, option, several
 from voomkit.inputs import columns
 from voomkit.inputs.noise import is_often_whole
 from voomkit.inputs.numerals import as_text
-from voomkit.inputs.runs import N_CELLS, Columns, as_list, enough_cells, not_excluded, sum_names, sums_by
+from voomkit.inputs.runs import N_CELLS, enough_cells, not_excluded, sum_names, sums_by
 from voomkit.inputs.sheet import MISSING_WORDS, chosen_samples
 from voomkit.inputs.table import require_size
+from voomkit.options import Reading
 
 _VALUES_AT_ONCE = 200_000_000  # of which a sparse matrix stores a few per cent
 
@@ -85,29 +85,23 @@ def as_table(matrix: Any, genes: pd.DataFrame, samples: pd.Index) -> pd.DataFram
 
 
 def pseudobulk(
-    data: Any,
-    sheet: pd.DataFrame | None,
-    sum_by: Columns,
-    exclude: Sequence[str],
-    min_cells: int,
-    assume_counts: bool,
-    notes: list[str],
+    data: Any, sheet: pd.DataFrame | None, options: Reading, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The cells summed by sample, a part at a time, and the sheet. Only the sums are ever dense.
 
     A sheet describes the sums if `obs` has the columns to sum by, and otherwise the cells.
     """
-    matrix, genes = counts_in(data, notes, assume_counts)
-    if not (assume_counts or looks_counted(matrix)):
+    matrix, genes = counts_in(data, notes, options.assume_counts)
+    if not (options.assume_counts or looks_counted(matrix)):
         raise InputError(
             "The cells' values are not raw counts, in X, .raw or any layer, and only counts can be summed. Put "
             f"them in a layer called 'counts' or, if these really are counts, pass {option('assume_counts')}."
         )
-    cells = obs_of(data)
-    if sheet is not None and not set(as_list(sum_by)) <= set(cells):
+    cells, sum_by = obs_of(data), options.sum_by
+    if sheet is not None and not set(several(sum_by)) <= set(cells):
         cells, chosen = chosen_samples(data.obs_names, sheet, notes)
         cells, sheet = cells.set_axis(chosen).reindex(range(data.n_obs)).set_axis(data.obs_names), None
-    exclude = as_text(pd.Series(exclude, dtype=object))
+    exclude = as_text(pd.Series(options.exclude, dtype=object))
     single = sorted(set(exclude).intersection(cells.index).difference(sum_names(cells, sum_by)))
     rows = not_excluded(cells, single, notes)  # sums are excluded below, as a sheet may list them
     sums = sums_by(cells.iloc[rows], sum_by, _first_rows(matrix).T)
@@ -124,7 +118,7 @@ def pseudobulk(
         samples = samples.assign(**{N_CELLS: sums.samples[N_CELLS].to_numpy()[chosen]})
     rows = not_excluded(samples, [name for name in exclude if name not in single], notes)
     if sums.of_cells:
-        rows = rows[enough_cells(samples.iloc[rows], min_cells, notes)]
+        rows = rows[enough_cells(samples.iloc[rows], options.min_cells, notes)]
     return as_table(values[chosen][rows], genes, samples.index[rows]), samples.iloc[rows]
 
 

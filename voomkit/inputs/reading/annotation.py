@@ -8,11 +8,11 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, about
 from voomkit.inputs import columns
 from voomkit.inputs.gene_ids import gene_annotation, joined, look_up, unversioned
 from voomkit.inputs.numerals import as_text
-from voomkit.inputs.reading.delimited import about, as_delimited, text_of
+from voomkit.inputs.reading.delimited import as_delimited, text_of
 from voomkit.inputs.reading.sources import as_path, is_path
 from voomkit.inputs.reading.text import read_lines, require_file
 

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, option
+from voomkit.errors import InputError, about, listing, option
 from voomkit.inputs import columns
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading.annotation import read_known
-from voomkit.inputs.reading.delimited import about
 from voomkit.inputs.reading.layouts import ESTIMATES, CountFile, Layout
 from voomkit.inputs.table import tidy
-from voomkit.options import STRANDS
+from voomkit.options import STRANDS, Reading
 
 _STRANDED = 0.8  # the fraction of reads on one strand above which a library counts as stranded
 _MOST_UNMAPPED = 0.25  # the fraction of reads whose transcripts may lack a gene
@@ -80,7 +79,7 @@ def _strand(files: list[CountFile]) -> tuple[str, str]:
         with about(file.label):
             stranded = file.table.loc[is_gene, list(STRANDS[1:])].reset_index(drop=True)
             if any(dtype.kind != "i" for dtype in stranded.dtypes):
-                stranded = tidy(file.table[list(STRANDS[1:])], None, [], sum_duplicates=True)[0]
+                stranded = tidy(file.table[list(STRANDS[1:])], None, [], Reading(sum_duplicates=True))[0]
         forward, reverse = stranded.sum()
         if forward + reverse > 0:
             forwards[file.label] = forward / (forward + reverse)
@@ -158,7 +157,9 @@ def _matrix(files: list[CountFile], name: str) -> pd.DataFrame:
     if is_clean and table.index.is_unique and not columns.is_summary_row(str(table.index[-1])):
         return table
     with about(f"The estimated {name}s"):
-        return tidy(table, pd.DataFrame(index=table.columns), [])[0].set_axis(table.columns, axis=1)
+        return tidy(table, pd.DataFrame(index=table.columns), [], Reading())[0].set_axis(
+            table.columns, axis=1
+        )
 
 
 def _gene_ids(known: pd.DataFrame) -> np.ndarray:

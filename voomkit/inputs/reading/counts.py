@@ -1,7 +1,7 @@
 """`read_counts`, and its counterpart for tables that are already on a log scale."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,17 +12,17 @@ import pandas as pd
 from voomkit.errors import InputError, listing, option, require_choice
 from voomkit.inputs import Note
 from voomkit.inputs.columns import are_annotation, are_normalised
-from voomkit.inputs.counts import Counts, LogExpression
+from voomkit.inputs.counts import FILE_OPTIONS, Counts, LogExpression
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading import anndata, combine
 from voomkit.inputs.reading.annotation import annotated
 from voomkit.inputs.reading.delimited import text_of
 from voomkit.inputs.reading.layouts import CountFile, Layout, read_count_file
 from voomkit.inputs.reading.sources import as_path, as_sheet, cells_of, count_files, is_path, labels
-from voomkit.inputs.runs import RUN_OF, Columns, not_excluded
+from voomkit.inputs.runs import RUN_OF, not_excluded
 from voomkit.inputs.sheet import SheetError, chosen_samples
 from voomkit.inputs.table import require_size, tidy
-from voomkit.options import LIBRARIES, STRANDS, Reading
+from voomkit.options import LIBRARIES, Reading
 
 _SCALED_BY_TXIMPORT = re.compile(r"gene_counts(_length)?_scaled")  # nf-core's names for these tables
 
@@ -31,17 +31,9 @@ def read_counts(
     counts: Any,
     samples: Any = None,
     *,
-    tx2gene: Any = None,
-    annotation: Any = None,
     library: str | None = None,
-    exclude: Sequence[str] = (),
-    sum_by: Columns | None = None,
-    min_cells: int = Reading.min_cells,
     separate_libraries: bool = False,
-    sum_duplicates: bool = False,
-    assume_counts: bool = False,
-    strand: str | None = None,
-    decimal: str | None = None,
+    **keywords: Any,
 ) -> Counts:
     """Read counts and pair them, by name, with a sample sheet. `.notes` says what was left out or changed.
 
@@ -51,74 +43,59 @@ def read_counts(
     library: "full-length" corrects the estimates of salmon, kallisto and RSEM for gene length; "three-prime"
         does not. Without it they are corrected, and `analyze` stops if the choice changes the hits.
     separate_libraries: the columns are separate samples, even if they look like lanes or cells.
-
-    `help(voomkit.options.Reading)` describes the other keywords.
+    keywords: `tx2gene`, `annotation`, `exclude`, `sum_by` and the others of `help(voomkit.options.Reading)`.
 
     >>> vk.read_counts(*vk.datasets.pasilla_files()).counts.shape
     (14599, 7)
     """
-    for name, value, choices in [("strand", strand, STRANDS), ("library", library, LIBRARIES)]:
-        if value is not None:
-            require_choice(name, value, choices)
+    options = Reading.of_keywords(keywords)
+    tx2gene, strand = options.tx2gene, options.strand
+    if library is not None:
+        require_choice("library", library, LIBRARIES)
     notes: list[str] = []
     sheet = as_sheet(samples, notes)
-    source = _opened(counts, sheet, [samples, tx2gene, annotation], notes, tx2gene is not None)
+    source = _opened(counts, sheet, [samples, tx2gene, options.annotation], notes, tx2gene is not None)
     layout = source[0].layout if isinstance(source, list) else Layout.MATRIX
     for name, value, needed in [("tx2gene", tx2gene, Layout.TRANSCRIPTS), ("strand", strand, Layout.STAR)]:
         if value is not None and layout is not needed:
             raise InputError(f"{name} applies to {needed.value}, but this is {layout.value}; leave it out.")
-    length_scaled = None
+    scaled, rest = None, {name: value for name, value in keywords.items() if name not in FILE_OPTIONS}
     with _naming(counts, samples):
-        if anndata.is_anndata(source) and sum_by:
-            table, sheet = anndata.pseudobulk(source, sheet, sum_by, exclude, min_cells, assume_counts, notes)
-            sum_by, exclude = None, ()
+        if anndata.is_anndata(source) and options.sum_by:
+            table, sheet = anndata.pseudobulk(source, sheet, options, notes)
+            rest |= {"sum_by": None, "exclude": ()}
         elif anndata.is_anndata(source):
-            table = anndata.as_table(*anndata.counts_in(source, notes, assume_counts), source.obs_names)
+            matrix, genes = anndata.counts_in(source, notes, options.assume_counts)
+            table = anndata.as_table(matrix, genes, source.obs_names)
             sheet = anndata.obs_of(source) if sheet is None else sheet
         elif layout in (Layout.STAR, Layout.TRANSCRIPTS, Layout.GENES):
             # Samples that are left out must not affect the choice of strand, or the genes' mean lengths.
             names = pd.Index([file.label for file in source])
-            sheet, chosen = chosen_samples(names, sheet, notes, decimal)
-            kept = not_excluded(sheet, exclude, notes, sum_by, list(names[chosen]))
+            sheet, chosen = chosen_samples(names, sheet, notes, options.decimal)
+            kept = not_excluded(sheet, options.exclude, notes, options.sum_by, list(names[chosen]))
             files = [replace(source[chosen[i]], label=sheet.index[i]) for i in kept]
-            sheet, exclude = sheet.iloc[kept], ()
+            sheet, rest["exclude"] = sheet.iloc[kept], ()
             if layout is Layout.STAR:
                 table = combine.star_counts(files, strand, notes)
             else:
-                table, length_scaled = combine.gene_counts(files, tx2gene, notes)
-                assume_counts = True
+                table, scaled = combine.gene_counts(files, tx2gene, notes)
+                rest["assume_counts"] = True
         else:
             table = combine.side_by_side(source) if isinstance(source, list) else source
-            assume_counts |= is_path(counts) and bool(_SCALED_BY_TXIMPORT.search(Path(counts).name))
+            if is_path(counts) and _SCALED_BY_TXIMPORT.search(Path(counts).name):
+                rest["assume_counts"] = True
         data = Counts(
-            table,
-            sheet,
-            exclude=exclude,
-            sum_by=sum_by,
-            min_cells=min_cells,
-            separate_libraries=separate_libraries,
-            assume_counts=assume_counts,
-            sum_duplicates=sum_duplicates,
-            decimal=decimal,
-            notes=tuple(notes),
-            length_scaled=length_scaled,
+            table, sheet, separate_libraries=separate_libraries, notes=(*notes,), length_scaled=scaled, **rest
         )
     notes = list(data.notes)
-    if library == "full-length" and length_scaled is None:
+    if library == "full-length" and scaled is None:
         notes.append("These counts come with no lengths by sample, so they were not corrected for length.")
-    data = data.replace(genes=annotated(data.genes, annotation, notes), notes=notes)
+    data = data.replace(genes=annotated(data.genes, options.annotation, notes), notes=notes)
     return data if library is None else data.with_library(library)
 
 
 def read_log_expression(
-    table: Any,
-    samples: Any = None,
-    *,
-    annotation: Any = None,
-    exclude: Sequence[str] = (),
-    take_log: bool = False,
-    sum_duplicates: bool = False,
-    decimal: str | None = None,
+    table: Any, samples: Any = None, *, take_log: bool = False, **keywords: Any
 ) -> LogExpression:
     """Read log2 values, TPM, CPM or FPKM, for `analyze` with `values="log2"` or `values="tpm"`.
 
@@ -130,9 +107,12 @@ def read_log_expression(
     >>> vk.read_log_expression(tpm, take_log=True).values.to_numpy().tolist()
     [[0.0, 2.0], [10.0, nan]]
     """
+    options = Reading.of_keywords(keywords)
+    if unused := sorted(keywords.keys() - {"annotation", "exclude", "sum_duplicates", "decimal"}):
+        raise InputError(f"{listing(unused)} applies to counts, not to logs or TPM; leave it out.")
     notes: list[str] = []
     sheet = as_sheet(samples, notes)
-    source = _opened(table, sheet, [samples, annotation], notes)
+    source = _opened(table, sheet, [samples, options.annotation], notes)
     with _naming(table, samples):
         if anndata.is_anndata(source):
             frame = anndata.as_table(source.X, source.var, source.obs_names)
@@ -150,15 +130,7 @@ def read_log_expression(
                 "Used the normalised columns. If the others are raw counts, they make a better analysis."
             )
             frame = frame.loc[:, is_kept]
-        values, sheet, genes = tidy(
-            frame,
-            sheet,
-            notes,
-            exclude=exclude,
-            sum_duplicates=sum_duplicates,
-            decimal=decimal,
-            is_expression=True,
-        )
+        values, sheet, genes = tidy(frame, sheet, notes, options, is_expression=True)
         if RUN_OF in sheet:
             raise InputError(
                 f"The columns {listing(sheet.index, 3)} are lanes, and only raw counts can be summed; "
@@ -168,7 +140,7 @@ def read_log_expression(
             raise InputError(
                 f"Empty sample: {listing(empty)} has no value; leave it out with {option('exclude', empty)}."
             )
-    genes = annotated(genes, annotation, notes)
+    genes = annotated(genes, options.annotation, notes)
     data = LogExpression(values, sheet, genes, tuple(map(Note, notes)))
     with _naming(table, samples):
         return data.logged("tpm") if take_log else data

@@ -15,7 +15,7 @@ from typing import Any
 
 import pandas as pd
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, about
 from voomkit.inputs.columns import SAMPLE_ID, names_gene_ids
 from voomkit.inputs.numerals import is_number
 from voomkit.inputs.reading.text import read_text, require_file
@@ -27,15 +27,6 @@ _DELIMITERS = "\t;, |"
 _MARKS = ("\t", r"(?<!\d),|,(?!\d)", ";", ",", r"\|", " ")  # a comma between digits may be a decimal mark
 _HEAD = 40  # lines that are enough to show a table's layout
 _QUOTED_LINE = re.compile(r'^"((?:[^"\n]|"")*)"[,;\t]*$', re.MULTILINE)
-
-
-@contextmanager
-def about(source: object) -> Iterator[None]:
-    """Put the file's name in front of any complaint about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error.__cause__
 
 
 @contextmanager
@@ -123,10 +114,6 @@ class Delimited:
                     raise InputError(
                         f'The quotation mark (") before {cell[:30]!r} is not closed on its line; remove it.'
                     )
-
-
-def open_delimited(path: Path) -> Delimited:
-    return as_delimited(read_text(path))
 
 
 def as_delimited(text: str) -> Delimited:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from voomkit.errors import InputError, listing, option, suggestion
+from voomkit.errors import InputError, listing, option, several, suggestion
 from voomkit.inputs.counts import Expression
 from voomkit.inputs.numerals import MISSING, natural_order
 from voomkit.method.design.sheet import as_text
@@ -23,8 +23,7 @@ def select(data: Data, conditions: str | Iterable[str]) -> Data:
     >>> list(vk.select(vk.datasets.airway(), ["dex=trt", "cell!=N61311"]).samples["cell"])
     ['N052611', 'N080611', 'N061011']
     """
-    conditions = [conditions] if isinstance(conditions, str) else list(conditions)
-    if not conditions:
+    if not (conditions := several(conditions)):
         return data
     meets = pd.concat([_meeting(data.samples, text) for text in conditions], axis=1).all(axis=1)
     said = " and ".join(conditions)
@@ -61,11 +60,8 @@ def _parsed(samples: pd.DataFrame, condition: str) -> tuple[str, str, str]:
             f"{option('subset', 'tissue=liver')}, 'tissue=liver,lung' or 'tissue!=liver'."
         )
     sign = next((one for one in signs if condition[: one.start()].strip() in columns), signs[0])
-    return (
-        _known(condition[: sign.start()], columns, "sample column"),
-        sign[0],
-        condition[sign.end() :].strip(),
-    )
+    name = _known(condition[: sign.start()], columns, "sample column")
+    return name, sign[0], condition[sign.end() :].strip()
 
 
 def _known(word: str, names: list[str], what: str) -> str:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from voomkit.errors import InputError, listing, option, require_choice
+from voomkit.errors import InputError, listing, option, require_choice, several
 from voomkit.method.design.design import model_matrix
 from voomkit.method.design.formula import in_formula
 from voomkit.method.design.full_model import Confounded
@@ -45,8 +45,8 @@ def translate(
     >>> translate(vk.datasets.airway().samples, "trt vs untrt", subject="cell")
     Translation(formula='~ cell + dex', contrasts={'trt vs untrt': 'dex[trt] - dex[untrt]'}, block=None)
     """
-    parser, adjust = WordParser(samples), _several("adjust", adjust)
-    questions = [question for words in _several("compare", compare) for question in parser.parse(words)]
+    parser, adjust = WordParser(samples), _texts("adjust", adjust)
+    questions = [question for words in _texts("compare", compare) for question in parser.parse(words)]
     if not questions:
         raise InputError(f"Say what to compare. {parser.choices()}")
     compared = {name for question in questions for name in question.columns}
@@ -75,11 +75,11 @@ def translate(
     return paired if is_within and not _confounders(paired, samples) else replace(unpaired, block=subject)
 
 
-def _several(key: str, words: Words) -> list[str]:
-    several = [] if words is None else list(words) if isinstance(words, list | tuple) else [words]
-    if not all(isinstance(each, str) for each in several):
+def _texts(key: str, words: Words) -> list[str]:
+    texts = [] if words is None else several(words)
+    if not all(isinstance(text, str) for text in texts):
         raise InputError(f"{key} takes text, or a list of texts, not {words!r}.")
-    return [str(each).strip() for each in several if str(each).strip()]
+    return [text.strip() for text in texts if text.strip()]
 
 
 def _column(parser: WordParser, typed: str, key: str) -> str:

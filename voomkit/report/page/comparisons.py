@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit import Analysis, Contrast, Design
-from voomkit.analysis.findings.finding import in_words
+from voomkit.errors import in_words, several
 from voomkit.inputs.numerals import natural_order
 from voomkit.method.design.contrast_parser import Cell, Sum, parse_contrast
 from voomkit.method.design.sheet import as_text, compared_groups, levels_by_sample, varies_within
@@ -187,8 +187,7 @@ def _level_order(design: Design, factor: str, subtracted: Collection) -> list[st
 
 def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Comparison:
     design, contrast, table = result.design, result.results[name].contrast, result.results[name].table
-    texts = [contrast.texts] if isinstance(contrast.texts, str) else contrast.texts
-    sums = [parse_contrast(text, design.variables) for text in texts]
+    sums = [parse_contrast(text, design.variables) for text in several(contrast.texts)]
     partners = _partners(result, contrast)
     # A factor that is constant within each subject goes first, so that a subject's samples are drawn together.
     between = [f for f in contrast.factors if partners is not None and _is_nested(partners, design, f)]

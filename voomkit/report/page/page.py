@@ -10,9 +10,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from voomkit import MDS, Agreement, Analysis, Counts, compare, p_adjust, pca
-from voomkit.analysis.findings.finding import in_words
 from voomkit.analysis.summaries import map_samples, nuisances
-from voomkit.errors import InputError
+from voomkit.errors import InputError, in_words
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.sheet import as_text
 from voomkit.method.steps import summaries

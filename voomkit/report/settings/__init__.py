@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Self
 from zlib import crc32
 
-from voomkit.errors import InputError, listing, option, require_choice
+from voomkit.errors import InputError, listing, option, require_choice, several
 from voomkit.options import Declared, Options, Reading, declared
-from voomkit.report.settings.values import convert, in_text, is_path, plain, several
+from voomkit.report.settings.values import convert, in_text, is_path, plain
 
 # name: (title, design, contrasts...)
 DATASETS = {

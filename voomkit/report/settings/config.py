@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import yaml
 
-from voomkit.errors import InputError, quoted, require_choice
+from voomkit.errors import InputError, quoted, require_choice, several
 from voomkit.report.settings import DECLARED, OF_FILES, WORDS, Settings
-from voomkit.report.settings.values import absolute, several, text
+from voomkit.report.settings.values import absolute, text
 from voomkit.staging import free_name, staged
 
 FORMAT_VERSION = 3  # each format adds keys to the one before

@@ -8,7 +8,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, several
 
 LISTS = ("paths", "sets", "texts", "words", "contrasts")  # the kinds that take several values
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -64,10 +64,6 @@ def plain(key: Field, value: Any, folder: Path | None) -> Any:
 def is_path(key: Field, value: Any) -> bool:
     takes_paths = key.metadata["kind"] in ("path", "paths", "sets") or key.name == "control_genes"
     return takes_paths and isinstance(value, str) and Path(value).is_absolute()
-
-
-def several(value: Any) -> list:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def text(name: str, value: Any) -> str:
