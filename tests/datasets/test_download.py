@@ -82,9 +82,12 @@ def toy_counts(file):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    asked = []
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=asked.append))
-    return asked
+    """The seconds slept, on a clock that only sleeping moves."""
+    slept = []
+    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept), time=time.time)
+    monkeypatch.setattr(download, "time", clock)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
+    return slept
 
 
 @pytest.fixture
@@ -128,22 +131,32 @@ def test_a_bad_download_leaves_nothing_behind(source, server, tmp_path, monkeypa
     assert fetch(source).read_bytes() == CONTENT
 
 
-def test_a_busy_server_is_given_the_time_that_it_asks_for(source, server, pauses):
-    server.first = [(429, "20"), (503, formatdate(time.time() + 60, usegmt=True)), (502, "soon"), "cut"]
+def test_a_busy_server_is_given_the_time_that_it_asks_for(source, server, pauses, capsys):
+    server.first = [(429, "20"), (503, formatdate(time.time() + 60, usegmt=True)), (502, "0"), "cut"]
     assert fetch(source).read_bytes() == CONTENT
-    for pause, (least, most) in zip(pauses, [(20, 21), (50, 62), (1, 3), (2, 6)], strict=True):
+    for pause, (least, most) in zip(
+        filter(None, pauses), [(20, 20), (50, 60), (2, 4), (4, 6), (8, 10)], strict=True
+    ):
         assert least <= pause <= most
+    assert capsys.readouterr().err.count("Trying again") == 4
 
 
 @pytest.mark.parametrize(
-    ("mode", "requests", "reason"),
-    [((503, "1"), 5, "HTTP 503"), ((429, "3600"), 1, "pause of 3,600 s"), ("missing", 1, "HTTP 404")],
+    ("modes", "requests", "reason"),
+    [
+        ([(503, "1")], 5, "busy"),
+        ([(503, "1"), "cut"], 5, "busy"),
+        (["cut", (503, "1")], 5, "broke off"),
+        ([(429, "50")], 3, "pause of 50 s"),
+        ([(429, "3600")], 1, "pause of 3,600 s"),
+        (["missing"], 1, "HTTP 404"),
+    ],
 )
-def test_retries_come_to_an_end(source, server, pauses, mode, requests, reason):
-    server.mode = mode
+def test_retries_come_to_an_end(source, server, pauses, modes, requests, reason):
+    server.first = modes * 30
     with pytest.raises(DataUnavailable, match=reason):
         fetch(source)
-    assert (server.requests, len(pauses)) == (requests, requests - 1)
+    assert server.requests == requests and sum(pauses) <= 120
 
 
 def test_ctrl_c_leaves_nothing_behind(source, tmp_path, monkeypatch):

@@ -1,10 +1,9 @@
-"""Registered files, which come from the folder named by VOOMKIT_DATA, the cache or their pinned URL."""
+"""The files of the datasets, found in the folder named by VOOMKIT_DATA or in the cache, or else downloaded."""
 
 import csv
 import hashlib
 import json
 import os
-import random
 import shutil
 import sys
 import time
@@ -28,10 +27,8 @@ MOUSE_FILES = ("grcm38.rda", "lymphomaRNAseq.rda")  # the mouse annotation
 
 TIMEOUT = (3.05, 20.0)  # seconds to connect, and of silence during a download
 ATTEMPTS = 5
-FIRST_PAUSE = 0.5  # seconds; it doubles with each attempt
-PATIENCE = 120  # the most seconds of pauses for one file
-
-_TRY_AGAIN = {408, 429, 500, 502, 503, 504}
+PATIENCE = 120  # seconds; a download is given up if the server asks it to wait for longer
+_BUSY = {408, 429, 500, 502, 503, 504}  # the HTTP statuses that are worth another attempt
 
 
 class DataUnavailable(InputError):
@@ -77,7 +74,7 @@ def fetch(source: Source) -> Path:
 
 
 def download_to(folder: str | Path, datasets: Iterable[str] | None = None) -> list[Path]:
-    """Put checked copies of the files of some datasets, by default all, in `folder`. Return their paths."""
+    """Copy the files of the named `datasets`, or of all, to `folder` for use offline. Return their paths."""
     sources = list(registry().values())
     if datasets is not None:
         chosen = [datasets] if isinstance(datasets, str) else list(datasets)
@@ -102,10 +99,10 @@ def path_of(file: str) -> Path:
 
 
 def r_table(file: str, place: str, **columns: str) -> pd.DataFrame:
-    """A table in an R data file, at a place such as "eset/phenoData/data". `columns` picks some, as new="old".
+    """The table at a place, such as "eset/phenoData/data", in an R data file. `new="old"` picks and renames a column.
 
-    Reading R's formats takes seconds, so the table is cached as JSON, which no upgrade of pandas can break. An
-    entry is named after the file's checksum, the request and this code, so it is never stale.
+    Reading R's formats takes seconds, so the table is cached as JSON, which no upgrade of pandas can break. The
+    cached file is named after the R file's checksum, the arguments and this code, so it is never out of date.
     """
     path, request = path_of(file), f"{registry()[file].sha256} {place} {columns}"
     key = hashlib.sha256(request.encode() + Path(__file__).read_bytes()).hexdigest()[:16]
@@ -119,7 +116,7 @@ def r_table(file: str, place: str, **columns: str) -> pd.DataFrame:
     names = columns or {str(name): name for name in table}
     data = {new: table[old].to_numpy(object, na_value=None).tolist() for new, old in names.items()}
     text = json.dumps({"index": table.index.tolist(), "data": data}, separators=(",", ":"))
-    with suppress(OSError), replacing(entry) as partial:  # a read-only cache costs time and nothing else
+    with suppress(OSError), replacing(entry) as partial:  # a cache that cannot be written only costs time
         partial.write_text(text, encoding="utf-8")
     return pd.DataFrame(**json.loads(text))  # so that the first load equals every later one
 
@@ -135,7 +132,7 @@ def _r_objects(path: Path) -> Any:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` in one step if nothing goes wrong."""
+    """Yield a temporary path to write to. It replaces `path` in one step, unless the block raises an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid4().hex}.part")
     try:
@@ -146,57 +143,64 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _download(source: Source, target: Path) -> None:
-    """Try again if the server is busy or a transfer breaks off. With no connection at all, fail at once."""
     import requests
-    from urllib3 import Retry
-    from urllib3.exceptions import InvalidHeader, MaxRetryError
+    from urllib3.exceptions import MaxRetryError
 
-    waited = 0.0
-    for attempt in range(1, ATTEMPTS + 1):
-        asked = 0.0  # the pause that the server asks for
-        try:
-            _transfer(source, target)
-            return
-        except requests.HTTPError as error:
-            reason = f"the server answered HTTP {error.response.status_code}"
-            with suppress(InvalidHeader):
-                asked = Retry().parse_retry_after(error.response.headers.get("Retry-After", "0"))
-            if error.response.status_code not in _TRY_AGAIN:
-                break
-        except requests.RequestException as error:
-            reason = "the connection failed, stalled or broke off"
-            if isinstance(error.__context__, MaxRetryError):  # the server was never reached
-                break
-        except OSError as error:
-            reason = f"the cache {target.parent} cannot be written: {error.strerror}; VOOMKIT_CACHE moves it"
-            break
-        if asked:
-            reason += f" and asked for a pause of {asked:,.0f} s"
-        # The random part keeps a class, which shares one address, from coming back all at once.
-        pause = asked + FIRST_PAUSE * 2 ** (attempt - 1) * random.SystemRandom().uniform(0.5, 1.5)
-        if attempt == ATTEMPTS or (waited := waited + pause) > PATIENCE:
-            break
-        print(f"Fetching {source.file} again in {pause:.0f} s: {reason}.", file=sys.stderr)
-        time.sleep(pause)
+    retries = _retries(source)
+    try:
+        while True:
+            with requests.Session() as session:
+                for scheme in ("http://", "https://"):
+                    session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retries))
+                response: Any = session.get(source.url, stream=True, timeout=TIMEOUT)
+                response.raise_for_status()
+                with response, suppress(requests.RequestException):
+                    return _save(response, source, target)
+            # urllib3 does not retry a streamed body that breaks off, so that is counted as an attempt here.
+            retries = response.raw.retries.increment()
+            retries.sleep()
+    except requests.HTTPError as error:
+        reason = f"the server answered HTTP {error.response.status_code}"
+    except requests.exceptions.RetryError:
+        reason = f"the server was busy or out of order in {ATTEMPTS} attempts"
+    except (requests.RequestException, MaxRetryError):
+        reason = "the connection failed, stalled or broke off"
+    except OSError as error:
+        reason = f"the cache {target.parent} cannot be written: {error.strerror}; VOOMKIT_CACHE moves it"
     raise _unavailable(source, reason)
 
 
-def _transfer(source: Source, target: Path) -> None:
-    import requests
+def _retries(source: Source) -> Any:
+    """Try again if the server is busy or silent. With no connection at all, fail at once."""
+    from urllib3 import Retry
+
+    deadline = time.monotonic() + PATIENCE
+
+    class Announced(Retry):
+        def sleep(self, response: Any = None) -> None:
+            asked = (response and self.get_retry_after(response)) or 0
+            if asked and time.monotonic() + asked > deadline:
+                raise _unavailable(source, f"the server asked for a pause of {asked:,.0f} s")
+            print(f"Trying again to download {source.file}, after a pause.", file=sys.stderr)
+            time.sleep(asked)
+            super().sleep()
+
+    # The jitter spreads out the requests of a class of students, who share one address.
+    pauses: dict[str, Any] = {"backoff_factor": 1, "backoff_jitter": 2}
+    return Announced(ATTEMPTS - 1, connect=0, other=0, status_forcelist=_BUSY, **pauses)
+
+
+def _save(response: Any, source: Source, target: Path) -> None:
     from tqdm import tqdm
 
-    with replacing(target) as partial, requests.get(source.url, stream=True, timeout=TIMEOUT) as response:
-        response.raise_for_status()
-        size = int(response.headers.get("Content-Length", 0))
-        # With disable=None there is a progress bar only on a terminal.
-        with (
-            partial.open("wb") as file,
-            tqdm.wrapattr(file, "write", size, desc=source.file, disable=None) as shown,
-        ):
+    size = int(response.headers.get("Content-Length", 0))
+    shown = {"desc": source.file, "disable": None}  # there is a progress bar only on a terminal
+    with replacing(target) as partial:
+        with partial.open("wb") as file, tqdm.wrapattr(file, "write", size, **shown) as bar:
             for chunk in response.iter_content(2**16):
-                shown.write(chunk)
+                bar.write(chunk)
         if not source.is_at(partial):
-            raise _unavailable(source, "what arrived has the wrong checksum, as a wifi login page would")
+            raise _unavailable(source, "what arrived has the wrong checksum, and may be a wifi login page")
 
 
 def _data_folder() -> Path | None:
