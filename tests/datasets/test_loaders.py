@@ -28,12 +28,10 @@ def test_pasilla_files_are_the_dataset():
     assert vk.read_counts(counts, samples=samples).lib_size.to_dict() == data.lib_size.to_dict()
 
 
-def test_human_go_uses_the_kind_of_id_that_the_data_has(airway):
-    term = "cell cycle checkpoint signaling"
-    assert "ENSG00000120129" in vk.datasets.human_go(airway.counts.index)[term]
-    by_symbol = vk.datasets.human_go(["DUSP1", "XIST"])
-    assert "DUSP1" in by_symbol[term]
-    assert {min(map(len, by_symbol.values())), max(map(len, by_symbol.values()))} <= set(range(10, 501))
+def test_human_go_holds_ensembl_ids_in_sets_of_the_stated_sizes():
+    sets, symbols = vk.datasets.human_go(), vk.datasets.human_symbols().to_dict()
+    assert "ENSG00000120129" in sets["cell cycle checkpoint signaling"]
+    assert {len({symbols[gene] for gene in genes}) for genes in sets.values()} <= set(range(10, 501))
 
 
 @pytest.mark.parametrize(

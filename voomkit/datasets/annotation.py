@@ -23,9 +23,9 @@ _SOURCES = {"human": "Entrez Gene and Ensembl, 2022", "mouse": "Ensembl and Entr
 
 
 def add_symbols(data: Data) -> Data:
-    """The data with a gene column `symbol`, if it has none and its ids are human or mouse ones.
+    """Add the gene column `symbol` to human or mouse data that lack it.
 
-    data: Counts or LogExpression, by Ensembl gene id or Entrez id. With other ids it comes back as it is.
+    data: Counts or LogExpression, by Ensembl gene id or Entrez id. Data with other ids are returned unchanged.
 
     A note says what was added. Mouse annotation is downloaded once; with no network, a note says that instead.
 
@@ -53,16 +53,15 @@ def add_symbols(data: Data) -> Data:
 
 
 def annotation(species: str) -> pd.DataFrame:
-    """Columns `ensembl`, `entrez` and `symbol`. An Ensembl id has one row; either id may be missing."""
+    """A species' genes, with columns `ensembl`, `entrez` and `symbol`. Either id may be missing."""
     return _human() if species == "human" else _mouse(*map(path_of, MOUSE_FILES))
 
 
 def human_symbols() -> pd.Series:
     """Human gene symbols, indexed by Ensembl id."""
     genes = annotation("human").dropna(subset="ensembl")
-    return pd.Series(
-        genes["symbol"].tolist(), pd.Index(genes["ensembl"].tolist(), name="gene_id"), name="symbol"
-    )
+    ids = pd.Index(genes["ensembl"].tolist(), name="gene_id")
+    return pd.Series(genes["symbol"].tolist(), ids, name="symbol")
 
 
 def ensembl_genes(genome: str) -> pd.DataFrame:
@@ -79,7 +78,7 @@ def aliases(genes: pd.DataFrame) -> pd.Series:
     found: dict[str, object] = {}
     n_here = 0
     for names in (known["symbol"] + " " + known["aliases"]).str.split():
-        # The data may use an older or newer symbol than the bundled one, which comes first.
+        # The bundled symbol is first among the names, but the data may use an older or a newer one.
         if here := [name for name in names if name in ids]:
             found |= {name: ids[here[0]] for name in names if name not in ids}
             n_here += 1
@@ -94,7 +93,7 @@ def symbols_of(ids: list[str], species: str) -> np.ndarray:
 
 
 def kinds_of(names: list[str]) -> list[str]:
-    """What each name looks like: "ensembl", "entrez" or "symbol"."""
+    """The kind of id that each name looks like: "ensembl", "entrez" or "symbol"."""
     return [str(match.lastgroup) if match else "symbol" for match in map(_ID.fullmatch, names)]
 
 
@@ -103,16 +102,18 @@ def commonest_kind(names: list[str]) -> str:
 
 
 def species_of(ids: list[str]) -> str | None:
-    """The species, "human" or "mouse", whose Ensembl gene ids or Entrez ids most of these are."""
+    """Return "human" or "mouse" if most of these are that species' Ensembl gene ids or Entrez ids."""
     if commonest_kind(ids) != "entrez":
         found = Counter(gene.partition("0")[0] for gene in ids if "0" in gene)
         return next((name for start, name in _ENSEMBL_SPECIES.items() if found[start] > len(ids) / 2), None)
     numbers = numbers_in(ids)
-    if len(numbers) > 2 and len(numbers) > 0.95 * (np.ptp(numbers) + 1):  # row numbers
+    if len(numbers) > 2 and len(numbers) > 0.95 * (
+        np.ptp(numbers) + 1
+    ):  # nearly consecutive, like row numbers
         return None
     if _are_entrez(numbers, "human"):
         return "human"
-    could_be_mouse = np.mean(numbers >= _LOWEST_MOUSE_ENTREZ) > 0.99  # if not, spare the download
+    could_be_mouse = np.mean(numbers >= _LOWEST_MOUSE_ENTREZ) > 0.99  # if not, no download is needed
     return "mouse" if could_be_mouse and _are_entrez(numbers, "mouse") else None
 
 
@@ -122,7 +123,11 @@ def numbers_in(names: list[str]) -> np.ndarray:
 
 
 def _are_entrez(numbers: np.ndarray, species: str) -> bool:
-    """Most small numbers are some gene's id, so real ids must be known more often than their neighbours are."""
+    """Whether these are the species' Entrez ids.
+
+    Most small numbers are some gene's id by chance. So nearly all must be known ids, or clearly more of them than
+    of the numbers that are 1 or 2 higher or lower.
+    """
     known = annotation(species)["entrez"].dropna().to_numpy(np.int64)
     fractions = np.isin(numbers + np.arange(-2, 3)[:, None], known).mean(axis=1)
     beyond_chance = fractions[2] - np.delete(fractions, 2).mean()
@@ -140,7 +145,7 @@ def _human() -> pd.DataFrame:
 def _mouse(*paths: Path) -> pd.DataFrame:
     """Ensembl's table has no Entrez id for most non-coding genes; the Smchd1 study's table supplies those.
 
-    `paths` are the two files, so that the result is kept for as long as they stay where they are.
+    The `paths` of the two files serve only as the key of the cache.
     """
     genes = ensembl_genes("grcm38")
     more = r_table("lymphomaRNAseq.rda", "lymphomaRNAseq/genes", symbol="Symbols")

@@ -20,8 +20,8 @@ class Quantifications:
     of `features`: `gene`, and `sign`, which is the true direction of change from the first condition to the
     second in alphabetical order (1, -1, 0 for none, missing for unknown).
 
-    A feature that any quantifier leaves out or leaves blank is set aside for all, so that none gains by
-    skipping the hard ones. `features` keeps its row.
+    A feature that any quantifier leaves out or leaves blank is left out for all of them, so that none
+    gains by skipping the hard ones. It still has its row in `features`.
     """
 
     values: dict[str, pd.DataFrame]
@@ -44,11 +44,8 @@ class Quantifications:
         complete = np.all([table.notna().all(axis=1) for table in tables.values()], axis=0)
         if not complete.any():
             raise InputError("No feature has a value from every quantifier; use the same ids in every table.")
-        vars(self).update(
-            values={name: table[complete] for name, table in tables.items()},
-            samples=samples,
-            features=features,
-        )
+        tables = {name: table[complete] for name, table in tables.items()}
+        vars(self).update(values=tables, samples=samples, features=features)
 
     @property
     def measured(self) -> pd.Index:
@@ -66,13 +63,13 @@ class Quantifications:
         return np.log2(self.values[quantifier] + OFFSET)
 
     def annotation(self, column: str) -> pd.Series:
-        """A column of `features` that a metric cannot do without."""
+        """A column of `features`, or an error that asks for it."""
         if column not in self.features:
             raise InputError(f"This metric needs a {column!r} column in the feature table; add one.")
         return self.features[column]
 
     def select(self, features: Any) -> pd.Index:
-        """The measured features among some, given as ids or as a boolean Series."""
+        """Those of `features`, given as ids or as a boolean Series, that every quantifier measured."""
         if isinstance(features, pd.Series) and pd.api.types.is_bool_dtype(features):
             features = features[features].index
         ids = [features] if isinstance(features, str) else list(features)
@@ -89,15 +86,15 @@ class Quantifications:
         """
         rows = self.measured.isin(self.select(controls))
         medians = {name: np.median(table[rows], axis=0) for name, table in self.values.items()}
-        if silent := [name for name, median in medians.items() if not median.all()]:
+        if at_zero := [name for name, median in medians.items() if not median.all()]:
             raise InputError(
-                f"Most controls are 0 in a sample of {listing(silent)}; choose features that are always "
+                f"Most controls are 0 in a sample of {listing(at_zero)}; choose features that are always "
                 "expressed, such as housekeeping transcripts."
             )
-        if not per_sample:
-            medians = {name: np.median(table[rows]) for name, table in self.values.items()}
-        target = np.median(next(iter(self.values.values()))[rows]) if level is None else 2.0**level
-        scaled = {name: table * (target / medians[name]) for name, table in self.values.items()}
+        overall = {name: np.median(table[rows]) for name, table in self.values.items()}
+        target = next(iter(overall.values())) if level is None else 2.0**level
+        present = medians if per_sample else overall
+        scaled = {name: table * (target / present[name]) for name, table in self.values.items()}
         return type(self)(scaled, self.samples, self.features)
 
     def __repr__(self) -> str:

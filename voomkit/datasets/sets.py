@@ -2,7 +2,7 @@
 
 import gzip
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import chain
 
 import pandas as pd
@@ -19,18 +19,12 @@ MOUSE_REACTOME = "mouse.reactome.gmt"
 FLY_GO = "GO_annotations-7227-prop-entrez-all.tsv"
 
 
-def human_go(genes: Iterable[str] = ()) -> dict[str, list[str]]:
-    """Human GO biological processes of 10 to 500 genes, as term -> Ensembl ids.
-
-    Pass your data's gene ids as `genes`: if they are symbols, the sets hold symbols instead.
-    """
+def human_go() -> dict[str, list[str]]:
+    """Human GO biological processes of 10 to 500 genes, as term -> Ensembl ids."""
     with gzip.open(DATA / "human" / "go_bp.gmt.gz", "rt", encoding="utf-8") as file:
         sets = {term: members for term, _, *members in (line.rstrip("\n").split("\t") for line in file)}
     symbols = human_symbols()
     ids = _grouped(symbols.tolist(), symbols.index.tolist())
-    names = [str(gene) for gene in genes]
-    if sum(name in ids for name in names) > sum(name.startswith("ENSG") for name in names):
-        return sets
     return {term: list(chain.from_iterable(map(ids.__getitem__, members))) for term, members in sets.items()}
 
 
@@ -67,8 +61,10 @@ def fly_go() -> dict[str, list[str]]:
 
 
 def sex_gene_sets() -> dict[str, list[str]]:
-    """Ensembl ids of male-specific Y genes (Skaletsky et al. 2003) and of X genes that escape inactivation
-    (Carrel and Willard 2005)."""
+    """Male-specific Y genes and X genes that escape inactivation, as name -> Ensembl ids.
+
+    They are from Skaletsky et al. 2003, and Carrel and Willard 2005.
+    """
     places = {"Y": "msYgenes", "X escape": "XiEgenes"}
     return {name: r_table("genderGenes.rda", place).iloc[:, 0].tolist() for name, place in places.items()}
 
@@ -79,7 +75,7 @@ def _go_terms(file: str, key: str) -> dict[str, list[str]]:
 
 
 def _gmt(file: str, as_words: Callable[[str], str] = str) -> dict[str, list[str]]:
-    """Where two sets have the same name, each is followed by its id in brackets."""
+    """Read a downloaded GMT file. If two sets have the same name, each gets its id added in brackets."""
     rows = [line.split("\t") for line in path_of(file).read_text(encoding="utf-8").splitlines()]
     names = [as_words(row[0]).strip() for row in rows]
     uses = Counter(names)

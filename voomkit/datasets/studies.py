@@ -38,7 +38,7 @@ def pasilla() -> Counts:
 
 
 def pasilla_files() -> tuple[Path, Path]:
-    """The paths of pasilla's counts table and sample sheet: a model for your own two files."""
+    """The paths of pasilla's counts table and sample sheet, which show how to lay out your own."""
     return DATA / "pasilla" / "counts.tsv", DATA / "pasilla" / "samples.csv"
 
 
@@ -100,10 +100,8 @@ def muscle() -> Counts:
     37,682 genes, by symbol, by 111 biopsies. Sample columns: `subject`, `group` (`NGT`, normal glucose
     tolerance; `T2D`) and `time` (`basal`, before exercise; `post`, just after it; `rec`, 3 hours later).
     """
-    file, kept = (
-        "pillon_counts.rda",
-        {"name": "seq_sample_id", "subject": "id", "group": "group", "time": "time"},
-    )
+    file = "pillon_counts.rda"
+    kept = {"name": "seq_sample_id", "subject": "id", "group": "group", "time": "time"}
     counts = r_table(file, "pillon_counts/countdata").groupby("geneid", sort=False).sum()  # TRNAV-CAC repeats
     samples = r_table(file, "pillon_counts/metadata", **kept).set_index("name")
     return _counts(counts, samples.assign(subject="man" + samples["subject"]))
@@ -131,7 +129,7 @@ def seqc() -> Counts:
 
 
 def ercc() -> pd.DataFrame:
-    """The truth about the 92 spike-ins of `seqc()`.
+    """The true concentrations of the 92 spike-ins of `seqc()`.
 
     Columns: `A` and `B` (attomoles per microlitre), `ratio` (A to B, as text), `log_fc` (log2 of A over B).
     """
@@ -160,14 +158,8 @@ def quantifiers() -> Quantifications:
     file = "simdata.RData"
     condition = r_table(file, "simdata/samp")["condition"].map({1: "A", 2: "B"})
     names = pd.Index(condition + (condition.groupby(condition).cumcount() + 1).astype(str), name="sample")
-    kept = {
-        "gene": "gene",
-        "chromosome": "chr",
-        "housekeeping": "house",
-        "change": "fcstatus",
-        "sign": "fcsign",
-    }
-    features = r_table(file, "simdata/meta", transcript="tx", **kept).set_index("transcript")
+    kept = {"chromosome": "chr", "housekeeping": "house", "change": "fcstatus", "sign": "fcsign"}
+    features = r_table(file, "simdata/meta", transcript="tx", gene="gene", **kept).set_index("transcript")
     changes = features["change"].map({"null": "none", "up.down": "twofold", "off.on": "on/off"})
     values = {
         name: r_table(file, f"simdata/quant/{key}").set_axis(names, axis=1).loc[features.index]
