@@ -63,3 +63,16 @@ def test_each_level_is_its_own_analysis_and_a_failure_stops_no_other(data):
     np.testing.assert_allclose(each.gene("g0")["log_fc"], [2, 0], atol=0.5)  # four standard errors
     with pytest.raises(vk.InputError, match="No level of 'group' could be analysed"):
         analyze_by(data, "group", compare="b vs a")
+
+
+@pytest.mark.parametrize(
+    ("levels", "wanted", "unwanted"),
+    [(["wt", "het", "null"], "null", "wt"), (["low", "+", "-"], "-", "low"), ([0.0, 0.5, 1.0], "1", "0")],
+)
+def test_conditions_have_the_levels_that_contrasts_have(data, levels, wanted, unwanted):
+    data = data.subset(samples=data.samples.index[:18])
+    data = data.replace(samples=data.samples.assign(kind=np.repeat(levels, 6), group=[*"aaabbb"] * 3))
+    assert list(select(data, f"kind={wanted}").samples.index) == list(data.samples.index[12:])
+    assert list(select(data, f"kind!={unwanted}").samples.index) == list(data.samples.index[6:])
+    each = analyze_by(data, "kind", compare="b vs a")
+    assert wanted in each.results and not each.failed

@@ -10,9 +10,9 @@ from voomkit.analysis.pipeline import analyze
 from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, listing, require_choice
 from voomkit.inputs.counts import Expression
-from voomkit.inputs.numerals import MISSING
-from voomkit.method.design.conditions import levels_present, select
-from voomkit.method.design.sheet import as_text
+from voomkit.inputs.numerals import natural_order
+from voomkit.method.design.conditions import select
+from voomkit.method.design.variables import levels_in
 from voomkit.method.gene_sets.lookup import find_gene
 
 MOST_LEVELS = 200
@@ -72,15 +72,15 @@ def for_each_level(
 ) -> tuple[dict[str, Outcome], dict[str, str]]:
     """Call `work` with each level's condition. Return what it gave, and the message of each level that failed."""
     require_choice("sample column", by, data.samples.columns)
-    values, done, failed = as_text(data.samples[by]), {}, {}
-    if len(levels := levels_present(values)) > MOST_LEVELS:
+    values, done, failed = levels_in(data.samples[by]), {}, {}
+    if len(levels := sorted(set(values), key=natural_order)) > MOST_LEVELS:
         raise InputError(f"Column {by!r} has {len(levels):,} levels, and the limit is {MOST_LEVELS}.")
     for level in levels:
         try:
             done[level] = work(f"{by}={level}")
         except InputError as error:
             failed[level] = str(error)
-    if len(unknown := values.index[values.isin(MISSING)]):
+    if len(unknown := data.samples.index.difference(values.index, sort=False)):
         failed[NO_LEVEL] = f"Column {by!r} has no value for sample {listing(unknown)}."
     if not done:
         level, reason = next(iter(failed.items()))

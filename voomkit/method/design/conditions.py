@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, option, several, suggestion
 from voomkit.inputs.counts import Expression
-from voomkit.inputs.numerals import MISSING, natural_order
-from voomkit.method.design.sheet import as_text
-from voomkit.method.design.variables import matching
+from voomkit.inputs.numerals import natural_order
+from voomkit.method.design.variables import levels_in, matching
 
 Data = TypeVar("Data", bound=Expression)
 
@@ -25,15 +25,11 @@ def select(data: Data, conditions: str | Iterable[str]) -> Data:
     """
     if not (conditions := several(conditions)):
         return data
-    meets = pd.concat([_meeting(data.samples, text) for text in conditions], axis=1).all(axis=1)
+    meets = np.all([_meeting(data.samples, text) for text in conditions], axis=0)
     said = " and ".join(conditions)
     if not meets.any():
-        raise InputError(f"No sample has {said}; ask for less.")
+        raise InputError(f"No sample has {said}; remove or change a condition.")
     return data.subset(samples=meets).noting(f"Kept the {meets.sum():,} samples with {said}.", "excluded")
-
-
-def levels_present(values: pd.Series) -> list[str]:
-    return sorted(set(values) - MISSING, key=natural_order)
 
 
 def column_of(samples: pd.DataFrame, condition: str) -> str:
@@ -41,17 +37,17 @@ def column_of(samples: pd.DataFrame, condition: str) -> str:
     return _parsed(samples, condition)[0]
 
 
-def _meeting(samples: pd.DataFrame, condition: str) -> pd.Series:
+def _meeting(samples: pd.DataFrame, condition: str) -> np.ndarray:
     name, sign, wanted = _parsed(samples, condition)
-    values = as_text(samples.rename(columns=str)[name])
-    levels = levels_present(values)
+    values = levels_in(samples.rename(columns=str)[name])
+    levels = sorted(set(values), key=natural_order)
     words = [wanted] if wanted in levels else wanted.split(",")  # a level may hold a comma
     is_named = values.isin([_known(word, levels, f"level of {name!r}") for word in words])
-    return values.isin(levels) & ~is_named if sign == "!=" else is_named
+    return samples.index.isin(values.index[~is_named if sign == "!=" else is_named])
 
 
 def _parsed(samples: pd.DataFrame, condition: str) -> tuple[str, str, str]:
-    """The column, the sign and the levels. A name may hold an =, so the sheet says where the column's ends."""
+    """The column, the sign and the levels. A column's name may itself hold an =, so each sign is tried."""
     columns = list(map(str, samples.columns))
     signs = list(re.finditer(r"!=|==?", condition)) if isinstance(condition, str) else []
     if not signs:
@@ -65,7 +61,7 @@ def _parsed(samples: pd.DataFrame, condition: str) -> tuple[str, str, str]:
 
 
 def _known(word: str, names: list[str], what: str) -> str:
-    """The name that a word stands for, whatever its quotes and, if that leaves no doubt, its case."""
+    """The name that a word stands for. Quotes are ignored, and so is case if only one name then fits."""
     word = word.strip()
     alike = matching(word, names)
     if len(alike) != 1:
