@@ -1,5 +1,7 @@
 """Studies average what the scores say, and stored results join only their own experiments."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import ttest_ind
@@ -34,6 +36,18 @@ def test_a_study_is_the_mean_of_its_experiments():
     assert study.at(imbalance=10).table().loc["voom", "true_hits"] == np.mean(hits)
     last = study.false_discoveries.query("imbalance == 10 and method == 'voom'").iloc[-1]
     assert (last["selected"], last["false_discoveries"]) == (50, np.mean(false))
+
+
+def test_settings_that_give_the_same_counts_keep_their_own_scores():
+    def normalised(seed, norm):
+        made = simulate.law_2014(seed, n_genes=1000, n_de=300, fold_change=4)
+        return replace(made, data=vk.norm_lib_sizes(made.data, norm))
+
+    study = evaluate.study(normalised, evaluate.four_tests, [0], vary={"norm": ["none", "TMM"]})
+    for norm in ("none", "TMM"):
+        alone = evaluate.study(normalised, evaluate.four_tests, [0], norm=norm)
+        assert study.at(norm=norm).summary.equals(alone.summary)
+    assert not study.at(norm="none").summary.equals(study.at(norm="TMM").summary)
 
 
 def test_the_t_test_is_students():

@@ -1,4 +1,4 @@
-"""Many simulations, scored and averaged."""
+"""A simulation study: experiments repeated over seeds and settings, then scored and averaged."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ _SCORES = ["type_i_error", "true_hits", "false_hits", "power", "achieved_fdr", "
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Study:
-    """`experiments` has a row for each setting and seed. `scores` and `curves` share its `fingerprint`."""
+    """`experiments` has a row for each setting and seed. `scores` and `curves` refer to its column `experiment`."""
 
     experiments: pd.DataFrame
     scores: pd.DataFrame
@@ -30,11 +30,10 @@ class Study:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """The scores of each method in each experiment. `false_in_top` counts among the `top` genes."""
-        last = (
-            self.curves.groupby(["fingerprint", "method"])["false_discoveries"].last().rename("false_in_top")
-        )
-        runs = self.experiments.merge(self.scores).join(last, on=["fingerprint", "method"])
+        """Each method's scores in each experiment. `false_in_top` is the number of false genes among the `top`."""
+        by = ["experiment", "method"]
+        false_in_top = self.curves.groupby(by)["false_discoveries"].last().rename("false_in_top")
+        runs = self.experiments.merge(self.scores).join(false_in_top, on=by)
         return runs[[*self.varied, "seed", "method", *_SCORES]]
 
     @property
@@ -44,7 +43,7 @@ class Study:
 
     @property
     def standard_errors(self) -> pd.DataFrame:
-        """How far `summary` would move with other seeds."""
+        """The standard error, over the seeds, of each mean in `summary`."""
         return self._by(self.runs, "method")[_SCORES].sem()
 
     @property
@@ -61,36 +60,31 @@ class Study:
         return summary.unstack(list(self.varied)).loc[summary.index.unique("method")]
 
     def at(self, **setting: Any) -> Self:
-        """The part of the study in which these varied things have these values."""
+        """The part of the study that has these settings, as in `study.at(replicates=3)`."""
         experiments = self.experiments
         for name, value in setting.items():
             require_choice("varied setting", name, self.varied)
             require_choice(name, value, experiments[name].drop_duplicates().tolist())
             experiments = experiments[[own == value for own in experiments[name]]]
-        scores, curves = (
-            rows[rows["fingerprint"].isin(experiments["fingerprint"])] for rows in (self.scores, self.curves)
-        )
+        scores, curves = (rows.merge(experiments["experiment"]) for rows in (self.scores, self.curves))
         varied = tuple(name for name in self.varied if name not in setting)
         return replace(self, experiments=experiments, scores=scores, curves=curves, varied=varied)
 
     def with_stored(self) -> Self:
-        """Add edgeR and DESeq2, labelled "(stored)", if they were run on the very counts of every experiment.
+        """Add edgeR and DESeq2, labelled "(stored)", if they were run on exactly the counts of every experiment.
 
         If any is missing, or `fdr`, `alpha` or `top` is not among those stored, nothing is added.
         """
-        own = self.experiments["fingerprint"]
-        scores, curves = (
-            stored_rows("scores", own, fdr=self.fdr, alpha=self.alpha),
-            stored_rows("curves", own),
-        )
+        fingerprints = self.experiments["fingerprint"]
+        scores = stored_rows("scores", fingerprints, fdr=self.fdr, alpha=self.alpha)
+        curves = stored_rows("curves", fingerprints)
         if scores.empty or self.top > curves["selected"].max():
             return self
         curves = curves[curves["selected"] <= self.top]
 
         def joined(ours: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
-            return pd.concat(
-                [ours[~ours["method"].isin(stored["method"])], stored[ours.columns]], ignore_index=True
-            )
+            added = self.experiments[["experiment", "fingerprint"]].merge(stored)[ours.columns]
+            return pd.concat([ours[~ours["method"].isin(added["method"])], added], ignore_index=True)
 
         return replace(self, scores=joined(self.scores, scores), curves=joined(self.curves, curves))
 
@@ -117,16 +111,15 @@ def study(
     vary = dict(vary or {})
     if not isinstance(seeds, Iterable):
         raise InputError(f"seeds lists the seeds; for {seeds} simulations write range({seeds}).")
-    experiments, scores, curves = [], {}, {}
-    for seed in seeds:
-        for values in product(*vary.values()):
-            setting = dict(zip(vary, values))
-            simulation = simulate(seed, **setting, **fixed)
-            key, p = fingerprint(simulation), analyse(simulation)
-            experiments.append({**setting, "seed": seed, "fingerprint": key})
-            scores[key] = score(p, simulation.is_de, fdr, alpha).reset_index().assign(fingerprint=key)
-            curves[key] = false_discovery_curve(p, simulation.is_de, top).assign(fingerprint=key)
+    experiments, scores, curves = [], [], []
+    settings = [dict(zip(vary, values)) for values in product(*vary.values())]
+    for number, (seed, setting) in enumerate((seed, setting) for seed in seeds for setting in settings):
+        simulation = simulate(seed, **setting, **fixed)
+        experiments.append(dict(setting, seed=seed, experiment=number, fingerprint=fingerprint(simulation)))
+        p = analyse(simulation)
+        scores.append(score(p, simulation.is_de, fdr, alpha).reset_index().assign(experiment=number))
+        curves.append(false_discovery_curve(p, simulation.is_de, top).assign(experiment=number))
     if not experiments:
-        raise InputError("The study is empty; give at least one seed, and one value of whatever is varied.")
+        raise InputError("The study is empty; give at least one seed, and one value of each varied setting.")
     all_scores, all_curves = (pd.concat(parts, ignore_index=True) for parts in (scores, curves))
     return Study(pd.DataFrame(experiments), all_scores, all_curves, tuple(vary), fdr, alpha, top)
