@@ -133,6 +133,7 @@ def test_spike_ins_are_half_changed_in_the_stated_direction(dataset):
         (simulate.liu_2015, {"noisy": ["B4"]}, "Unknown sample 'B4'"),
         (simulate.silenced, {"share": 5}, "share"),
         (simulate.repeated_measures, {"paired": False, "subjects": 5}, "even number"),
+        *((simulate.planted, {"data": None, "sizes": sizes}, "two or more") for sizes in [(8,), (0, 4), 3]),
         (simulate.negative_binomial, {"mean": -1, "dispersion": 0}, "not negative"),
     ],
 )

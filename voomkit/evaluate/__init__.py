@@ -24,7 +24,6 @@ from voomkit.evaluate.quantifier_metrics import (
 )
 from voomkit.evaluate.scores import (
     achieved_fdr,
-    area_under,
     auc,
     false_discovery_curve,
     partial_auc,

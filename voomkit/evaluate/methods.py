@@ -1,9 +1,10 @@
 """The analyses that the papers compare. Each turns a `Simulation` into p-values, a column for each method.
 
-As in the papers' simulations, genes with fewer than `min_total` reads are dropped and nothing is normalised.
+As in the papers' simulations, genes with fewer than 10 reads in all are dropped, and nothing is normalised.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from hashlib import sha256
 
 import numpy as np
@@ -43,15 +44,13 @@ def four_tests(simulation: Simulation, min_total: float = 10) -> pd.DataFrame:
     return p_values(fits, simulation.contrast)
 
 
-def six_strategies(
-    simulation: Simulation, method: str = "reml", prior_n: float | None = None, min_total: float = 10
-) -> pd.DataFrame:
-    """`strategy_fits` for the samples marked in the sample column `noisy`. Liu et al. 2015."""
-    data = expressed(simulation.data, min_total)
+def six_strategies(simulation: Simulation, *, prior_n: float | None = None) -> pd.DataFrame:
+    """The p-values of `strategy_fits`, where the sample column `noisy` marks the noisy samples. Liu et al. 2015."""
+    data = expressed(simulation.data)
     if "noisy" not in data.samples:
         raise InputError("The sample sheet has no True/False column 'noisy'; add one, or use liu_2015.")
     noisy = data.samples.index[data.samples["noisy"].astype(bool)]
-    return p_values(strategy_fits(data, simulation.formula, noisy, method, prior_n), simulation.contrast)
+    return p_values(strategy_fits(data, simulation.formula, noisy, prior_n=prior_n), simulation.contrast)
 
 
 def strategy_fits(
@@ -64,31 +63,28 @@ def strategy_fits(
 ) -> dict[str, ModeratedFit]:
     """Six ways to deal with noisy samples. Only the last two are told which those are.
 
-    Group weights (the paper's block weights) give each noisy sample a variance of its own, and the rest one.
+    Group weights (the paper's block weights) give each noisy sample its own variance, and pool the other samples.
     """
     names = data.counts.columns
     suspect = names.isin(data.subset(samples=noisy).counts.columns)
     own_variance = pd.Series(range(1, len(names) + 1), names).where(suspect, 0)
     v = voom(data, formula, span)
     plain = Observations(v.log_cpm, v.design, v.genes)
+    weighted = partial(voom_with_quality_weights, data, v.design, method, prior_n, span=span)
     fits = {
         "no weights": lm_fit(plain),
         "sample weights": lm_fit(plain, weights=sample_weights(plain, None, method, prior_n)),
         "voom": lm_fit(v),
-        "voom + sample weights": lm_fit(
-            voom_with_quality_weights(data, v.design, method, prior_n, span=span)
-        ),
-        "voom + group weights": lm_fit(
-            voom_with_quality_weights(data, v.design, method, prior_n, own_variance, span)
-        ),
+        "voom + sample weights": lm_fit(weighted()),
+        "voom + group weights": lm_fit(weighted(own_variance)),
         "voom, sample removed": lm_fit(voom(data.subset(samples=~suspect), formula, span)),
     }
     return {name: ebayes(fit) for name, fit in fits.items()}
 
 
-def subject_models(simulation: Simulation, min_total: float = 10) -> pd.DataFrame:
-    """The sample column `subject` ignored, as a fixed effect (where it can be) and as a random block."""
-    data, formula = expressed(simulation.data, min_total), simulation.formula
+def subject_models(simulation: Simulation) -> pd.DataFrame:
+    """Three models of the sample column `subject`: ignored, a fixed effect (if possible) and a random effect."""
+    data, formula = expressed(simulation.data), simulation.formula
     fits = {"subject ignored": voom_lm_fit(data, formula)}
     fixed = model_matrix(f"{formula} + subject", data)
     added = fixed.matrix.shape[1] - fits["subject ignored"].design.matrix.shape[1]
@@ -100,10 +96,8 @@ def subject_models(simulation: Simulation, min_total: float = 10) -> pd.DataFram
 
 def p_values(fits: Mapping[str, ModeratedFit], contrast: str) -> pd.DataFrame:
     """One contrast's p-values from several fits, side by side."""
-    columns = {
-        name: top_table(fit, contrast)["p_value"].reindex(fit.genes.index) for name, fit in fits.items()
-    }
-    return pd.DataFrame(columns).rename_axis(columns="method")
+    columns = [top_table(fit, contrast)["p_value"].reindex(fit.genes.index) for fit in fits.values()]
+    return pd.DataFrame(dict(zip(fits, columns))).rename_axis(columns="method")
 
 
 def expressed(data: Counts, min_total: float = 10) -> Counts:
@@ -112,16 +106,16 @@ def expressed(data: Counts, min_total: float = 10) -> Counts:
 
 
 def fingerprint(simulation: Simulation) -> str:
-    """A name for exactly these counts, this truth and this comparison."""
+    """A hash of the counts, the truth and the comparison, under which results from R are stored."""
     data = simulation.data
     digest = sha256(np.ascontiguousarray(data.counts, dtype="<f8").tobytes())
     digest.update(np.ascontiguousarray(simulation.is_de, dtype="<f8").tobytes())
     digest.update(f"{simulation.formula} {simulation.contrast} {data.samples.to_numpy().tolist()}".encode())
-    return "x" + digest.hexdigest()[:15]  # the letter keeps it text when read back
+    return "x" + digest.hexdigest()[:15]  # the letter stops pandas from reading it as a number
 
 
 def stored_rows(table: str, fingerprints: Collection[str], **wanted: float) -> pd.DataFrame:
-    """A table's rows for these experiments and `wanted` values. It is empty if any experiment is missing."""
+    """A stored table's rows for these experiments, with the `wanted` values. If any is missing, there are none."""
     rows = _read(table)
     rows = rows[rows["fingerprint"].isin(fingerprints) & rows[list(wanted)].eq(wanted).all(axis=1)]
     return rows if set(rows["fingerprint"]) == set(fingerprints) else rows[:0]

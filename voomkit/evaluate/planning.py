@@ -1,4 +1,4 @@
-"""What a planned study will find, from a pilot's noise. docs/planning.md has the method and its trial."""
+"""Predict what a planned study will find, from the noise in a pilot study. docs/planning.md has the method."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -23,11 +23,11 @@ _BANDS, _FEWEST_GENES, _EM_STEPS = 40, 200, 30
 _SDS = np.geomspace(0.02, 2.5, 24)  # of a gene's true level between replicates, in natural logs
 _LOG_READS = np.linspace(-8, 16, 241)
 _QUANTILES = (np.arange(12) + 0.5) / 12
-# Genes move together, so a whole study can be quiet or noisy by chance. Between small draws from real studies,
-# the log of the typical SD has a standard error of this over the root of the residual df.
-_LUCK = 0.3
-_LUCK_AT, _LUCK_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
-_RANGE = 1.645  # standard errors, which hold nine studies in ten
+# Genes are correlated, so a whole study can be less or more noisy by chance. In small draws from real studies,
+# the log of the typical SD has a standard error of about _STUDY_SE / sqrt(residual df).
+_STUDY_SE = 0.3
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)  # for a mean over a normal distribution
+_Z_90 = 1.645  # nine studies in ten fall within this many standard errors
 
 
 def power(
@@ -46,7 +46,7 @@ def power(
 ) -> pd.DataFrame:
     """The hits that `analyze` should give for two groups, in a row for each combination of the settings.
 
-    pilot: unfiltered counts of the same kind of sample. Only their levels and noise are used.
+    pilot: unfiltered counts of the same kind of sample. Only their expression levels and noise are used.
     formula: the pilot's groups, and whatever else the planned analysis will allow for. If it pairs the
         pilot's samples, as "~ cell + dex" does, the planned study is paired too.
     replicates: the samples in the smaller group, or the number of pairs.
@@ -95,11 +95,9 @@ class Planner:
         require_number("For pairs, ratio" if self.paired else "ratio", ratio, 1, 1 if self.paired else 1000)
         require_number("correlation", correlation, 0, 0.99)
         if correlation and (has_pairs or not paired):
-            raise InputError(
-                "correlation is for planning pairs, with paired=True, from a pilot that has none."
-            )
+            raise InputError("Give a correlation only with paired=True, for a pilot that has no pairs.")
         self.depth = float(pilot.lib_size.median())
-        self._noise = _Noise.of(pilot, self.design).raised(np.log(1 - correlation) / 2)
+        self._noise = _Noise.of(pilot, self.design).scaled(np.log(1 - correlation) / 2)
 
     def table(
         self, replicates: int | Iterable[int], depth: Numbers | None, fold_change: Numbers
@@ -109,20 +107,20 @@ class Planner:
         return settings.join(pd.DataFrame([self.expect(*row) for row in settings.itertuples(index=False)]))
 
     def expect(self, n: int, depth: float, fold_change: float) -> dict[str, float]:
-        """Quiet studies find many genes where the average one finds none, so the answer is a mean over both."""
+        """The mean over less and more noisy studies: one with little noise may find genes where most find none."""
         sizes = n, round(n * self.ratio)
         df = self._df(*sizes)
-        spread = _LUCK * np.sqrt(1 / df + 1 / self.design.df_residual) * _RANGE
+        spread = _STUDY_SE * np.sqrt(1 / df + 1 / self.design.df_residual) * _Z_90
         *studies, noisy, quiet = (
-            self._noise.raised(luck).expect(sizes, df, depth / self.depth, fold_change, self.share, self.fdr)
-            for luck in (*_LUCK_AT * _LUCK / df**0.5, spread, -spread)
+            self._noise.scaled(shift).expect(sizes, df, depth / self.depth, fold_change, self.share, self.fdr)
+            for shift in (*_NODES * _STUDY_SE / df**0.5, spread, -spread)
         )
-        mean = {name: np.average([each[name] for each in studies], weights=_LUCK_WEIGHTS) for name in noisy}
+        mean = {name: np.average([each[name] for each in studies], weights=_NODE_WEIGHTS) for name in noisy}
         low, high = min(noisy["true_hits"], mean["true_hits"]), max(quiet["true_hits"], mean["true_hits"])
         return mean | {"true_low": low, "true_high": high}
 
     def _df(self, n: int, m: int) -> int:
-        """Two groups cost two df. The pilot's other terms cost what they did there, and pairs one each."""
+        """The planned residual df. Two groups use two df, each pair one, and other terms as many as in the pilot."""
         if self.paired:
             return n - 1
         columns = self.design.matrix.shape[1] if len(self.design.variables) > 1 else 2
@@ -132,16 +130,13 @@ class Planner:
 def combinations(
     replicates: Any, depth: Numbers, fold_change: Numbers, share: float, fdr: float
 ) -> pd.DataFrame:
-    """A row for each combination of the first three, once all five are checked."""
+    """Check the settings, and give a row for each combination of replicates, depth and fold change."""
     require_number("share", share, 0, 1)
     require_number("fdr", fdr, 1e-6, 0.5)
-    given = {"replicates": replicates, "depth": depth, "fold_change": fold_change}
-    values = {
-        name: list(v) if isinstance(v, Iterable) and not isinstance(v, str) else [v]
-        for name, v in given.items()
-    }
-    for name, listed in values.items():
-        if not listed:
+    values = {}
+    for name, given in {"replicates": replicates, "depth": depth, "fold_change": fold_change}.items():
+        values[name] = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        if not values[name]:
             raise InputError(f"{name} is empty; give at least one value.")
     for n in values["replicates"]:
         require_whole("replicates", n, 2, 100_000)
@@ -161,7 +156,7 @@ class _Noise:
 
     @classmethod
     def of(cls, pilot: Counts, design: Design) -> Self:
-        """A few df say little of one gene's SD, but a band's genes together show how the SDs are spread."""
+        """Estimate the distribution of the SDs in each band by EM. One gene's few df would say little."""
         seen = pilot.subset(genes=pilot.counts.to_numpy().mean(axis=1) >= 1)
         expressed = filter_by_expr(seen)
         if expressed.sum() < _FEWEST_GENES:
@@ -176,21 +171,21 @@ class _Noise:
         df, level = design.df_residual, (counts / sizes).mean(axis=1)
         bands = np.array_split(np.argsort(-level), _BANDS)
         levels = np.array([np.median(level[band]) for band in bands])
-        # Counting noise goes as 1 / reads, so the libraries have that of their harmonic mean.
+        # Poisson variance is proportional to 1 / reads, so the harmonic mean of the library sizes gives its average.
         variances = _log_counts(levels / (1 / sizes).mean())[1]
         mixture, genes = np.ones(len(_SDS)) / len(_SDS), []
         for band, variance in zip(bands, variances):
             log_likelihood = -(df * np.log(variance) + squares[band, None] / variance) / 2
             likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
-            # Where counting noise hides the SDs, they stay like those of the band above.
+            # Start from the band above, smoothed. Where Poisson noise hides the SDs, that estimate remains.
             mixture = np.convolve(mixture, [0.25, 0.5, 0.25], "same") + 1e-4
             for _ in range(_EM_STEPS):
                 mixture = mixture * (1 / (likelihood @ mixture) @ likelihood) / len(band)
             genes.append(mixture * len(band))
         return cls(levels * pilot.lib_size.median(), np.array(genes))
 
-    def raised(self, log_factor: float) -> Self:
-        """With every SD multiplied by exp(log_factor)."""
+    def scaled(self, log_factor: float) -> Self:
+        """The same genes, with every SD multiplied by exp(log_factor)."""
         at = np.log(_SDS)
         target = (at + log_factor).clip(at[0], at[-1])
         moved = (1 - np.abs(target[:, None] - at) / (at[1] - at[0])).clip(0)  # to the two nearest of the SDs
@@ -199,12 +194,12 @@ class _Noise:
     def expect(
         self, sizes: tuple[int, int], df: int, deeper: float, fold: float, share: float, fdr: float
     ) -> dict[str, float]:
+        """The hits of one study, with groups of these `sizes` and `deeper` times the pilot's reads."""
         high, high_variance, high_passes = _log_counts(self.reads * deeper)
         low, low_variance, low_passes = _log_counts(self.reads * deeper / fold)
         tested = self.genes * _passes_filter(sizes, high_passes, high_passes)
-        kept = (
-            _passes_filter(sizes, high_passes, low_passes) + _passes_filter(sizes, low_passes, high_passes)
-        ) / 2
+        passes = high_passes, low_passes
+        kept = (_passes_filter(sizes, *passes) + _passes_filter(sizes, *passes[::-1])) / 2  # down, or up
         unchanged, changed = (1 - share) * tested.sum(), share * self.genes * kept
 
         # voom's weights take out each band's typical variance; the spread of what is left sets the prior.
@@ -212,11 +207,11 @@ class _Noise:
         d0 = 2 * inverse_trigamma(max(spread, 1e-6))
         variance = high_variance + low_variance
         prior = np.exp(digamma(d0 / 2) - np.log(d0 / 2) - self._log_ratio(variance))
-        # The estimated standard error over the true one, at quantiles of the luck in a gene's own variance.
+        # The estimated standard error over the true one, at quantiles of a gene's sample variance.
         error = np.sqrt(core.posterior(chdtri(df, _QUANTILES)[:, None, None] / df, df, d0, prior))
         z = (high - low) / np.sqrt(variance / 2 * (1 / sizes[0] + 1 / sizes[1]))
 
-        # Benjamini-Hochberg: a gene is a hit if p < fdr (1 + the other hits) / genes. That is a fixed point.
+        # Benjamini-Hochberg: a gene is a hit if p < fdr (1 + the other hits) / genes. Iterate until that holds.
         total, cutoff = max(unchanged + changed.sum(), 1), fdr
         for _ in range(100):
             needed = -stdtrit(d0 + df, cutoff / 2) * error
@@ -236,12 +231,12 @@ class _Noise:
         }
 
     def _log_ratio(self, variance: np.ndarray) -> np.ndarray:
-        """Of each variance to its band's geometric mean."""
+        """The log of each variance over the geometric mean of its band."""
         return np.log(variance) - np.average(np.log(variance), 1, self.genes, keepdims=True)
 
 
 def _passes_filter(sizes: tuple[int, int], a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The chance that as many samples as the smaller group has get enough reads, given that for one of each."""
+    """The chance that a gene passes `filter_by_expr`, if a sample of each group has enough reads with chance a, b."""
     n, m = sizes
     needed = np.ceil(min(n, 10 + 0.7 * (n - 10)))
     return ndtr((n * a + m * b - needed + 0.5) / np.sqrt(n * a * (1 - a) + m * b * (1 - b) + 1e-6))

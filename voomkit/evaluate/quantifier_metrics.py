@@ -1,4 +1,4 @@
-"""Precision and sensitivity of quantifiers (Teng et al. 2016). Calibrate them first.
+"""Precision and sensitivity of quantifiers (Teng et al. 2016). Call `Quantifications.calibrate` first.
 
 Each metric gives a long table with a `method` column. `abundance` is the mean of log2(TPM + 0.5).
 """
@@ -13,10 +13,9 @@ import pandas as pd
 from voomkit import lowess
 from voomkit.datasets.quantifications import OFFSET, Quantifications
 from voomkit.errors import InputError, listing, require_choice, require_number
-from voomkit.evaluate.scores import area_under
+from voomkit.evaluate.scores import areas_under
 
 DETECTED = 0.1  # TPM. A feature that is 0 everywhere has SD 0, which says nothing about precision.
-STRATA = ["low", "medium", "high"]
 _STEP = 0.01  # between ROC thresholds, in log2 fold change
 
 
@@ -44,15 +43,15 @@ def discordance(quantified: Quantifications, threshold: float | Sequence[float] 
         values, n = tpm.to_numpy(), tpm.shape[1]
         calls = np.array([(values >= value).sum(axis=1) for value in thresholds])
         split_pairs = calls * (n - calls) / (n * (n - 1) / 2)
-        shares = {"expressed": calls.mean(axis=1) / n, "discordant": split_pairs.mean(axis=1)}
-        return pd.DataFrame(shares, thresholds)
+        fractions = {"expressed": calls.mean(axis=1) / n, "discordant": split_pairs.mean(axis=1)}
+        return pd.DataFrame(fractions, thresholds)
 
     rows = _within_conditions(quantified, metric, "threshold").groupby(["method", "threshold"], sort=False)
     return rows[["expressed", "discordant"]].mean().reset_index()
 
 
 def isoform_differences(quantified: Quantifications, dropouts: bool = True) -> pd.DataFrame:
-    """For genes with two transcripts: the mean `difference` between replicates in one transcript's share.
+    """For genes with two transcripts: the mean `difference` between replicates in one's fraction of the gene.
 
     A gene seen in only one replicate of a pair counts as complete disagreement, 1; `dropouts=False` skips
     such pairs. `abundance` is that of the whole gene.
@@ -66,11 +65,11 @@ def isoform_differences(quantified: Quantifications, dropouts: bool = True) -> p
     def metric(tpm: pd.DataFrame) -> pd.DataFrame:
         first, second = (tpm.loc[gene.index[start::2]].set_axis(gene.iloc[::2]) for start in (0, 1))
         total = first + second
-        share = (first / total).to_numpy()
+        fraction = (first / total).to_numpy()
         i, j = np.array(list(combinations(range(tpm.shape[1]), 2))).T
-        difference = np.abs(share[:, i] - share[:, j])
+        difference = np.abs(fraction[:, i] - fraction[:, j])
         if dropouts:
-            difference[np.isnan(share[:, i]) != np.isnan(share[:, j])] = 1
+            difference[np.isnan(fraction[:, i]) != np.isnan(fraction[:, j])] = 1
         mean = pd.DataFrame(difference, total.index).mean(axis=1)
         return pd.DataFrame({"abundance": np.log2(total + OFFSET).mean(axis=1), "difference": mean}).dropna()
 
@@ -78,9 +77,9 @@ def isoform_differences(quantified: Quantifications, dropouts: bool = True) -> p
 
 
 def fold_changes(quantified: Quantifications, features: Any = None) -> pd.DataFrame:
-    """The `log_fc` of each truly changed feature, turned so that the true direction is positive.
+    """The `log_fc` of each truly changed feature, with its sign chosen so that the true direction is positive.
 
-    `features` (ids or a boolean Series) narrows them, say to those with one true fold change.
+    `features` (ids or a boolean Series) selects some of them, such as those that truly change twofold.
     """
     sign, (first, second) = _signs(quantified), _two_conditions(quantified)
     sign = sign[sign != 0]
@@ -101,7 +100,7 @@ def fold_change_roc(quantified: Quantifications, min_tpm: float = 1, shrink: boo
 
     The rates at each threshold are averaged over all pairs with a sample from each condition (Fawcett 2006).
     A call in the wrong direction is not a true positive. A feature under `min_tpm` in both samples is never
-    called but still counts, so that all quantifiers face the same truth; `shrink=True` drops it instead.
+    called but still counts, so that all quantifiers are scored on the same features. `shrink=True` drops it.
     """
     require_number("min_tpm", min_tpm, 0)
     sign, (first, second) = _signs(quantified), _two_conditions(quantified)
@@ -118,7 +117,7 @@ def fold_change_roc(quantified: Quantifications, min_tpm: float = 1, shrink: boo
             change, kept = log[j] - log[i], passes[i] | passes[j]
             score = np.where(changed, change * direction, np.abs(change)) * kept
             counted = kept if shrink else True
-            rates.append([_share_above(score[group & counted], size) for group in (~changed, changed)])
+            rates.append([_fraction_above(score[group & counted], size) for group in (~changed, changed)])
         fpr, tpr = np.mean(rates, axis=0)
         curves[name] = pd.DataFrame({"threshold": np.arange(size) * _STEP, "fpr": fpr, "tpr": tpr})[::-1]
     return pd.concat(curves, names=["method"]).reset_index(level=0).reset_index(drop=True)
@@ -129,36 +128,32 @@ def standardized_pauc(curves: pd.DataFrame, max_fpr: float = 0.2) -> pd.Series:
 
     A curve that stops short of `max_fpr` is taken as flat from there.
     """
-    by_method = curves.groupby("method", sort=False)
-    areas = {name: area_under(rows["fpr"], rows["tpr"], max_fpr, True) for name, rows in by_method}
-    return pd.Series(areas, name="pAUC").rename_axis("method")
+    return areas_under(curves, max_fpr, standardize=True).rename("pAUC")
 
 
 def by_abundance(metric: pd.DataFrame, average: str = "median", detected: float = DETECTED) -> pd.DataFrame:
-    """A metric's last column by method and abundance: low (up to 1), medium, and high (6 or more).
+    """The `average` of a metric's last column, by method and abundance: low (up to 1), medium, and high (6 or more).
 
-    Features no more abundant than a steady `detected` TPM are left out.
+    Features are left out unless they are more abundant than one with `detected` TPM in every sample.
     """
     require_choice("average", average, ["median", "mean"])
     rows = _detected(metric, detected)
     codes = (rows["abundance"] > 1).astype(int) + (rows["abundance"] >= 6)
     table = rows.iloc[:, -1].groupby([rows["method"], codes]).agg(average).unstack()
     table = table.reindex(index=metric["method"].unique(), columns=range(3))
-    return table.set_axis(pd.Index(STRATA, name="abundance"), axis=1)
+    return table.set_axis(pd.Index(["low", "medium", "high"], name="abundance"), axis=1)
 
 
-def abundance_trend(
-    metric: pd.DataFrame, span: float = 0.3, detected: float = DETECTED, average: str = "mean"
-) -> pd.DataFrame:
+def abundance_trend(metric: pd.DataFrame, average: str = "mean") -> pd.DataFrame:
     """A LOWESS curve of the mean or median of a metric's last column against abundance, for each method."""
     require_choice("average", average, ["median", "mean"])
     column, curves = metric.columns[-1], []
-    for name, rows in _detected(metric, detected).groupby("method", sort=False):
+    for name, rows in _detected(metric, DETECTED).groupby("method", sort=False):
         values = rows[column]
         if average == "median":  # of the nearest 2% of features
             ordered = values.iloc[rows["abundance"].argsort()]
             values = ordered.rolling(len(rows) // 50 + 1, 1, center=True).median()[rows.index]
-        curve = lowess(rows["abundance"], values, span, iterations=0)
+        curve = lowess(rows["abundance"], values, span=0.3, iterations=0)
         curves.append(pd.DataFrame({"method": name, "abundance": curve.x, column: curve.y}))
     return pd.concat(curves, ignore_index=True)
 
@@ -209,7 +204,7 @@ def _signs(quantified: Quantifications) -> pd.Series:
     return sign.astype(float)
 
 
-def _share_above(score: np.ndarray, size: int) -> np.ndarray:
+def _fraction_above(score: np.ndarray, size: int) -> np.ndarray:
     """The fraction of scores above 0, 1, ..., size - 1."""
     at_most = np.bincount(np.ceil(score.clip(min=0)).astype(int), minlength=size).cumsum()
     return (len(score) - at_most) / max(len(score), 1)

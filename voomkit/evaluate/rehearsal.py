@@ -1,4 +1,4 @@
-"""A planned study carried out on a large one's samples, with planted changes: the check on `power`."""
+"""Check `power` by trying a planned study on the samples of a large real one, with simulated changes."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -11,7 +11,7 @@ from voomkit.errors import InputError, require_choice, require_number, require_w
 from voomkit.evaluate.planning import Numbers, combinations
 from voomkit.evaluate.scores import score
 from voomkit.inputs.counts import Counts, require_counts
-from voomkit.simulate.model import Simulation, binomial, generator
+from voomkit.simulate.model import Simulation, binomial, generator, truth_of
 from voomkit.simulate.planted import thinned
 
 
@@ -27,9 +27,9 @@ def rehearse(
     ratio: int = 1,
     seeds: Iterable[int] = range(5),
 ) -> pd.DataFrame:
-    """Draw two groups from real samples, plant changes, and score `analyze`: a row for each setting and seed.
+    """Draw two groups from real samples, simulate changes and score `analyze`. Each setting and seed gives a row.
 
-    data: unfiltered counts of samples that are alike, or are so within each `block`.
+    data: unfiltered counts of samples that are all replicates, or are so within each `block`.
     block: a sample column, such as the batch. The groups take equally from each level, and it is in the model.
         A column of subjects with two or more samples each gives pairs.
     replicates, depth, fold_change, share, fdr, ratio: as for `power`. Reads can be dropped, but not added.
@@ -53,7 +53,7 @@ def rehearse(
 
 
 def two_groups(seed: int, data: Counts, n: int, block: str | None = None, ratio: int = 1) -> Counts:
-    """`n` samples for group A and `ratio` for each of them for group B, which come from the same `block`."""
+    """Draw `n` samples for group A, and match each with `ratio` samples of the same `block` for group B."""
     require_whole("In a rehearsal, ratio", ratio, 1)
     if block is not None:
         require_choice("sample column", block, data.samples.columns)
@@ -69,22 +69,21 @@ def two_groups(seed: int, data: Counts, n: int, block: str | None = None, ratio:
 
 
 def formula_of(drawn: Counts) -> str:
-    """The model for the result of `two_groups`."""
+    """The formula with which to analyse the result of `two_groups`."""
     return "~ block + group" if drawn.samples["block"].nunique() > 1 else "~ group"
 
 
 def plant(seed: int, data: Counts, fold_change: float, share: float, kept: float = 1) -> Simulation:
-    """Lower the fraction `share` of the genes in one `group`, A or B, and then keep only a part of all the reads."""
+    """Lower the fraction `share` of the genes in group A or B, and then keep the fraction `kept` of all reads."""
     rng, counts = generator(seed).spawn(1)[0], data.counts
     log_fc = np.log2(fold_change) * rng.choice([0, -1, 1], len(counts), p=[1 - share, share / 2, share / 2])
     reads = thinned(rng, counts.to_numpy(), np.outer(log_fc, data.samples["group"] == "B"))
-    table = pd.DataFrame(binomial(reads, kept, rng) if kept < 1 else reads, counts.index, counts.columns)
-    made = Counts(table, data.samples, assume_counts=True, separate_libraries=True)
-    return Simulation(made, pd.DataFrame({"is_de": log_fc != 0, "log_fc": log_fc}, counts.index))
+    reads = binomial(reads, kept, rng) if kept < 1 else reads
+    return Simulation.of(reads, data.samples, truth_of(log_fc, counts.index), separate_libraries=True)
 
 
 def hits(study: Simulation, formula: str, fdr: float) -> dict:
-    """The genes that `analyze` tests, and its true and false hits."""
+    """The number of genes that `analyze` tests, its true and false hits, and the achieved FDR."""
     (table,) = analyze(study.data, formula, study.contrast, separate_libraries=True).tables.values()
     scores = score(table["p_value"], study.is_de, fdr)[["true_hits", "false_hits", "achieved_fdr"]]
     return {"tested": len(table), **scores.to_dict("records")[0]}

@@ -1,8 +1,8 @@
 """P-values against the truth: error rates, power and curves.
 
 `p` is one method's p-values as a Series by gene, or a table with a column for each method. `is_de` is the
-truth by gene. A gene without a p-value was not tested: it is never a hit, and it ranks last. A gene without a
-truth counts towards the FDR adjustment, and is then left out.
+truth by gene. A gene without a p-value was not tested: it is never a hit, and it ranks last. A gene whose truth
+is unknown counts when the p-values are adjusted, but is not scored.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,14 +34,14 @@ def achieved_fdr(p: PValues, is_de: pd.Series, fdr: float = 0.1) -> Any:
 
 
 def score(p: PValues, is_de: pd.Series, fdr: float = 0.1, alpha: float = 0.01) -> pd.DataFrame:
-    """By method: `type_i_error` at `alpha`; `true_hits`, `false_hits`, `power`, `achieved_fdr` at `fdr`."""
+    """Each method's `type_i_error` at `alpha`, and its hits, `power` and `achieved_fdr` at the cutoff `fdr`."""
     require_number("fdr", fdr, 0, 1)
     require_number("alpha", alpha, 0, 1)
     table = _table(p)
     raw, truth = _aligned(table, is_de)
     hit = _aligned(table.apply(p_adjust), is_de)[0] < fdr
     true, false = hit[truth].sum(axis=0), hit[~truth].sum(axis=0)
-    with np.errstate(invalid="ignore"):  # a rate among no genes is missing
+    with np.errstate(invalid="ignore"):  # a rate is missing if it has no genes to count
         scores = {
             "type_i_error": (raw[~truth] < alpha).sum(axis=0) / np.isfinite(raw[~truth]).sum(axis=0),
             "true_hits": true,
@@ -84,35 +84,36 @@ def roc(p: PValues, is_de: pd.Series) -> pd.DataFrame:
 
 def auc(p: PValues, is_de: pd.Series) -> Any:
     """The area under the whole ROC curve: the chance that a changed gene ranks above an unchanged one."""
-    area = partial_auc(p, is_de)
-    return area.rename("auc") if isinstance(area, pd.Series) else area
+    return _one_or_each(p, areas_under(roc(p, is_de)).rename("auc"))
 
 
 def partial_auc(p: PValues, is_de: pd.Series, max_fpr: float = 1, standardize: bool = False) -> Any:
-    """The area under the ROC curve up to `max_fpr`; see `area_under`."""
-    curves = roc(p, is_de).groupby("method", sort=False)
-    areas = {name: area_under(curve["fpr"], curve["tpr"], max_fpr, standardize) for name, curve in curves}
-    return _one_or_each(p, pd.Series(areas, name="partial_auc").rename_axis("method"))
+    """The area under the ROC curve up to `max_fpr`.
 
-
-def area_under(fpr: Any, tpr: Any, max_fpr: float = 1, standardize: bool = False) -> float:
-    """The area under a curve of rising `fpr`, up to `max_fpr`.
-
-    Standardised (McClish 1989), guessing scores 0.5 and a perfect ranking 1, whatever `max_fpr` is.
+    With `standardize` (McClish 1989), guessing scores 0.5 and a perfect ranking 1, whatever `max_fpr` is.
     """
+    return _one_or_each(p, areas_under(roc(p, is_de), max_fpr, standardize).rename("partial_auc"))
+
+
+def areas_under(curves: pd.DataFrame, max_fpr: float = 1, standardize: bool = False) -> pd.Series:
+    """`partial_auc` for each `method` of a table of curves, whose rows are in order of rising `fpr`."""
     require_number("max_fpr", max_fpr, 1e-9, 1)
-    x, y = np.asarray(fpr, dtype=float), np.asarray(tpr, dtype=float)
-    inside = np.searchsorted(x, max_fpr)
-    edge = np.interp(max_fpr, x[max(inside - 1, 0) : inside + 1], y[max(inside - 1, 0) : inside + 1])
-    area = float(np.trapezoid(np.r_[y[:inside], edge], np.r_[x[:inside], max_fpr]))
-    guessing = max_fpr**2 / 2
-    return (1 + (area - guessing) / (max_fpr - guessing)) / 2 if standardize else area
+
+    def area(curve: pd.DataFrame) -> float:
+        x, y = curve.to_numpy(float).T
+        inside = np.searchsorted(x, max_fpr)
+        around = slice(max(inside - 1, 0), inside + 1)
+        edge = np.interp(max_fpr, x[around], y[around])
+        return float(np.trapezoid(np.r_[y[:inside], edge], np.r_[x[:inside], max_fpr]))
+
+    areas, guessing = curves.groupby("method", sort=False)[["fpr", "tpr"]].apply(area), max_fpr**2 / 2
+    return (1 + (areas - guessing) / (max_fpr - guessing)) / 2 if standardize else areas
 
 
 def _curves(
     p: PValues, is_de: pd.Series, curve: Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 ) -> pd.DataFrame:
-    """Hand `curve` the true and false genes passed at each distinct p-value, from none to all."""
+    """Call `curve` for each method, with the numbers of true and false hits at every possible cutoff."""
     table = _table(p)
     values, truth = _aligned(table, is_de)
     curves = []

@@ -15,7 +15,6 @@ from voomkit.evaluate.methods import LABEL, expressed, fingerprint, p_values, st
 from voomkit.evaluate.scores import power_and_fdr, roc
 from voomkit.simulate import Simulation
 
-CUTOFFS = (0.01, 0.05, 0.1)
 _FPR = np.round(np.r_[0, np.geomspace(1e-4, 1, 81)], 6)
 SCALES = ["linear", "log", "stabilised"]
 
@@ -30,7 +29,7 @@ def both_vooms(data: Counts, formula: str) -> dict[str, ModeratedFit]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
-    """Means over simulations: `roc` curves, and `power` and `achieved_fdr` at the nominal `cutoffs`."""
+    """Each method's mean `roc` curve over the simulations, and its mean power and FDR at three `cutoffs`."""
 
     roc: pd.DataFrame
     cutoffs: pd.DataFrame
@@ -44,7 +43,7 @@ class Comparison:
 
 
 def compare_on_zeros(simulations: Iterable[Simulation]) -> Comparison:
-    """Score `both_vooms`, beside edgeR and DESeq2 if their results on these very counts are stored."""
+    """Score `both_vooms`, beside edgeR and DESeq2 if their results on exactly these counts are stored."""
     keys, results = [], []
     for simulation in simulations:
         fits = both_vooms(expressed(simulation.data), simulation.formula)
@@ -67,11 +66,11 @@ def roc_and_cutoffs(p: pd.DataFrame, is_de: pd.Series) -> dict[str, pd.DataFrame
         pd.DataFrame({"method": method, "fpr": _FPR, "tpr": np.interp(_FPR, rows["fpr"], rows["tpr"])})
         for method, rows in roc(p, is_de).groupby("method", sort=False)
     ]
-    return {"roc": pd.concat(curves), "cutoffs": power_and_fdr(p, is_de, CUTOFFS)}
+    return {"roc": pd.concat(curves), "cutoffs": power_and_fdr(p, is_de)}
 
 
 def one_condition_genes(data: Counts, group: str) -> pd.Series:
-    """The genes with no read in one of two conditions and some in the other, which is the value."""
+    """For each gene that has reads in only one of two conditions, the name of that condition."""
     require_choice("sample column", group, data.samples.columns)
     condition = data.samples[group]
     sizes = condition.value_counts(dropna=False).loc[lambda n: n > 0]
@@ -89,9 +88,9 @@ def signal_to_noise(
 ) -> pd.DataFrame:
     """For `one_condition_genes`: the `mean`, `sd` and their `ratio` among the samples that express the gene.
 
-    The scale is "linear" (c, the count `per` million reads), "log" (voom's log2 c) or "stabilised":
-    2 log2(sqrt(c) + sqrt(c + k)) - 2, with k = per / (library size x bcv^2). That generalised log gives
-    negative binomial counts a nearly constant SD, and tends to log2 c. The paper used vsn's generalised log.
+    The scale is "linear" (c, the count in a library of `per` reads), "log" (voom's log2 c) or "stabilised",
+    which is 2 log2(sqrt(c) + sqrt(c + k)) - 2, with k = per / (library size x bcv^2). That generalised log
+    gives negative binomial counts a nearly constant SD, and tends to log2 c. The paper used the one in vsn.
     """
     require_choice("scale", scale, SCALES)
     require_number("per", per, 1)
@@ -112,7 +111,7 @@ def signal_to_noise(
 
 
 def labels_by_rank(score: pd.Series, top: float = 0.4, bottom: float = 0.2) -> pd.Series:
-    """True for the `top` share of scores, False for the `bottom` share, and missing for the grey zone."""
+    """True for the `top` fraction of the scores, False for the `bottom` fraction, and missing in between."""
     require_number("top", top, 0, 1)
     require_number("bottom", bottom, 0, 1)
     if top + bottom > 1 + 1e-9:

@@ -1,6 +1,6 @@
 """The simulated experiments of the papers. Each compares group B with group A.
 
-The seed fixes which genes change and how variable each gene is, whatever the libraries are like.
+With the same seed, the same genes change and each gene is as variable, whatever the library sizes.
 """
 
 from collections.abc import Sequence
@@ -41,9 +41,8 @@ def law_2014(
     require_number("imbalance", imbalance, 1, 1000)
     rng, samples = generator(seed), _two_groups(replicates, n_genes)
     truth = _changed_genes(rng, n_genes, n_de, fold_change)
-    factors = (
-        rng.lognormal(0, 0.25, n_genes) if dispersions == "log-normal" else _gene_factors(rng, n_genes, 40)
-    )
+    is_log_normal = dispersions == "log-normal"
+    factors = rng.lognormal(0, 0.25, n_genes) if is_log_normal else _gene_factors(rng, n_genes, 40)
     mean = _expected(truth, samples, depth) * np.resize([imbalance, 1], len(samples)) * 2 / (imbalance + 1)
     return Simulation.of(negative_binomial(mean, _dispersion(mean, bcv, factors), rng), samples, truth)
 
@@ -89,9 +88,9 @@ def silenced(
     depth: float = 20e6,
     bcv: float = 0.4,
 ) -> Simulation:
-    """After Zhou and Robinson 2015: no change, except that a `share` of genes is zero in one group.
+    """After Zhou and Robinson 2015: nothing changes, except that the fraction `share` of genes is zero in one group.
 
-    The weakest gene is three times as likely to be silenced as the strongest. The paper drew means and
+    The least expressed gene is three times as likely to be zero as the most. The paper drew means and
     dispersions from a human cohort; here they follow `law_2014`, with gene factors 10 / chi-square(10).
     """
     require_number("share", share, 0, 1)
@@ -152,11 +151,11 @@ def _two_groups(replicates: Replicates, n_genes: int) -> pd.DataFrame:
 def _changed_genes(rng: np.random.Generator, n_genes: int, n_de: int, fold_change: float) -> pd.DataFrame:
     require_whole("n_de", n_de, 0, n_genes)
     require_number("fold_change", fold_change, 1, 1000)
-    shares = rng.permutation(baseline(n_genes))  # gene-by-gene sample weights depend on row order
+    fractions = rng.permutation(baseline(n_genes))  # unsorted, as method="genebygene" depends on row order
     log_fc = np.zeros(n_genes)
     log_fc[rng.permutation(n_genes)[:n_de]] = np.resize([1, -1], n_de) * np.log2(fold_change)
     genes = pd.Index([f"gene{i}" for i in range(1, n_genes + 1)], name="gene")
-    return truth_of(log_fc, genes).assign(baseline_cpm=shares * 1e6)
+    return truth_of(log_fc, genes).assign(baseline_cpm=fractions * 1e6)
 
 
 def _expected(truth: pd.DataFrame, samples: pd.DataFrame, depth: float) -> np.ndarray:
@@ -177,9 +176,9 @@ def _dispersion(mean: np.ndarray, bcv: float, factors: np.ndarray) -> np.ndarray
 def silent_elsewhere(
     seed: int = 0, *, silent_groups: int = 2, share: float = 0.2, n_genes: int = 10_000, replicates: int = 3
 ) -> Simulation:
-    """Groups A and B, which do not differ, beside further groups in which a `share` of genes is all zero.
+    """Groups A and B, which do not differ, and further groups in which the fraction `share` of genes is all zero.
 
-    The counts follow `law_2014`. `truth["silent"]` marks those genes, which the seed alone chooses.
+    The counts follow `law_2014`. `truth["silent"]` marks those genes, which are the same for any number of groups.
     """
     require_whole("silent_groups", silent_groups, 0, 24)
     require_whole("replicates", replicates, 2)
@@ -197,7 +196,7 @@ def silent_elsewhere(
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GaussianSimulation:
-    """`values` (genes by samples), their `design`, and by gene the truth: `is_de` and `variance`."""
+    """Simulated `values` (genes by samples) with their `design`, and each gene's true `is_de` and `variance`."""
 
     values: pd.DataFrame
     design: Design
@@ -206,7 +205,7 @@ class GaussianSimulation:
     contrast: str = "group[B] - group[A]"
 
     def t_statistics(self) -> pd.DataFrame:
-        """Each gene's t with its own variance, its shrunken variance and (the oracle's) its true variance."""
+        """Each gene's t with its own variance, its moderated variance, and its true variance (the "oracle")."""
         fit = ebayes(lm_fit(self.values, self.design))
         a, b = np.split(self.values.to_numpy(), 2, axis=1)
         scaled = (b - a).mean(axis=1) * np.sqrt(a.shape[1] / 2)

@@ -1,4 +1,4 @@
-"""What every simulated design shares: the abundance of genes, the count model and the result."""
+"""What all simulated designs have in common: the abundance of genes, the count model and the result."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +12,8 @@ from voomkit import datasets
 from voomkit.errors import InputError, require_whole
 from voomkit.inputs.counts import Counts
 from voomkit.method.steps.filtering import filter_by_expr
+
+Seed = int | np.random.Generator
 
 MAX_VALUES = 50_000_000  # genes times samples
 
@@ -31,7 +33,7 @@ class Simulation:
 
     @classmethod
     def of(cls, counts: np.ndarray, samples: pd.DataFrame, truth: pd.DataFrame, **options: Any) -> Self:
-        """From an array with the rows of `truth`, and a column for each sample. `options` go to `Counts`."""
+        """Label an array of counts with the genes of `truth` and the `samples`. `options` go to `Counts`."""
         table = pd.DataFrame(counts, truth.index, samples.index)
         return cls(Counts(table, samples, assume_counts=True, **options), truth)
 
@@ -52,8 +54,8 @@ def baseline(n_genes: int = 10_000) -> np.ndarray:
     """Each gene's fraction of a library, in rising order: evenly spaced quantiles of airway's expressed genes."""
     require_whole("n_genes", n_genes, 1, MAX_VALUES)
     totals = _airway_totals()
-    shares = np.interp((np.arange(n_genes) + 0.5) / n_genes * len(totals), np.arange(len(totals)), totals)
-    return shares / shares.sum()
+    fractions = np.interp((np.arange(n_genes) + 0.5) / n_genes * len(totals), np.arange(len(totals)), totals)
+    return fractions / fractions.sum()
 
 
 @cache
@@ -62,9 +64,7 @@ def _airway_totals() -> np.ndarray:
     return np.sort(airway.counts[filter_by_expr(airway, group="dex")].sum(axis=1))
 
 
-def negative_binomial(
-    mean: ArrayLike, dispersion: ArrayLike, seed: int | np.random.Generator = 0
-) -> np.ndarray:
+def negative_binomial(mean: ArrayLike, dispersion: ArrayLike, seed: Seed = 0) -> np.ndarray:
     """Counts with variance mean + dispersion x mean^2: Poisson sampling of a gamma-distributed true level.
 
     The dispersion is the squared biological CV; 0 gives Poisson counts. The two arguments are broadcast.
@@ -77,14 +77,14 @@ def negative_binomial(
     return rng.poisson(means * rng.gamma(1 / phi, phi))
 
 
-def binomial(counts: ArrayLike, probability: ArrayLike, seed: int | np.random.Generator = 0) -> np.ndarray:
+def binomial(counts: ArrayLike, probability: ArrayLike, seed: Seed = 0) -> np.ndarray:
     """Keep each read with this probability. A seed gives the same result in every version of NumPy."""
     # NumPy 2.5 changed the draws of Generator.binomial. Those of RandomState are frozen.
     frozen = np.random.RandomState(generator(seed).bit_generator)
     return frozen.binomial(np.rint(counts).astype(np.int64), np.asarray(probability, dtype=float))
 
 
-def generator(seed: int | np.random.Generator) -> np.random.Generator:
+def generator(seed: Seed) -> np.random.Generator:
     if not isinstance(seed, np.random.Generator):
         require_whole("seed", seed, 0)
     return np.random.default_rng(seed)

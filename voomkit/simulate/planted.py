@@ -26,13 +26,15 @@ def planted(
     """Draw subjects from `data` into groups A, B, ... and change the fraction `share` of the genes.
 
     The changes are planted by binomial thinning (Gerard 2020), so each gene keeps its real noise.
-    The subjects should be alike, so that nothing else differs. `truth["log_fc"]` is that of B over A.
+    The subjects should be replicates, so that nothing else differs. `truth["log_fc"]` is that of B over A.
 
-    sizes: the subjects in each group.
+    sizes: the number of subjects in each group.
     noise: an extra SD, in log2, of every value in group A.
     repeats: divide each subject's reads among this many libraries; use the column `subject` as the block.
-    covariate: in place of groups, a log-normal column `x`; a planted change spans four of its SDs.
+    covariate: test a log-normal column `x` in place of the groups. `log_fc` is the change over four SDs of x.
     """
+    if np.ndim(sizes) != 1 or len(sizes) < (1 if covariate else 2) or min(sizes) < 1:
+        raise InputError(f"Give sizes for two or more groups, none empty, as in (3, 3), not {sizes}.")
     rng, n = generator(seed), sum(sizes)
     require_whole(f"With {len(data.samples)} samples, the sum of the sizes", n, 3, len(data.samples))
     require_whole("repeats", repeats, 1)
@@ -49,15 +51,15 @@ def planted(
     log_fc = planted_changes(rng, len(counts), share)
     counts = thinned(rng, counts, np.outer(log_fc, level))
     if repeats > 1:
-        counts = _dealt(rng, counts, repeats)
+        counts = _split(rng, counts, repeats)
         names = [f"{name}.{k + 1}" for name in samples.index for k in range(repeats)]
         samples = samples.loc[samples.index.repeat(repeats)].set_axis(names)
     made = Simulation.of(counts, samples, truth_of(log_fc, drawn.index), separate_libraries=True)
     return replace(made, formula="~ x", contrast="x") if covariate else made
 
 
-def _dealt(rng: np.random.Generator, counts: np.ndarray, libraries: int) -> np.ndarray:
-    """Deal each column's reads at random into that many neighbouring columns."""
+def _split(rng: np.random.Generator, counts: np.ndarray, libraries: int) -> np.ndarray:
+    """Divide each column's reads at random among that many adjacent columns."""
     parts = []
     for left in range(libraries, 0, -1):
         parts.append(binomial(counts, 1 / left, rng))
@@ -66,7 +68,7 @@ def _dealt(rng: np.random.Generator, counts: np.ndarray, libraries: int) -> np.n
 
 
 def planted_changes(rng: np.random.Generator, n_genes: int, share: float) -> np.ndarray:
-    """Log2 fold changes of 0.5 to 2, either way, in a fraction of the genes, and 0 in the rest."""
+    """Log2 fold changes of 0.5 to 2, up or down, in the fraction `share` of the genes, and 0 in the rest."""
     require_number("share", share, 0, 1)
     changed = rng.permutation(n_genes) < round(share * n_genes)
     return np.where(changed, rng.uniform(0.5, 2, n_genes) * rng.choice([-1, 1], n_genes), 0)
