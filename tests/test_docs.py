@@ -23,7 +23,7 @@ LINKING = [
     ROOT / "data" / "README.md",
     *sorted(ROOT.glob("notebooks/*.ipynb")),
 ]
-DOWNLOADING = ("study", "checks", "planning", "report", "comparisons")
+DOWNLOADING = ("study", "planning", "report", "gene-sets")
 
 
 def examples(page):

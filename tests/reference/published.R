@@ -1,5 +1,5 @@
 # limma's and edgeR's figures for the Nigerian, fly and Smchd1 studies. Run from the project's root, with
-# VOOMKIT_DATA naming a folder of the downloads (docs/datasets.md):
+# VOOMKIT_DATA naming a folder of the downloads (docs/library.md):
 #   Rscript tests/reference/published.R
 suppressMessages({
   library(edgeR)

@@ -1,4 +1,4 @@
-"""Predict what a planned study will find, from the noise in a pilot study. docs/planning.md has the method."""
+"""Predict what a planned study will find, from the noise in a pilot study. docs/methods.md has the method."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,7 +1,7 @@
 """A contrast's own variance, for designs in which one pooled variance for each gene breaks the FDR.
 
 limma pools all of a gene's residuals. The stricter test takes the variance from the residuals that belong to the
-contrast: those of the samples or subjects on which its estimate depends most. docs/checks.md describes the method.
+contrast: those of the samples or subjects on which its estimate depends most. docs/methods.md describes the method.
 """
 
 from collections.abc import Iterator
