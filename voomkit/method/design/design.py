@@ -90,6 +90,10 @@ class Design:
             raise InputError(f"Give at least one contrast, such as {example(self.variables)}.")
         return named
 
+    def sample_axes(self, contrast: Contrast) -> np.ndarray:
+        """A contrast as orthonormal columns of weights on the samples, which do not depend on the coding."""
+        return np.linalg.qr(self.span.weights_for(contrast.matrix.to_numpy()))[0]
+
     def effects(self, terms: Collection[Term]) -> np.ndarray:
         """A column for every level, combination and slope of some of the terms, whatever their coding."""
         model = FullModel(self.terms)
@@ -212,11 +216,10 @@ def _checked_matrix(matrix: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(np.column_stack([near_zero(values) for values in numbers.T]), samples, matrix.columns)
 
 
-def design_for(data: Expression, design: Design | str | pd.DataFrame) -> Design:
-    """A design, a formula or a matrix, in the order of the data's samples."""
-    if not isinstance(design, Design):
-        design = model_matrix(design, data.samples)
-    return design.for_samples(data.samples.index)
+def design_for(samples: pd.DataFrame | Expression, design: Design | str | pd.DataFrame) -> Design:
+    """A `Design` in the order of a sample sheet, or of the data that carry one, from any form of design."""
+    sheet = samples if isinstance(samples, pd.DataFrame) else samples.samples
+    return design.for_samples(sheet.index) if isinstance(design, Design) else model_matrix(design, sheet)
 
 
 def _encode(terms: list[Term], samples: pd.Index) -> pd.DataFrame:

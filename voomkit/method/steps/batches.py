@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError
-from voomkit.inputs.counts import Counts
-from voomkit.method.design.design import Design, model_matrix
+from voomkit.inputs.counts import Counts, Expression
+from voomkit.method.design.design import Design, design_for
 from voomkit.method.design.formula import Term
 from voomkit.method.design.sheet import indicators
 from voomkit.method.design.variables import complete, group_codes, quantity, sample_columns
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.numerics.span import Span
-from voomkit.method.steps.expression import by_gene, cpm, filled
-from voomkit.method.steps.observations import Result, observations
+from voomkit.method.steps.expression import filled, labelled_like, table_and_sheet
+from voomkit.method.steps.observations import observations
 
 Columns: TypeAlias = str | pd.Series | pd.DataFrame | Sequence[str | pd.Series] | None
 
@@ -41,48 +41,47 @@ def remove_batch_effect(
     >>> vk.remove_batch_effect(data, "cell", design="~ dex").shape
     (63677, 8)
     """
-    names = by_gene(data).columns
-    data = data if isinstance(data, pd.DataFrame) else getattr(data, "fit", data)
-    own = data.design if isinstance(data, Result) else None
-    design = own if design is None else design
-    holder = next((each for each in (design, own) if isinstance(each, Design)), data)
-    sheet = pd.DataFrame(index=names) if isinstance(holder, pd.DataFrame) else holder.samples
+    values, sheet = table_and_sheet(data)
     if isinstance(design, str) and sheet.columns.empty:
         raise InputError("A table of values has no sample sheet; give design=model_matrix(formula, samples).")
-    if not isinstance(design, Design):
-        design = model_matrix("~ 1" if design is None else design, sheet)
-    design = design.for_samples(names)
-    labels, numbers = (
-        list(map(complete, sample_columns(each, design.samples))) for each in (batch, covariates)
-    )
-    removed = [str(values.name) for values in (*labels, *numbers)]
+    if isinstance(data, Counts):
+        values = data.log2()
+    elif not isinstance(data, pd.DataFrame | Expression):  # it brings its own weights and design
+        values = getattr(data, "fit", data)
+        design = values.design if design is None else design
+    design = design_for(sheet, "~ 1" if design is None else design)
+    labels = [complete(column) for column in sample_columns(batch, design.samples)]
+    numbers = [complete(column) for column in sample_columns(covariates, design.samples)]
+    removed = [str(column.name) for column in (*labels, *numbers)]
     if not removed:
         raise InputError("Say what to remove, with batch= (labels) or covariates= (numbers).")
-    kept = design.effects([t for t in design.terms if not any({*v.columns} & {*removed} for v in t)])
-    unwanted = [indicators(group_codes(values, design.samples)) for values in labels]
-    unwanted += [quantity(values)[:, None] for values in numbers]
-    protected = Span(np.column_stack([np.ones(len(names)), kept]))
+    protected = _span_without(design, [t for t in design.terms if any({*v.columns} & {*removed} for v in t)])
+    unwanted = [_standardised(indicators(group_codes(column, design.samples))) for column in labels]
+    unwanted += [_standardised(quantity(column)[:, None]) for column in numbers]
     for name, columns in zip(removed, unwanted):
-        if protected.holds(_standardised(columns)).all():
+        if protected.holds(columns).all():
             raise InputError(
                 f"{name!r} does not vary apart from the design, so its effect cannot be told from "
                 "those to keep; leave it in, or give as design= only the effects to keep."
             )
-    values = cpm(data, log=True) if isinstance(data, Counts) else data if own else by_gene(data)
     seen = observations(values, design)
-    return _corrected(seen.values, protected, np.hstack([_standardised(c) for c in unwanted]), seen.weights)
+    return _corrected(seen.values, protected, np.hstack(unwanted), seen.weights)
 
 
 def without_terms(values: pd.DataFrame, design: Design, terms: Collection[Term]) -> pd.DataFrame:
     """Log2 values less the fitted effects of some of a design's terms."""
+    unwanted = [design.effects([]), *(_standardised(design.effects([term])) for term in terms)]
+    return _corrected(values, _span_without(design, terms), np.hstack(unwanted), None)
+
+
+def _span_without(design: Design, terms: Collection[Term]) -> Span:
+    """The effects to keep: the baseline, and all of the design's other terms."""
     kept = design.effects([term for term in design.terms if term not in terms])
-    protected = Span(np.column_stack([np.ones(len(kept)), kept]))
-    unwanted = [_standardised(design.effects([term])) for term in terms]
-    return _corrected(values, protected, np.hstack([kept[:, :0], *unwanted]), None)
+    return Span(np.column_stack([np.ones(len(kept)), kept]))
 
 
 def _standardised(columns: np.ndarray) -> np.ndarray:
-    """Quantities about their mean, on one scale. The 0/1 columns of a factor's levels stay as they are."""
+    """Numbers are centred and put on one scale. The 0/1 columns of a factor's levels stay as they are."""
     if np.isin(columns, (0, 1)).all() and (columns.sum(axis=1) == 1).all():
         return columns.astype(float)
     centred = columns - columns.mean(axis=0)
@@ -92,7 +91,7 @@ def _standardised(columns: np.ndarray) -> np.ndarray:
 def _corrected(
     values: pd.DataFrame, protected: Span, unwanted: np.ndarray, weights: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """Of the effects that fit equally well, the smallest are removed: a factor's then sum to zero."""
+    """Subtract the unwanted effects. The minimum-norm solution is used, so a factor's effects sum to zero."""
     apart = protected.residuals(unwanted.T).T
     estimator = apart @ np.linalg.pinv(apart.T @ apart, rcond=1e-10, hermitian=True)
     y = values.to_numpy(dtype=float, copy=True)
@@ -104,6 +103,6 @@ def _corrected(
             precision = np.where(np.isnan(fitted), 0, 1 if weights is None else weights.to_numpy()[genes])
             fitted = LeastSquares(x, precision.clip(min=_WEIGHT_IF_MISSING)).solve(filled(fitted)).fitted()
         y[genes] -= fitted @ estimator @ unwanted.T
-    corrected = pd.DataFrame(y, values.index, values.columns, copy=False)
+    corrected = labelled_like(y, values)
     corrected.attrs["batch_corrected"] = True
     return corrected

@@ -21,8 +21,8 @@ def duplicate_correlation(data: Observed, block: Grouping, design: Design | None
     """The consensus correlation within blocks. Smyth et al. 2005. R: `duplicateCorrelation`.
 
     Each gene's correlation is estimated by REML; the consensus is tanh of the 15% trimmed mean of their
-    atanh. `data` is the result of `voom`, or log values with a design. Of over 4 million values, it uses an even
-    spread of the genes by expression.
+    atanh. `data` is the result of `voom`, or log values with a design. If there are over 4 million values, only
+    some of the genes are used, evenly spaced by expression.
     """
     seen = replace(observations(data, design), block=None, correlation=None)
     model, y = seen.least_squares(informative=True)
@@ -60,9 +60,7 @@ def duplicate_correlation(data: Observed, block: Grouping, design: Design | None
 def _require_estimable(blocks: np.ndarray, q: np.ndarray) -> None:
     sizes = np.bincount(blocks)
     if sizes.max() == 1:
-        raise InputError(
-            "Every sample is in a block of its own; name the column that repeats for one subject."
-        )
+        raise InputError("Every sample is in a block of its own; give the column that names the subjects.")
     if np.allclose(np.square(block_sums(q.T, blocks)).sum(axis=0), sizes):
         raise InputError(
             "The design already accounts for the blocks; use the column in the design or as the block, not both."

@@ -124,7 +124,7 @@ def natural_spline(x: np.ndarray, used: np.ndarray) -> np.ndarray:
 def estimate_robust_prior(
     s2: np.ndarray, df: np.ndarray, covariate: np.ndarray | None = None
 ) -> tuple[np.ndarray, float | np.ndarray]:
-    """Each gene's d0, lower for outliers, and s0^2. R: `fitFDistRobustly`."""
+    """Each gene's d0, which is lower for outliers, and s0^2. Phipson et al. 2016. R: `fitFDistRobustly`."""
     used = df > 0
     plain_d0, plain_s2 = estimate_prior(s2, df, covariate)
     if used.sum() < 3:
@@ -152,7 +152,7 @@ def estimate_robust_prior(
 
 
 def _match_variance(variance: float, d: float, least: float) -> float:
-    """The d0, not under the plain estimate, at which the Winsorised log F has this variance."""
+    """The d0 at which the Winsorised log F has this variance, or `least` if that is larger."""
     from scipy.optimize import brentq  # slow to import, and needed only here
 
     def excess(inverse_d0: float) -> float:
@@ -166,7 +166,7 @@ def _match_variance(variance: float, d: float, least: float) -> float:
 
 
 def _outlier_df(f: np.ndarray, d: float, d0: float) -> np.ndarray:
-    """Mix d0, by each gene's probability of being no outlier, with a df that suits the largest F."""
+    """Each gene's prior df: an average of d0 and a df that fits the largest F, weighted by P(not an outlier)."""
     tail = _upper_tail(f, d, d0)
     order = np.argsort(-f)
     ordinary = np.minimum(1, tail / ((len(f) - pd.Series(f).rank().to_numpy() + 0.5) / len(f)))
@@ -208,7 +208,7 @@ def _quantile(p: np.ndarray, d: float, d0: float) -> np.ndarray:
 
 
 def _same_tail(f: np.ndarray, df: np.ndarray, d: float, d0: float) -> np.ndarray:
-    """The F on d df with the tail probability that each f has on its own df. The smaller tail is the exact one."""
+    """Convert each f from its own df to d df, at the same tail probability. The smaller tail is more precise."""
     upper = _upper_tail(f, df, d0).clip(_TINY)
     if np.isinf(d0):
         lower, high = special.chdtr(df, df * f), special.chdtri(d, upper) / d

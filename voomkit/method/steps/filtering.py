@@ -46,10 +46,10 @@ def filter_by_expr(
 def filter_by_level(
     data: LogExpression, group: Grouping | None = None, design: Design | None = None
 ) -> pd.Series:
-    """True for genes that are expressed in as many samples as the smallest group has, without counts to go by.
+    """For values that are not counts: True for genes expressed in as many samples as the smallest group has.
 
-    That is 1 TPM or more; for logs of an unknown unit, anything but the table's lowest value, which is its
-    zero. A missing value counts for neither side, but a gene needs two values that differ.
+    Expressed means 1 TPM or more or, for logs of an unknown unit, above the table's lowest value. A missing
+    value does not count against a gene, but the gene must have two values that differ.
     """
     values = data.values
     silent = values < 1 if data.took_log else values <= np.nanmin(values)

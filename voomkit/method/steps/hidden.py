@@ -7,11 +7,11 @@ import pandas as pd
 
 from voomkit.errors import InputError, require_whole
 from voomkit.inputs.counts import Counts
-from voomkit.method.design.design import Design, design_for, model_matrix
+from voomkit.method.design.design import Design, design_for
 from voomkit.method.numerics.arrays import MOST_EXACT, leading_components, row_dot
 from voomkit.method.numerics.span import Span
 from voomkit.method.steps.ebayes import squeeze_var
-from voomkit.method.steps.expression import by_gene, log_cpm
+from voomkit.method.steps.expression import by_gene, log_cpm, table_and_sheet
 from voomkit.method.steps.observations import observations
 
 FEWEST_GENES = 500
@@ -19,7 +19,7 @@ FEWEST_DF_LEFT = 3
 MOST_AUTOMATIC = 10
 DF_FOR_EACH = 5  # residual df for each factor that is taken automatically
 STANDS_OUT = 2  # times the variance that noise could give a component
-_NOISE_RESTORED = 0.3  # of an average component; null tests on real people then have a variance of 1
+_NOISE_RESTORED = 0.3  # of an average component's variance; chosen so that null t-statistics have variance 1
 _MOST_VALUES = 4_000_000
 _BISQUARE = 4.685
 _STEPS = 12
@@ -43,25 +43,21 @@ def hidden_factors(data: Any, design: Any, k: int | str = "auto", block: Any = N
     >>> vk.hidden_factors(data, "~ condition", 1)
     Design ~ condition + hidden1: 7 samples, 3 coefficients, 4 residual df
     """
-    table = by_gene(data)
-    if isinstance(data, Counts):
-        design = design_for(data, design)
-    elif not isinstance(design, Design):
-        design = model_matrix(design, table.T[[]] if data is table else getattr(data, "design", data))
-    design = design.for_samples(table.columns)
+    table, sheet = table_and_sheet(data)
+    design = design_for(sheet, design)
     if block is not None:
         raise InputError(
             "Hidden factors cannot be combined with a block, as they would take the subjects' own differences "
             "for a batch. Put the subject in the design if each has every condition; otherwise use the block alone."
         )
     if k != "auto":
-        require_whole('The number of hidden factors, unless "auto",', k, 0)  # type: ignore[arg-type]
-    most = most_factors(design)
-    if k != "auto" and int(k) > most:
-        raise InputError(
-            f"The design {design.formula!r} leaves {design.df_residual} residual df, enough for "
-            f'{f"at most {most}" if most else "no"} hidden factors, not {k}; ask for fewer, or for "auto".'
-        )
+        require_whole('The number of hidden factors, unless "auto",', k, 0)
+        most = max(0, min(design.df_residual // 2, design.df_residual - FEWEST_DF_LEFT))
+        if int(k) > most:
+            raise InputError(
+                f"The design {design.formula!r} leaves {design.df_residual} residual df, enough for "
+                f'{f"at most {most}" if most else "no"} hidden factors, not {k}; ask for fewer, or for "auto".'
+            )
     if not k or (k == "auto" and design.df_residual < DF_FOR_EACH):
         return design
     y = spread_of_genes(data, design, max(_MOST_VALUES // table.shape[1], 4 * FEWEST_GENES)).to_numpy()
@@ -73,12 +69,8 @@ def hidden_factors(data: Any, design: Any, k: int | str = "auto", block: Any = N
     return design.with_hidden(factors_in(y, design, k))
 
 
-def most_factors(design: Design) -> int:
-    return max(0, min(design.df_residual // 2, design.df_residual - FEWEST_DF_LEFT))
-
-
 def spread_of_genes(data: Any, design: Design, most: int) -> pd.DataFrame:
-    """The log2 values of genes that vary and miss none, from an even spread of at `most` so many."""
+    """The log2 values of up to `most` evenly spaced genes, without any that are constant or incomplete."""
     table = by_gene(data)
     chosen = np.isin(np.arange(len(table)), np.linspace(0, len(table) - 1, min(most, len(table))).round())
     if isinstance(data, Counts):
@@ -119,9 +111,9 @@ def _axes(residuals: np.ndarray, df: int, k: int | str) -> np.ndarray:
     # The largest components also absorb noise, which makes p-values too small. Mixing in a little of the
     # smallest components offsets that.
     axes = axes[:, [*range(most), *range(-most, 0)]]
-    axes *= np.where(((residuals @ axes) ** 3).sum(axis=0) < 0, -1, 1)  # whatever the samples' order
-    turn = np.minimum(_NOISE_RESTORED * rest[most - 1] / (variances[:most] - variances[-most:]), 0.5)
-    return np.sqrt(1 - turn) * axes[:, :most] + np.sqrt(turn) * axes[:, most:]
+    axes *= np.where(((residuals @ axes) ** 3).sum(axis=0) < 0, -1, 1)  # signs that ignore the samples' order
+    mixed = np.minimum(_NOISE_RESTORED * rest[most - 1] / (variances[:most] - variances[-most:]), 0.5)
+    return np.sqrt(1 - mixed) * axes[:, :most] + np.sqrt(mixed) * axes[:, most:]
 
 
 def _sd(squares: np.ndarray, df: int, average: np.ndarray) -> np.ndarray:
@@ -134,9 +126,9 @@ def _within_design(y: np.ndarray, loadings: np.ndarray, span: Span) -> np.ndarra
     effects = y @ basis
     # Rotate the design so that a comparison in which most genes change is kept apart from the others.
     unexplained = effects - loadings @ np.linalg.lstsq(loadings, effects, rcond=None)[0]
-    sizes, turn = np.linalg.eigh(unexplained.T @ unexplained)
-    turn = turn[:, sizes > 1e-10 * sizes[-1]]  # not the baseline, which the centred values lack
-    return basis @ turn @ _robust_slopes(effects @ turn, loadings)
+    sizes, rotation = np.linalg.eigh(unexplained.T @ unexplained)
+    rotation = rotation[:, sizes > 1e-10 * sizes[-1]]  # this drops the baseline, which centred values lack
+    return basis @ rotation @ _robust_slopes(effects @ rotation, loadings)
 
 
 def _robust_slopes(effects: np.ndarray, loadings: np.ndarray) -> np.ndarray:
@@ -147,7 +139,7 @@ def _robust_slopes(effects: np.ndarray, loadings: np.ndarray) -> np.ndarray:
     for _ in range(_STEPS):
         normal = (weights.T @ products).reshape(-1, k, k)
         slopes = np.linalg.solve(normal, ((weights * effects).T @ loadings)[:, :, None])[:, :, 0]
-        misses = np.abs(effects - loadings @ slopes.T)
-        scale = np.median(misses, axis=0).clip(min=1e-12) / 0.6745
-        weights = np.square((1 - np.square(misses / (_BISQUARE * scale))).clip(min=0))
+        errors = np.abs(effects - loadings @ slopes.T)
+        scale = np.median(errors, axis=0).clip(min=1e-12) / 0.6745
+        weights = np.square((1 - np.square(errors / (_BISQUARE * scale))).clip(min=0))
     return slopes

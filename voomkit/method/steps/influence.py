@@ -24,7 +24,8 @@ def rests_on(fit: Fit, contrast: ContrastLike, genes: Iterable | None = None) ->
     rows = np.arange(len(index))[positions(index, genes, "gene")]
     names = np.full(len(rows), "", dtype=object)
     if len(rows):
-        weights, y = fit.design.contrast(contrast).matrix.to_numpy(), fit.observations.least_squares()[1]
+        weights = fit.design.contrast(contrast).matrix.to_numpy()
+        _, y = fit.observations.least_squares()
         with np.errstate(divide="ignore", invalid="ignore"):  # an estimate of exactly 0
             shifts = np.nan_to_num(_deletion_shifts(fit._solution, y, weights, rows))
         largest = shifts.max(axis=1, keepdims=True)
@@ -34,7 +35,7 @@ def rests_on(fit: Fit, contrast: ContrastLike, genes: Iterable | None = None) ->
 
 
 def _unit_names(fit: Fit) -> np.ndarray:
-    """The samples or, with a block, each subject as the sheet spells it, or else by its first sample."""
+    """The samples' names or, with a block, the subjects'. A subject with no name takes its first sample's."""
     samples, block = fit.design.samples, fit.block
     if block is None:
         return samples.index.astype(str).to_numpy(object)
@@ -71,13 +72,12 @@ def _deletion_shifts(
 def _block_shifts(
     model: LeastSquares, weights: np.ndarray, contrast: np.ndarray, scores: np.ndarray, direction: np.ndarray
 ) -> np.ndarray:
-    """c' (X'PX less the block's part)^-1 X_i' P_i r_i, and 1 if the contrast cannot do without the block.
+    """c' (X'PX less block i's part)^-1 X_i' P_i r_i, or 1 if the contrast cannot be estimated without block i.
 
-    Each block needs a factorisation, so those that are far from halving any estimate keep their first-order shift.
+    That needs a factorisation for each block, so blocks with little influence get a first-order approximation.
     """
-    shifts, variances = (
-        model.by_unit(direction * each) for each in (scores, model.precision(weights, direction))
-    )
+    shifts = model.by_unit(direction * scores)
+    variances = model.by_unit(direction * model.precision(weights, direction))
     matters = (np.abs(shifts) > 0.1) | (variances > 0.1 * variances.sum(axis=1, keepdims=True))
     whole, labels = model.normal(weights), np.unique(np.asarray(model.blocks))
     for k in np.flatnonzero(matters.any(axis=0)):

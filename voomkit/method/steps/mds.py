@@ -27,11 +27,11 @@ class MDS:
 
     @cached_property
     def distances(self) -> pd.DataFrame:
-        """Between all samples. It is worked out when first asked for, as it grows with their square."""
+        """The distances between all samples. They are computed on first use, as the table can be large."""
         return self.distances_among(np.arange(len(self.coordinates)))
 
     def distances_among(self, samples: np.ndarray) -> pd.DataFrame:
-        """Between the samples at these positions."""
+        """The distances between the samples at these positions."""
         if self.pairwise:
             squared = self._values[np.ix_(samples, samples)]
         else:
@@ -51,7 +51,7 @@ class MDS:
         else:
             from scipy.spatial import KDTree  # slow to import, and seldom needed
 
-            # Only a sample's neighbours on the map are measured, which misses none that is very close.
+            # Samples that are very close are also close on the map, so only neighbours there are measured.
             places = self.coordinates.to_numpy()[:, :6]
             near = KDTree(places).query(places, min(8, len(own)))[1]
             squared = np.column_stack([np.square(self._values[j] - self._values).sum(axis=1) for j in near.T])
@@ -84,7 +84,9 @@ def mds(data: Any, top: int = 500, pairwise: bool | None = None) -> MDS:
     """
     require_whole("top", top, 1)
     samples = by_gene(data).columns
-    if not (len(samples) <= MOST_PAIRWISE_SAMPLES if pairwise is None else pairwise):
+    if pairwise is None:
+        pairwise = len(samples) <= MOST_PAIRWISE_SAMPLES
+    if not pairwise:
         genes = most_variable(data, top)
         points = _centred(genes) / np.sqrt(len(genes))
         return MDS(*_components(points, samples, "dim"), False, len(genes), points)
@@ -114,9 +116,8 @@ def pca(data: Any, top: int | None = 500, scale: bool = False) -> PCA:
         points /= np.where(np.ptp(points, axis=0) > 0, points.std(axis=0, ddof=1), 1)
     scores, explained = _components(points, genes.columns, "PC")
     loadings = points.T @ scores.to_numpy() / np.square(scores.to_numpy()).sum(axis=0).clip(min=1e-12)
-    return PCA(
-        scores, explained, False, len(genes), points, pd.DataFrame(loadings, genes.index, scores.columns)
-    )
+    loadings = pd.DataFrame(loadings, genes.index, scores.columns)
+    return PCA(scores, explained, False, len(genes), points, loadings)
 
 
 def _centred(genes: pd.DataFrame) -> np.ndarray:

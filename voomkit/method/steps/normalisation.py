@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit import core
-from voomkit.errors import InputError, listing, require_choice
+from voomkit.errors import InputError, listing, require_choice, several
 from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
 from voomkit.inputs.gene_ids import gene_names, unversioned
 from voomkit.method.numerics.arrays import geometric_mean_one
@@ -34,7 +34,7 @@ def norm_lib_sizes(data: Counts, method: str = "TMM") -> Counts:
 
 
 def sample_factors(data: Expression, method: str) -> pd.Series:
-    """The factors by which each sample's values are too large. They multiply to 1."""
+    """Each sample's normalisation factor, which its values are to be divided by. The factors multiply to 1."""
     require_choice("normalisation", method, NORM_METHODS)
     if isinstance(data, Counts):
         counts, sizes = data.counts.to_numpy(), data.lib_size.to_numpy()
@@ -44,7 +44,8 @@ def sample_factors(data: Expression, method: str) -> pd.Series:
         totals = amounts.sum(axis=0)
         factors = totals * NORM_METHODS[method](amounts, totals) if totals.all() else np.ones(len(totals))
     else:
-        factors = np.exp2(data.log2().T.sub(data.log2().mean(axis=1)).mean(axis=1).to_numpy())
+        logs = data.log2()
+        factors = np.exp2(logs.T.sub(logs.mean(axis=1)).mean(axis=1).to_numpy())
     if len(failed := data.samples.index[~(factors > 0)]):
         raise InputError(
             f"Sample {listing(failed)} has too many zero counts for {method} normalisation; "
@@ -56,31 +57,30 @@ def sample_factors(data: Expression, method: str) -> pd.Series:
 def control_genes(controls: Any, data: Expression, all_genes: pd.DataFrame) -> pd.Index:
     """The ids of the control genes in `data`. Those that the filter removed are too noisy to use.
 
-    controls: ids, symbols or patterns such as "ERCC-*"; or a file with one on each line, which may list others.
+    controls: ids, symbols or patterns such as "ERCC-*", or a file with one on each line. Only a file may name
+        genes that the data do not have.
     """
-    names = [str(name) for name in ([controls] if isinstance(controls, str | Path) else controls)]
+    names = [str(name) for name in several(controls)]
     if is_file := len(names) == 1 and Path(names[0]).is_file():
         names = Path(names[0]).read_text(encoding="utf-8-sig", errors="replace").split()
-    labels = pd.Series(
-        all_genes.index.append(all_genes.index), [*map(str, all_genes.index), *gene_names(all_genes)]
-    )
-    labels.index = pd.Index(unversioned(list(labels.index))).str.upper()
-    matches = {name: _matching(name.upper(), labels.index) for name in unversioned(names)}
+    labels = pd.Index(unversioned([*map(str, all_genes.index), *gene_names(all_genes)])).str.upper()
+    ids = pd.Series(all_genes.index.append(all_genes.index), labels)
+    matches = {name: _matching(name.upper(), labels) for name in unversioned(names)}
     if not is_file and (unknown := [name for name, found in matches.items() if not found]):
         raise InputError(
             f"The control gene {listing(unknown)} is neither a file nor among the ids and symbols of the data, "
-            f"which look like {listing(labels.index[[0, -1]])}; check the spelling."
+            f"which look like {listing(labels[[0, -1]])}; check the spelling."
         )
-    chosen = data.genes.index.isin(labels[[label for found in matches.values() for label in found]])
+    chosen = data.genes.index.isin(ids[[label for found in matches.values() for label in found]])
     if not chosen.any():
-        raise InputError(
-            f"None of the control genes ({listing(names, 3)}) is among the expressed genes; give others."
-        )
+        raise InputError(f"No control gene ({listing(names, 3)}) is among the expressed genes; give others.")
     return data.genes.index[chosen]
 
 
 def _matching(pattern: str, labels: pd.Index) -> list[str]:
-    return fnmatch.filter(labels, pattern) if "*" in pattern else [pattern] * (pattern in labels)
+    if "*" in pattern:
+        return fnmatch.filter(labels, pattern)
+    return [pattern] if pattern in labels else []
 
 
 def divided(data: Any, factors: pd.Series) -> Any:

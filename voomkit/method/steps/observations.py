@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from voomkit.errors import InputError, listing
 from voomkit.inputs.table import LARGEST_LOG_VALUE
-from voomkit.method.design.design import MAX_COLUMNS, Design, model_matrix
+from voomkit.method.design.design import MAX_COLUMNS, Design, design_for
 from voomkit.method.design.variables import Grouping, subject_codes
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.numerics.lowess import Curve
@@ -17,9 +17,9 @@ from voomkit.method.numerics.lowess import Curve
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Observations:
-    """`block` numbers the samples' blocks, within which values have the given `correlation`.
+    """`block` has a number for each sample's block. Values in one block have the given `correlation`.
 
-    `structural` marks the zeros that count in the coefficients but say nothing of the variance. Any
+    `structural` marks the zeros that are used for the coefficients but not for the variance. Any
     `sample_weights` are already part of the `weights`.
     """
 
@@ -58,7 +58,7 @@ class Observations:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """A step's outcome. Its tables are copies, which may be edited; voomkit itself reads `observations`."""
+    """What a voom and a fit share. The tables are copies, which users may edit; voomkit reads `observations`."""
 
     observations: Observations
 
@@ -113,17 +113,18 @@ def observations(
     if not isinstance(data, Observations):
         values = _log_values(data)
         data = Observations(values, _require_design(design, values), values[[]])
-    design = _require_design(data.design if design is None else design, data.values)
+    elif design is not None:
+        data = replace(data, design=_require_design(design, data.values))
     correlation = data.correlation if correlation is None else correlation
     if weights is not None:
-        aligned = aligned_weights(weights, data.values)
+        aligned = _aligned_weights(weights, data.values)
         by_sample = weights[data.values.columns] if isinstance(weights, pd.Series) else None
         data = replace(data, weights=aligned, sample_weights=by_sample)
-    blocks = block_codes(data.block if block is None else block, correlation, design)
-    return replace(data, design=design, block=blocks, correlation=correlation)
+    blocks = _block_codes(data.block if block is None else block, correlation, data.design)
+    return replace(data, block=blocks, correlation=correlation)
 
 
-def aligned_weights(weights: pd.DataFrame | pd.Series, values: pd.DataFrame) -> pd.DataFrame:
+def _aligned_weights(weights: pd.DataFrame | pd.Series, values: pd.DataFrame) -> pd.DataFrame:
     """A weight for every value, from a table like the values or a Series by sample."""
     if isinstance(weights, pd.DataFrame):
         array = weights.reindex_like(values).to_numpy(dtype=float)
@@ -138,7 +139,7 @@ def aligned_weights(weights: pd.DataFrame | pd.Series, values: pd.DataFrame) -> 
     return pd.DataFrame(np.broadcast_to(array, values.shape), values.index, values.columns, copy=False)
 
 
-def block_codes(block: Grouping | None, correlation: float | None, design: Design) -> pd.Series | None:
+def _block_codes(block: Grouping | None, correlation: float | None, design: Design) -> pd.Series | None:
     if block is None and correlation is None:
         return None
     if block is None or correlation is None:
@@ -152,18 +153,14 @@ def block_codes(block: Grouping | None, correlation: float | None, design: Desig
 
 
 def _require_design(design: Any, values: pd.DataFrame) -> Design:
-    if isinstance(design, pd.DataFrame):
-        design = model_matrix(design, values.T[[]])
-    if not isinstance(design, Design):
+    if not isinstance(design, Design | pd.DataFrame):
         raise InputError("Log values need a design; make one with model_matrix(formula, samples).")
-    return design.for_samples(values.columns)
+    return design_for(pd.DataFrame(index=values.columns), design)
 
 
 def _log_values(data: Any) -> pd.DataFrame:
     if not isinstance(data, pd.DataFrame) or data.empty:
-        raise InputError(
-            "Give a DataFrame of log2 values (genes by samples) or, for counts, the result of voom."
-        )
+        raise InputError("Give the result of voom, or a DataFrame of log2 values (genes by samples).")
     if data.attrs.get("batch_corrected"):
         raise InputError(
             "These values come from remove_batch_effect, which is for pictures: a test would not know of the "
@@ -189,7 +186,7 @@ def _log_values(data: Any) -> pd.DataFrame:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Trend:
-    """The square root of the residual SD against log2 count: one of the `points` a gene, and their LOWESS."""
+    """The square root of the residual SD against log2 count. `points` has the genes, and `smooth` their LOWESS."""
 
     points: pd.DataFrame
     smooth: Curve

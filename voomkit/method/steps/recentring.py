@@ -62,16 +62,17 @@ def recentre(data: Any, design: Design, contrasts: Mapping[str, Contrast]) -> tu
     residuals = (design.span.residuals(y[genes]) for genes in gene_chunks(*y.shape))
     s2 = np.concatenate([row_dot(part, part) for part in residuals]) / design.df_residual
     sd = np.sqrt(squeeze_var(s2, design.df_residual, y.mean(axis=1))[0])
-    axes, peaks, without_peak, matters, shift = [], [], [], False, 0.0
+    axes, peaks, without_peak = [], [], []
+    matters, shift = False, 0.0
     for name, contrast in contrasts.items():
         axis = _axes(design, contrast, y)
         b, se = y @ axis, sd * np.linalg.norm(axis[:, 0])
         m = core.peak(b, se)
         if _fraction_unchanged(b - m, np.hypot(se, SMALL_CHANGE)) < 0.5:
             without_peak.append(name)
-            # It keeps the usual normalisation, but yields where that conflicts with a contrast that has a peak.
+            # Ask for no shift, but with a tiny weight, so that a contrast that has a peak takes priority.
             axis, m = axis / 1000, np.zeros(len(m))
-        # Among few genes the peak's own standard error, about 1.3 se / sqrt(G), sets the limit.
+        # With few genes, the shift must also be three times its own standard error, about 1.3 se / sqrt(G).
         matters |= np.sqrt(np.mean(m**2)) > np.median(se) * max(NEGLIGIBLE_SHIFT, 4 / len(y) ** 0.5)
         axes.append(axis)
         peaks.append(m)
@@ -88,7 +89,7 @@ def _axes(design: Design, contrast: Contrast, y: np.ndarray) -> np.ndarray:
 
     They are scaled so that an estimate is a difference between two means of log2 values, whatever its unit.
     """
-    axes = np.linalg.qr(design.span.weights_for(contrast.matrix.to_numpy()))[0]
+    axes = design.sample_axes(contrast)
     estimates = y @ axes
     axes = axes @ np.linalg.eigh(estimates.T @ estimates)[1]  # an F-test's principal directions
     return axes * np.sqrt(axes.shape[1]) / np.linalg.norm(axes, axis=1).sum() * 2

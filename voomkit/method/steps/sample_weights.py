@@ -20,7 +20,7 @@ from voomkit.options import WEIGHT_METHODS
 
 PRIOR_FRACTION_OF_GENES = 0.3  # real genes are correlated, so they are worth far fewer than their number
 GENE_BY_GENE_PRIOR = 10
-MAX_WEIGHTED_SAMPLES = 2000  # their information has a row and a column for each
+MAX_WEIGHTED_SAMPLES = 2000  # the information matrix has a row and a column for each
 _INFORMATION_VALUES = 2**19  # genes times samples squared
 _NO_VARIANCE = 1e-15
 _MOST_STEPS = 300
@@ -84,7 +84,7 @@ def _variance_design(var_group: Grouping | Design | None, design: Design) -> np.
 
 def _reml(model: LeastSquares, y: np.ndarray, z: np.ndarray, prior_n: float) -> np.ndarray | None:
     """Fisher scoring on the scores summed over genes."""
-    # The information sets the step and not the solution, so an even spread of genes is enough for it.
+    # The information affects the size of a step but not the solution, so it is estimated from a few genes.
     few = np.clip(_INFORMATION_VALUES // y.shape[1] ** 2, 4, 200)
     every = max(1, len(y) // few)
     spread = np.argsort(y.sum(axis=1))[every // 2 :: every]
@@ -137,8 +137,8 @@ def _information(model: LeastSquares) -> np.ndarray:
 def _gene_by_gene(model: LeastSquares, y: np.ndarray, z: np.ndarray, prior_n: float) -> np.ndarray:
     """One scoring step for each gene in turn, with the information accumulating.
 
-    A step depends on those before it, but less and less. So the steps of a run of genes are found together,
-    from guesses that are refined until they are the ones that a loop would take.
+    A loop over the genes would be slow. As the information grows, each step depends less on those just before
+    it, so the steps of a run of genes are solved together, by iterating until they equal those of the loop.
     """
     n = y.shape[1]
     information, gamma, done, run = prior_n * np.eye(n), np.zeros(n), 0, model
@@ -152,9 +152,8 @@ def _gene_by_gene(model: LeastSquares, y: np.ndarray, z: np.ndarray, prior_n: fl
             scores, u, df = map(np.concatenate, zip(*_scores(run, y[genes])))
             total, shared = u.cumsum(axis=0), u / df[:, None]
             if inverse is None:
-                inverse = z @ np.linalg.solve(
-                    z.T @ (information + np.diag(total[-1]) - shared.T @ u) @ z, z.T
-                )
+                at_end = information + np.diag(total[-1]) - shared.T @ u
+                inverse = z @ np.linalg.solve(z.T @ at_end @ z, z.T)
             explained = steps @ information + total * steps - (steps @ u.T * so_far) @ shared
             steps += (change := (scores - explained) @ inverse)
             if np.abs(change).max() * len(steps) < 1e-8:

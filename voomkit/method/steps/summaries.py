@@ -14,7 +14,7 @@ from voomkit.method.steps.observations import Trend, Voom
 
 MOST_CURVES = 60
 MOST_COLUMNS = 80
-_ENOUGH_GENES = 5_000  # for quantiles to a hundredth of the spread
+_ENOUGH_GENES = 5_000  # their quantiles are accurate to about 1% of the range
 _FEW_VALUES, _MANY_VALUES = 1_000_000, 10_000_000
 
 
@@ -25,9 +25,8 @@ def as_groups(column: pd.Series) -> pd.Series:
         return numbers
     text = as_text(column).replace("", "(blank)")
     present = set(text)
-    levels = (
-        [str(level) for level in column.cat.categories if str(level) in present] if is_categorical else []
-    )
+    declared = map(str, column.cat.categories) if is_categorical else []
+    levels = [level for level in declared if level in present]
     return text.astype(pd.CategoricalDtype(levels + sorted(present - set(levels), key=natural_order)))
 
 

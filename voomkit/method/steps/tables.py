@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from voomkit import core
-from voomkit.errors import InputError
+from voomkit.errors import InputError, require_number
 from voomkit.inputs.numerals import natural_order
 from voomkit.method.design.contrasts import Asked, Contrast
 from voomkit.method.design.sheet import compared_groups
@@ -16,6 +16,7 @@ from voomkit.method.numerics.cholesky import Cholesky
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.fdr import p_adjust
 from voomkit.method.steps.linear_model import Fit
+from voomkit.method.steps.observations import Observations
 from voomkit.method.stricter.variance import HEAVY_TAIL, OwnVariance, Variance, choose_variance
 
 ContrastLike = Asked | Contrast
@@ -58,9 +59,9 @@ def treat(
     """
     chosen = choose_variance(fit, contrast, variance)
     if chosen.contrast.is_f:
-        raise InputError(
-            f"A fold change threshold needs one comparison, but {chosen.contrast.label!r} is an F-test."
-        )
+        label = chosen.contrast.label
+        raise InputError(f"A fold change threshold needs one comparison, but {label!r} is an F-test.")
+    require_number("The log2 fold change threshold", lfc, 0)
     return _Estimates(fit, chosen.contrast, exact).table(chosen.own, lfc)
 
 
@@ -100,7 +101,8 @@ class _Estimates:
     """A contrast's estimates, which are computed once and can then be tested against any variance."""
 
     def __init__(self, fit: ModeratedFit, contrast: Contrast, exact: bool) -> None:
-        self.fit, self.is_f, weights = fit, contrast.is_f, contrast.matrix.to_numpy()
+        self.fit, self.is_f = fit, contrast.is_f
+        weights = contrast.matrix.to_numpy()
         if self.is_f:
             self.squares, self.k = _explained_squares(fit, weights, exact), weights.shape[1]
         else:
@@ -110,25 +112,28 @@ class _Estimates:
 
     def table(self, own: OwnVariance | None, lfc: float | None) -> pd.DataFrame:
         """Under the stricter test, the table keeps limma's p-value beside its own."""
-        fit, test = self.fit, self.plain if lfc is None else self._pooled(self.fit, lfc)
-        d0, last = fit._df_prior, {}
-        if own:
-            test, d0, last = self._stricter(own, test, lfc), 0, {"limma_p_value": test.p}
+        limmas = self.plain if lfc is None else self._pooled(self.fit, lfc)
+        test = self._stricter(own, limmas, lfc) if own else limmas
         if self.is_f:
-            return _table(fit, {}, {"f": test.statistic}, test.p, last)
-        if lfc is None:
-            last = {"b": core.log_odds(test.statistic, self.v, test.df, d0, fit._s2_prior)} | last
-        margin = core.margin_of_error(self.v, test.s2, test.df)
-        estimates = {"log_fc": self.b, "ci_low": self.b - margin, "ci_high": self.b + margin}
-        return _table(fit, estimates, {"t": test.statistic}, test.p, last)
+            columns = {"ave_expr": self.fit._average, "f": test.statistic}
+        else:
+            margin = core.margin_of_error(self.v, test.s2, test.df)
+            columns = {"log_fc": self.b, "ci_low": self.b - margin, "ci_high": self.b + margin}
+            columns |= {"ave_expr": self.fit._average, "t": test.statistic}
+        columns |= {"p_value": test.p, "adj_p_value": p_adjust(test.p)}
+        if not self.is_f and lfc is None:
+            d0 = 0 if own else self.fit._df_prior
+            columns["b"] = core.log_odds(test.statistic, self.v, test.df, d0, self.fit._s2_prior)
+        if own:
+            columns["limma_p_value"] = limmas.p
+        order = np.argsort(np.where(test.p == 0, -np.abs(test.statistic), test.p))  # p can underflow to 0
+        return _annotated(self.fit.observations, columns, order)
 
     def _against(self, s2: np.ndarray, df: np.ndarray, lfc: float | None) -> _Test:
         if self.is_f:
             return _Test(*core.moderated_f(self.squares, self.k, s2, df), s2, df)
         if lfc is None:
             return _Test(*core.moderated_t(self.b, self.v, s2, df), s2, df)
-        if not 0 <= lfc < np.inf:
-            raise InputError(f"The log2 fold change threshold must be 0 or more, not {lfc}.")
         return _Test(*core.treat_p(self.b, self.v, s2, df, lfc), s2, df)
 
     def _pooled(self, fit: ModeratedFit, lfc: float | None) -> _Test:
@@ -139,7 +144,8 @@ class _Estimates:
         """The test against the contrast's own variance, within the limits that `OwnVariance` describes."""
         if self.is_f:  # F is the mean of the squared t of the uncorrelated contrasts
             t2 = self.fit._solution.estimates(own.contrasts) ** 2 / own.variances + 1e-300
-            s2, df = self.squares.clip(1e-300) / t2.sum(axis=1), t2.sum(axis=1) / (t2 / own.df).sum(axis=1)
+            s2 = self.squares.clip(1e-300) / t2.sum(axis=1)
+            df = t2.sum(axis=1) / (t2 / own.df).sum(axis=1)
         else:
             s2, df = own.variances[:, 0] / self.v, own.df[:, 0]
         test = self._against(s2, df, lfc)
@@ -153,15 +159,15 @@ class _Estimates:
 
 
 def _variances(fit: ModeratedFit, weights: np.ndarray, exact: bool) -> np.ndarray:
+    """The unscaled variances of the estimates, genes by contrasts. See `top_table` for `exact`."""
+    model, n_genes = fit._solution.model, len(fit.observations.values)
     if exact:
-        return fit._solution.model.unscaled_variances(weights, len(fit.observations.values))
+        return model.unscaled_variances(weights, n_genes)
     used = weights.any(axis=1)
     coefficients = np.eye(len(weights))[:, used]
-    errors = np.sqrt(fit._solution.model.unscaled_variances(coefficients, len(fit.observations.values)))
-    scaled = errors[:, :, None] * weights[used]
-    return np.einsum(
-        "gik,ij,gjk->gk", scaled, _unweighted_correlation(fit, coefficients), scaled, optimize=True
-    )
+    scaled = np.sqrt(model.unscaled_variances(coefficients, n_genes))[:, :, None] * weights[used]
+    correlation = _unweighted_correlation(fit, coefficients)
+    return np.einsum("gik,ij,gjk->gk", scaled, correlation, scaled, optimize=True)
 
 
 def _unweighted_correlation(fit: ModeratedFit, weights: np.ndarray) -> np.ndarray:
@@ -173,32 +179,27 @@ def _unweighted_correlation(fit: ModeratedFit, weights: np.ndarray) -> np.ndarra
 def _explained_squares(fit: ModeratedFit, weights: np.ndarray, exact: bool) -> np.ndarray:
     """The numerator of F: e' V^-1 e, for estimates e with unscaled covariance V."""
     estimates = fit.estimates(weights)
-    squares = np.empty(len(estimates))
-    if exact:
-        for genes, root in fit._solution.model.roots(weights, len(estimates)):
-            known = ~np.isnan(root).any(axis=(0, 1))
-            by_gene = np.where(known, root, np.eye(*root.shape[:2])[:, :, None]).transpose(2, 0, 1)
-            covariance = (by_gene.transpose(0, 2, 1) @ by_gene).transpose(1, 2, 0)
-            whitened = Cholesky.of(covariance).forward(estimates[genes].T)
-            squares[genes] = np.where(known, np.square(whitened).sum(axis=0), np.nan)
-    else:
+    if not exact:
         z = estimates / np.sqrt(_variances(fit, weights, exact))
-        squares = (z @ np.linalg.inv(_unweighted_correlation(fit, weights)) * z).sum(axis=1)
+        return (z @ np.linalg.inv(_unweighted_correlation(fit, weights)) * z).sum(axis=1)
+    squares = np.empty(len(estimates))
+    for genes, root in fit._solution.model.roots(weights, len(estimates)):
+        known = ~np.isnan(root).any(axis=(0, 1))
+        by_gene = np.where(known, root, np.eye(*root.shape[:2])[:, :, None]).transpose(2, 0, 1)
+        covariance = (by_gene.mT @ by_gene).transpose(1, 2, 0)
+        whitened = Cholesky.of(covariance).forward(estimates[genes].T)
+        squares[genes] = np.where(known, np.square(whitened).sum(axis=0), np.nan)
     return squares
 
 
-def _table(fit: ModeratedFit, estimates: dict, test: dict, p: np.ndarray, rest: dict) -> pd.DataFrame:
-    columns = (
-        estimates | {"ave_expr": fit._average} | test | {"p_value": p, "adj_p_value": p_adjust(p)} | rest
-    )
-    [statistic] = test.values()
-    order = np.argsort(np.where(p == 0, -np.abs(statistic), p))  # p-values can underflow to a tie at 0
+def _annotated(seen: Observations, columns: dict[str, np.ndarray], order: np.ndarray) -> pd.DataFrame:
+    """The genes' annotation and then the columns, with the rows in the given order."""
     annotation = {
         f"{name}_annotation" if name in columns else name: values.values
-        for name, values in fit.observations.genes.items()
+        for name, values in seen.genes.items()
     }
     ordered = {name: values[order] for name, values in (annotation | columns).items()}
-    return pd.DataFrame(ordered, fit.observations.values.index[order], copy=False)
+    return pd.DataFrame(ordered, seen.values.index[order], copy=False)
 
 
 def shrink_fold_changes(table: pd.DataFrame) -> pd.DataFrame:
@@ -214,23 +215,22 @@ def shrink_fold_changes(table: pd.DataFrame) -> pd.DataFrame:
     True
     """
     if not {"log_fc", "t", "p_value", "b"} <= set(getattr(table, "columns", ())):
-        raise InputError(
-            "Give the result of top_table for one comparison, not that of treat or of an F-test."
-        )
+        raise InputError("Give the result of top_table for one comparison, not of treat or of an F-test.")
     b, t, p = table[["log_fc", "t", "p_value"]].to_numpy().T
     # The formulas take b to be normal, but with few df it has heavier tails. That makes small false sign rates far
     # too small, so those use the normal deviate that has the same p-value as t (Lu and Stephens 2019).
     lfsr = _under_prior(core.false_sign_rate, b, ndtri(p.clip(1e-300) / 2), if_zero=1)
-    # Where nothing changes, the same tails pass for a few large changes. So the estimate fades to 0 as the chance
-    # of a change falls from 10% to none.
+    # If no gene changes, those heavy tails are mistaken for a few large changes. So the estimate is tapered to 0
+    # as the false sign rate rises from 0.9 to 1.
     most = np.abs(b) * 10 * (1 - lfsr).clip(0)
     shrunk = _under_prior(core.shrunken_change, b, t, if_zero=0).clip(-most, most)
     return table.assign(shrunk_log_fc=shrunk, lfsr=lfsr)
 
 
 def _under_prior(formula: Callable, b: np.ndarray, statistic: np.ndarray, if_zero: float) -> np.ndarray:
-    """The standard error is b over the statistic, which says nothing where either is missing or 0."""
-    values, known = np.where(np.isnan(statistic), np.nan, if_zero), np.abs(b * statistic) > 1e-20
+    """Estimate the prior, and apply a formula. A gene's standard error is b / statistic, unless those are 0."""
+    values = np.where(np.isnan(statistic), np.nan, if_zero)
+    known = np.abs(b * statistic) > 1e-20
     if known.any():
         b, se = b[known], np.abs(b[known] / statistic[known])
         tau, pi = core.change_prior(b, se)

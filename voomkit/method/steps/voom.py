@@ -18,7 +18,7 @@ from voomkit.method.steps.blocks import duplicate_correlation
 from voomkit.method.steps.expression import labelled_like, log_cpm
 from voomkit.method.steps.linear_model import Fit, lm_fit
 from voomkit.method.steps.normalisation import normalize_between_samples
-from voomkit.method.steps.observations import Observations, Trend, Voom, block_codes, observations
+from voomkit.method.steps.observations import Observations, Trend, Voom, observations
 from voomkit.method.steps.sample_weights import sample_weights as estimate_weights
 
 _ZERO_MEAN = 1e-4
@@ -50,34 +50,41 @@ def voom(
     >>> vk.voom(data, "~ cell + dex")
     Voom of ~ cell + dex: 15,926 genes x 8 samples, weights 2.73 to 98, span 0.40
     """
-    values = log_cpm_observations(data, design, normalize, block, correlation)
-    fit = lm_fit(values)
-    trend = fit_trend(data, fit, span)
-    weights = precision_weights(data, fit, trend)
-    return Voom(replace(values, weights=weights), trend)
+    seen = observations(_unweighted(data, design, normalize), block=block, correlation=correlation)
+    return _voom(data, seen, span)
 
 
-def log_cpm_observations(
-    data: Counts,
-    design: Design | str,
-    normalize: str | None,
-    block: Grouping | None = None,
-    correlation: float | None = None,
-) -> Observations:
-    """The log-CPM values, before any weights."""
+def _unweighted(data: Counts, design: Design | str, normalize: str | None) -> Observations:
     values = normalize_between_samples(log_cpm(data), normalize)
-    design = design_for(data, design)
-    blocks = block_codes(block, correlation, design)
-    return Observations(values, design, data.genes, block=blocks, correlation=correlation)
+    return Observations(values, design_for(data, design), data.genes)
 
 
-def fit_trend(data: Counts, fit: Fit, span: float | None) -> Trend:
-    """Genes with no reads, and structural zeros, stay off the trend."""
+def _voom(
+    data: Counts,
+    seen: Observations,
+    span: float | None,
+    by_sample: pd.Series | None = None,
+    weigh: Callable[[Observations], pd.Series] | None = None,
+) -> Voom:
+    """Fit the model with any sample weights `by_sample`, and then the trend. `weigh` estimates new ones."""
+    fit = lm_fit(seen, weights=by_sample)
+    trend = _trend(data, fit, span)
+    array, size = np.empty(data.counts.shape), data.effective_lib_size.to_numpy()
+    for genes in gene_chunks(*array.shape):
+        array[genes] = core.precision_weights(trend.smooth, fit._solution.fitted(genes), size)
+    weights = labelled_like(array, data.counts)
+    if weigh:
+        by_sample = weigh(replace(seen, weights=weights))
+        weights *= by_sample
+    return Voom(replace(seen, weights=weights, sample_weights=by_sample), trend)
+
+
+def _trend(data: Counts, fit: Fit, span: float | None) -> Trend:
+    """The mean-variance trend. Genes with no reads are left out of it, and so are structural zeros."""
     average, zeros = fit.ave_expr.to_numpy(), fit.observations.structural
     if zeros is not None:
-        average = fit.observations.values.to_numpy().sum(axis=1, where=~zeros) / np.maximum(
-            (~zeros).sum(axis=1), 1
-        )
+        totals = fit.observations.values.to_numpy().sum(axis=1, where=~zeros)
+        average = totals / np.maximum((~zeros).sum(axis=1), 1)
     used = data.counts.to_numpy().any(axis=1) & (fit._solution.df > 0)
     if (n_genes := int(used.sum())) < 2:
         raise InputError(f"A mean-variance trend needs at least two genes with reads, not {n_genes}.")
@@ -91,13 +98,6 @@ def fit_trend(data: Counts, fit: Fit, span: float | None) -> Trend:
         )
     genes = data.counts.index if used.all() else data.counts.index[used]
     return Trend(pd.DataFrame({"log_count": x, "sqrt_sd": np.sqrt(s)}, genes), curve, span)
-
-
-def precision_weights(data: Counts, fit: Fit, trend: Trend) -> pd.DataFrame:
-    weights, size = np.empty(data.counts.shape), data.effective_lib_size.to_numpy()
-    for genes in gene_chunks(*weights.shape):
-        weights[genes] = core.precision_weights(trend.smooth, fit._solution.fitted(genes), size)
-    return labelled_like(weights, data.counts)
 
 
 def voom_with_quality_weights(
@@ -116,10 +116,10 @@ def voom_with_quality_weights(
     voom and the sample weights are estimated twice, the second voom using the first sample weights.
     See `sample_weights` for `method`, `prior_n` and `var_group`.
     """
-    seen = log_cpm_observations(data, design, normalize, block, correlation)
+    seen = observations(_unweighted(data, design, normalize), block=block, correlation=correlation)
     weigh = partial(estimate_weights, method=method, prior_n=prior_n, var_group=var_group)
-    first = _voom_again(data, seen, span, None, weigh)
-    return _voom_again(data, seen, span, first.sample_weights, weigh)
+    first = _voom(data, seen, span, None, weigh)
+    return _voom(data, seen, span, first.sample_weights, weigh)
 
 
 def voom_lm_fit(
@@ -136,9 +136,9 @@ def voom_lm_fit(
 ) -> Fit:
     """voom and `lm_fit`, with structural zeros left out of every estimate of variance. R: `voomLmFit`.
 
-    A gene that is off in a whole group has residuals of zero there, which would pass for precision. Those
-    zeros still count in the coefficients. Sample weights (implied by `var_group`) and the correlation within
-    each `block` are estimated twice, as is voom.
+    A gene with no reads in a whole group has residuals of zero there, which would make its variance too small.
+    Those zeros are still used for the coefficients. Sample weights (implied by `var_group`) and the correlation
+    within each `block` are estimated twice, as is voom.
 
     data, design, span, normalize: as for `voom`.
     sample_weights: weigh down noisy samples; `method`, `prior_n` and `var_group` are as for `sample_weights`.
@@ -153,34 +153,16 @@ def voom_lm_fit(
     if sample_weights or var_group is not None:
         weigh = partial(estimate_weights, method=method, prior_n=prior_n, var_group=var_group)
     elif prior_n is not None or method != "reml":
-        raise InputError(
-            "method and prior_n are options of the sample weights; turn those on, or leave them out."
-        )
-    seen, by_sample = log_cpm_observations(data, design, normalize), None
+        raise InputError("method and prior_n are options of the sample weights; give sample_weights=True.")
+    seen = _unweighted(data, design, normalize)
     seen = replace(seen, structural=structural_zeros(data, seen.design))
+    by_sample = None
     for _ in range(2 if weigh or block is not None else 1):
-        v = _voom_again(data, seen, span, by_sample, weigh)
+        v = _voom(data, seen, span, by_sample, weigh)
         by_sample = v.sample_weights
         if block is not None:
             seen = observations(seen, block=block, correlation=duplicate_correlation(v, block))
     return lm_fit(v, block=seen.block, correlation=seen.correlation)
-
-
-def _voom_again(
-    data: Counts,
-    seen: Observations,
-    span: float | None,
-    by_sample: pd.Series | None,
-    weigh: Callable[[Observations], pd.Series] | None,
-) -> Voom:
-    """voom with the last sample weights in its fit, and then new ones, if there is a way to `weigh`."""
-    fit = lm_fit(seen, weights=by_sample)
-    trend = fit_trend(data, fit, span)
-    weights = precision_weights(data, fit, trend)
-    if weigh:
-        by_sample = weigh(replace(seen, weights=weights))
-        weights *= by_sample
-    return Voom(replace(seen, weights=weights, sample_weights=by_sample), trend)
 
 
 def structural_zeros(data: Counts, design: Design) -> np.ndarray | None:

@@ -35,14 +35,12 @@ class Units:
         direction[np.abs(direction) < 1e-9 * np.abs(direction).max()] = 0
         coefficients = model.precision(weights, direction)[0]
         parts = by_unit(coefficients * direction[0], subjects)
-        if subjects is None:  # a sample shows its noise whether or not the contrast uses it
+        if subjects is None:  # every sample's residual measures its noise, even if the contrast ignores it
             direction = np.ones(direction.shape)
         scoring = model.precision(weights, direction)[0]
         variance = by_unit(scoring * direction[0], subjects)
-        fitted = np.square(factor.forward(by_unit(model.q.T * scoring, subjects)[:, :, None])).sum(
-            axis=(0, 2)
-        )
-        df = 1 - fitted / np.where(variance > 0, variance, 1)
+        projected = factor.forward(by_unit(model.q.T * scoring, subjects)[:, :, None])
+        df = 1 - np.square(projected).sum(axis=(0, 2)) / np.where(variance > 0, variance, 1)
         df[(df < 1e-6) | (variance <= 0)] = 0
         scale = 1 / np.sqrt(np.where(df > 0, variance * df, np.inf))
         scoring = scoring * (scale if subjects is None else scale[subjects])

@@ -7,6 +7,7 @@ contrast: those of the samples or subjects on which its estimate depends most. d
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 from scipy.special import stdtrit
@@ -23,7 +24,7 @@ from voomkit.options import VARIANCES
 
 # These were chosen in trials on real counts, which benchmarks/real_error_rates.py repeats.
 INFLUENTIAL = 0.5  # an influential unit contributes at least half as much variance as a typical contributor
-MOST_PRIOR_DF = 8  # or twice the residual df, if that is more: a few df cannot show that the tails are light
+MOST_PRIOR_DF = 8  # or twice the residual df, if that is more; a larger estimate from few df is unreliable
 UNREPLICATED_DF = 15.0
 HEAVY_TAIL = 0.005  # the fraction of genes, such as those that follow a genotype, that the prior does not fit
 LOW_WEIGHT = 0.5  # of the median sample weight
@@ -33,9 +34,10 @@ FEWEST_GENES, _ENOUGH_GENES = 50, 2000
 
 @dataclass(frozen=True, eq=False)
 class OwnVariance:
-    """The stricter test's parts. An F-test has several uncorrelated `contrasts`, and `variances` and `df` have a
-    column for each. No p-value falls below that of the `pooled` fit, which ignores the residuals of the samples
-    `left_out`, nor below HEAVY_TAIL times its p-value on `tail_df`. Either limit may be None.
+    """What the stricter test needs. `variances` and `df` are genes by `contrasts`, of which an F-test has several.
+
+    A p-value has two lower limits, and either may be None. One is the p-value in the `pooled` fit, which ignores
+    the residuals of the samples `left_out`. The other is HEAVY_TAIL times the p-value on `tail_df` df.
     """
 
     contrasts: np.ndarray
@@ -49,7 +51,7 @@ class OwnVariance:
 
 @dataclass(frozen=True, eq=False)
 class Variance:
-    """Which variance the test of a `contrast` `used`, "pooled" or "contrast", and the `reason`, as a clause."""
+    """How a contrast was tested. `used` is "pooled" or "contrast", and `reason` can follow the word "because"."""
 
     contrast: Contrast
     used: str
@@ -104,11 +106,14 @@ def choose_variance(
 
 
 class FlatFit:
-    """One contrast, in the model with one weight for each sample. voom's weights follow a gene's estimated effect."""
+    """One contrast, refitted with one weight for each sample, since voom's weights depend on the estimated effect.
+
+    `a` holds the contrast's weights on the samples, and `fraction` each sample's part of its variance.
+    """
 
     def __init__(self, fit: ModeratedFit, contrast: Contrast) -> None:
         self.fit, self.contrast, self.model = fit, contrast, _flat_model(fit)
-        self.a = np.linalg.qr(fit.design.span.weights_for(contrast.matrix.to_numpy()))[0]  # on the samples
+        self.a = fit.design.sample_axes(contrast)
         self.fraction = np.square(self.a).mean(axis=1)
         self.subjects = fixed_subjects(fit.design, self.a) if fit.block is None else self.model.blocks
 
@@ -120,16 +125,17 @@ class FlatFit:
             return "sample weights reward samples that happen to be alike"
         if len(self.a) <= 4 or (self.fit.voom is None and self.fit.design.df_residual < _FEW_DF):
             return "so few samples cannot show how variable a gene is"
-        a, effective, involved = self.a, 1 / (self.fraction @ self.fraction), np.sum(self.fraction > 1e-12)
+        a, effective = self.a, 1 / (self.fraction @ self.fraction)
+        involved = np.sum(self.fraction > 1e-12)
         # For one contrast this is the sum of a^3, by which the skewness of the noise passes into the estimate.
         skew = np.sqrt(sum(np.square((a.T * column) @ a).sum() for column in a.T) / a.shape[1])
         if effective < involved / 2 and skew > _SKEWED:
             return f"the comparison rests mostly on about {effective:.0f} of its {involved:,} samples"
         if (ratio := self.fraction @ self._noise) > _NOISIER:
             return f"the samples that it rests on vary {ratio:.1f} times as much as the average sample"
-        return (
-            "the samples outside the comparison are noisier than those in it" if self._left_out.any() else ""
-        )
+        if self._left_out.any():
+            return "the samples outside the comparison are noisier than those in it"
+        return ""
 
     def own_variance(self) -> OwnVariance:
         fit, contrasts = self.fit, self._uncorrelated()
@@ -158,20 +164,20 @@ class FlatFit:
         root = factor.forward(self.model.on_q(weights)[:, :, None])[:, :, 0]
         weights = np.linalg.solve(np.linalg.cholesky(root.T @ root), weights.T).T
         directions = self.model.expand(factor.solve(self.model.on_q(weights)).T)
-        if self.subjects is None or not self._standardised[0].size:
+        residuals, _ = self._standardised
+        if self.subjects is None or not residuals.size:
             parts = directions * np.sqrt(by_sample * self._noise)
         else:  # a subject's errors are correlated, as when it responds to a treatment at two times alike
             coefficients = self.model.precision(by_sample, directions)
-            parts = np.array(
-                [by_unit(self._standardised[0] * c, self.subjects).ravel() for c in coefficients]
-            )
+            parts = np.array([by_unit(residuals * c, self.subjects).ravel() for c in coefficients])
         return weights @ np.linalg.eigh(parts @ parts.T)[1]
 
     def _moderated_sandwich(self, units: Units) -> tuple[np.ndarray, np.ndarray, float]:
         """By gene, the estimate's variance and its df; and the df of the influential units alone. Welch 1947."""
         fraction, df = units.fraction, units.df * (by_unit(~self._left_out, self.subjects) > 0)
         influential = fraction > INFLUENTIAL * (fraction @ fraction) - 1e-9
-        has_rest = df[~influential].sum() > max(1, df.sum() / 4) - 1e-6  # a few would only add noise
+        # The other units get a variance of their own, unless they have too few df to estimate one.
+        has_rest = df[~influential].sum() > max(1, df.sum() / 4) - 1e-6
         influential |= not has_rest
         weights = fraction * influential * (df > 0)
         own_df = max(1, weights.sum() ** 2 / (weights**2 / df.clip(1e-9)).sum()) if weights.any() else 0
@@ -180,7 +186,8 @@ class FlatFit:
         d, rest_d = np.where(both > 0.9, both, 0).T  # a fraction of a df would throw the prior off
 
         # The gene's expression and all its other residuals predict the variance of the influential units.
-        basis, rest = _spline(np.nan_to_num(self.fit._average, nan=np.nanmean(self.fit._average))), 0 * d
+        basis = _spline(np.nan_to_num(self.fit._average, nan=np.nanmean(self.fit._average)))
+        rest = np.zeros(len(d))
         if has_rest:
             d0, s02 = _prior(s2[:, 1], rest_d, basis)
             rest, rest_d = core.posterior(s2[:, 1], rest_d, d0, s02), rest_d + d0
@@ -197,9 +204,8 @@ class FlatFit:
         total_df = (own + rest) ** 2 / (own**2 / (k + d) + rest**2 / rest_d.clip(1e-9))
         variance, model = units.v * (own + rest), self.fit._solution.model
         if not model.complete:  # missing values raise it by about the inverse of the fraction that is present
-            variance /= (np.sign(model.weights) @ units.coefficients**2 / sum(units.coefficients**2)).clip(
-                1e-9
-            )
+            present = np.sign(model.weights) @ units.coefficients**2 / sum(units.coefficients**2)
+            variance /= present.clip(1e-9)
         return variance, total_df.round(1), own_df
 
     def _mean_squares(self, units: Units, weights: np.ndarray, df: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -220,7 +226,8 @@ class FlatFit:
     def _residuals(self, genes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """By chunk, the residuals of these genes, and which values are neither missing nor structural zeros."""
         solution, seen = self.fit._solution, self.fit.observations
-        (_, weights, factor), y = next(self.model.chunks(1)), seen.values.to_numpy()
+        _, weights, factor = next(self.model.chunks(1))
+        y = seen.values.to_numpy()
         for rows in (genes[chunk] for chunk in gene_chunks(len(genes), y.shape[1])):
             values, known = y[rows], np.broadcast_to(solution.model.weights, y.shape)[rows] > 0
             if not solution.model.complete:
@@ -231,7 +238,7 @@ class FlatFit:
 
     @cached_property
     def _left_out(self) -> np.ndarray:
-        """The samples that the contrast hardly uses, if their noise costs more power than their df bring."""
+        """The samples that the contrast hardly uses, if they are so noisy that pooling them would lose power."""
         size, design = np.sqrt(self.fraction), self.fit.design
         outside = size < size.mean() / 4 - 1e-9
         if not outside.any() or (df := design.span.on_rows(~outside).df) < 2:
@@ -252,7 +259,7 @@ class FlatFit:
     @cached_property
     def _standardised(self) -> tuple[np.ndarray, np.ndarray]:
         """The residuals of some genes of all expression levels, each over its SD; and each sample's df in them."""
-        genes = np.argsort(self.fit._average)[:: -(-len(self.fit._average) // _ENOUGH_GENES)]
+        genes = np.argsort(self.fit._average)[:: ceil(len(self.fit._average) / _ENOUGH_GENES)]
         _, weights, factor = next(self.model.chunks(1))
         residuals, known = map(np.concatenate, zip(*self._residuals(genes)))
         residuals, df = residuals * known, (1 - weights * self.model.fitted_variances(factor)) * known
@@ -268,9 +275,7 @@ def _flat_model(fit: ModeratedFit) -> LeastSquares:
     by_sample = 1 / np.where(totals > 0, totals, np.inf) @ model.weights
     if not model.complete:  # a missing value says nothing of the weight
         by_sample /= np.maximum(np.count_nonzero(model.weights, axis=0), 1)
-    if (
-        fit.sample_weights is not None
-    ):  # samples that happen to be alike earn high weights, so only low ones count
+    if fit.sample_weights is not None:  # high weights may be due to chance, so only low ones are kept
         given = fit.sample_weights.to_numpy()
         by_sample /= np.maximum(given, LOW_WEIGHT * np.median(given[given > 0]))
     return model.reweighted(by_sample[None, :] / by_sample.mean())

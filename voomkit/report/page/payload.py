@@ -192,7 +192,7 @@ def _contrast(run: Run, comparison: Comparison, columns: _Columns) -> Record:
 def _spread(run: Run, comparison: Comparison) -> np.ndarray:
     """An F-test's stand-in for a fold change: the range over samples of the part of the fit that it tests."""
     design = run.result.design
-    tested = np.linalg.qr(design.span.weights_for(comparison.contrast.matrix.to_numpy()))[0]
+    tested = design.sample_axes(comparison.contrast)
     effects = run.result.fit.estimates(design.matrix.to_numpy().T @ tested)
     samples = np.unique(tested.round(12), axis=0)
     chunks = np.array_split(effects, 1 + len(effects) * len(samples) // MOST_VALUES)
