@@ -41,7 +41,8 @@ DESIGNS = {"6 v 6": Study((6, 6)), "3 v 30, the 3 noisier": Study((3, 30), noise
 def p_values(study: Study, drawn: Simulation, members: Membership) -> dict[str, np.ndarray]:
     """The columns of `analyze`'s table, from one fit for both variances."""
     result = study.using(filter=False).analyze(drawn)
-    pooled, auto = Residuals(result.fit, members).rotate(study.contrast, result.variances[""])
+    residuals = Residuals(result.fit, members)
+    pooled, auto = (residuals.rotate(study.contrast, each) for each in ("pooled", result.variances[""]))
     return {
         "FRY, pooled": fry_columns(pooled)[0]["p_value"],
         "FRY, auto": fry_columns(auto)[0]["p_value"],

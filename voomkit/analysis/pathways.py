@@ -27,14 +27,13 @@ def set_tables(
     """For each contrast the sets, best first, each with an answer and the genes behind it."""
     if members is None:
         return {}
-    directed = [each.variance for each in results.values() if not each.contrast.is_f]
-    rotated, make, tables = Residuals(fit, members).rotate(*directed), SetTables(members, fit.genes, fdr), {}
+    residuals, make, tables = Residuals(fit, members), SetTables(members, fit.genes, fdr), {}
     for name, each in results.items():
         if each.contrast.is_f:
             p = each.table["adj_p_value"].dropna()
             tables[name] = make.over_represented(p.index[p < fdr], p.index)
         else:
-            tables[name] = make.changed(next(rotated), each.plain["t"])
+            tables[name] = make.changed(residuals.rotate(each.contrast, each.variance), each.plain["t"])
     return tables
 
 

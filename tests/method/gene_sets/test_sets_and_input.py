@@ -7,6 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import voomkit as vk
+from voomkit.datasets.annotation import annotation
 from voomkit.method.gene_sets.rotation import Residuals
 
 DEX = "dex[trt] - dex[untrt]"
@@ -67,7 +68,7 @@ def test_roast_is_seeded_and_a_set_does_not_depend_on_the_others(fit, sets):
 @pytest.mark.parametrize("options", [{}, {"block": "cell"}, {"sample_weights": True}])
 def test_the_components_are_the_t_statistic_and_the_residual_variance(data, options):
     fit = vk.analyze(data.subset(genes=data.counts.min(axis=1) > 0), "~ dex", [DEX], **options).fit
-    [rotated] = Residuals(fit, {"all": fit.values.index}).rotate(DEX)
+    rotated = Residuals(fit, {"all": fit.values.index}).rotate(DEX)
     assert np.allclose(rotated.effect / np.sqrt(fit.s2_post), vk.top_table(fit, DEX)["t"][fit.values.index])
     assert np.allclose(np.square(rotated.residuals).mean(axis=1), fit.sigma**2)
 
@@ -124,6 +125,28 @@ def test_unusable_sets_are_refused(fit, test, bad, message):
         test(fit, bad, DEX)
 
 
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_a_missing_term_is_not_a_set(fit, missing):
+    table = pd.DataFrame({"gene": fit.values.index[:40], "term": ["known", missing] * 20})
+    assert vk.fry(fit, table, DEX)["n_genes"].to_dict() == {"known": 20}
+
+
+def test_entrez_ids_match_when_a_missing_one_has_made_them_floats(fit):
+    entrez = annotation("human").set_index("ensembl")["entrez"][fit.values.index[:20]].astype(int).tolist()
+    expected, floats = vk.fry(fit, {"a": entrez}, DEX), pd.Series([*entrez, None])
+    for sets in ({"a": floats}, pd.DataFrame({"gene": floats, "term": "a"})):
+        pd.testing.assert_frame_equal(vk.fry(fit, sets, DEX), expected)
+    over = vk.enrich(floats[10:].tolist(), {"a": entrez[:15]}, floats.tolist(), annotated_only=False)
+    assert over.loc["a", ["n_hits", "expected"]].tolist() == [5, 15 * 10 / 20]
+
+
+def test_a_single_test_of_small_terms_gives_advice_that_it_can_follow(fit):
+    genes = list(fit.values.index[:3])
+    with pytest.raises(vk.InputError, match="or a mapping"):
+        vk.fry(fit, pd.DataFrame({"gene": genes, "term": "a"}), DEX)
+    assert vk.fry(fit, {"a": genes}, DEX)["n_genes"].item() == 3
+
+
 def test_other_refusals(fit, sets):
     holed = fit.values.copy()
     holed.iloc[0, 0] = np.nan
@@ -131,7 +154,7 @@ def test_other_refusals(fit, sets):
     for call, message in [
         (lambda: vk.camera(fit, sets, "cell"), "F-test"),
         (lambda: vk.camera(vk.lm_fit(fit.voom), sets, DEX), "ebayes"),
-        (lambda: vk.camera(fit, sets, DEX, correlation=-0.5), "at least 0"),
+        (lambda: vk.camera(fit, sets, DEX, correlation=-0.5), "from 0 to 1"),
         (lambda: vk.camera(fit, {"all": ids}, DEX), "use roast"),
         (lambda: vk.roast(fit, sets, DEX, rotations=0), "whole number"),
         (lambda: vk.roast(vk.ebayes(vk.lm_fit(holed, fit.design)), sets, DEX), "missing.*ENSG00000000003"),

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from voomkit.errors import InputError
+from voomkit.errors import require_number
 from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.rotation import Residuals, Rotated
+from voomkit.method.gene_sets.membership import Columns
+from voomkit.method.gene_sets.rotation import Residuals, Rotated, two_sided
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike
 
@@ -26,8 +26,8 @@ def camera(
     independent.
 
     fit, sets: as for `fry`.
-    correlation: the preset rho ranks sets well. None estimates it for each set from the residuals, which costs
-        power and holds the error rate however correlated the genes are.
+    correlation: rho. The default is good for ranking sets. None estimates rho for each set from the residuals,
+        which has less power, but controls the error rate however correlated the genes are.
     variance: "pooled" is limma's test; "auto", which `analyze` uses, and "contrast" are as in `top_table`.
         It matters only when the correlation is estimated.
 
@@ -36,14 +36,14 @@ def camera(
     >>> vk.camera(fit, targets, "dex[trt] - dex[untrt]")["direction"].item()
     'up'
     """
-    [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
-    if correlation is not None and not 0 <= correlation < 1:
-        raise InputError(f"The correlation must be at least 0 and below 1, or None; it is {correlation}.")
+    rotated = Residuals(fit, sets).rotate(contrast, variance)
+    if correlation is not None:
+        require_number("correlation", correlation, 0, 1)
     columns, t = camera_columns(rotated, correlation)
     return rotated.members.table(columns, columns["p_value"], -np.abs(t))
 
 
-def camera_columns(rotated: Rotated, correlation: float | None) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def camera_columns(rotated: Rotated, correlation: float | None) -> tuple[Columns, np.ndarray]:
     """The table's columns, and each set's t."""
     members = rotated.members
     m, z = members.sizes, rotated.z[rotated.tested]
@@ -59,7 +59,3 @@ def camera_columns(rotated: Rotated, correlation: float | None) -> tuple[dict[st
     pooled = (len(z) * z.var() - difference**2 * m * others / len(z)) / (len(z) - 2)
     t = difference / np.sqrt(pooled * (inflation / m + 1 / others))
     return estimated | two_sided(t, df), t
-
-
-def two_sided(t: np.ndarray, df: np.ndarray) -> dict[str, np.ndarray]:
-    return {"direction": np.where(t > 0, "up", "down"), "p_value": 2 * special.stdtr(df, -np.abs(t))}

@@ -1,4 +1,4 @@
-"""Gene sets however they are given: by name, as a file or table, as a mapping, or several of those."""
+"""Load collections of gene sets, which may be given by name, as a file, as a table or as a mapping."""
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ import pandas as pd
 from voomkit.datasets import sets
 from voomkit.errors import InputError, listing, suggestion
 from voomkit.inputs.reading.gene_sets import read_sets, term_sets
-from voomkit.method.gene_sets.lookup import count_matches
+from voomkit.method.gene_sets.lookup import count_matches, name_of
 
 Sets: TypeAlias = Mapping[str, Iterable[Any]]
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Sets
@@ -49,7 +49,7 @@ _FORMS = (
 
 
 def collections(given: GeneSets, genes: pd.DataFrame | None = None) -> dict[str, Sets]:
-    """Each collection under its label: its key, its name, its file's name, or else "sets".
+    """Load each collection, and label it by its key in a mapping, its name, its file's name, or else "sets".
 
     The data's `genes` show which column of a table holds genes. Without them it is taken to be the first.
     """
@@ -76,7 +76,7 @@ def _is_source(value: object) -> bool:
 def _load(source: Any, count: Callable[[list[str]], int]) -> Sets:
     if isinstance(source, pd.DataFrame) and len(source):
         table = source.reset_index() if source.shape[1] == 1 else source
-        return term_sets(table.astype(str).to_numpy().tolist(), count)
+        return term_sets([list(map(name_of, row)) for row in table.to_numpy(object).tolist()], count)
     if isinstance(source, Mapping):
         return source
     if not isinstance(source, str | PathLike):

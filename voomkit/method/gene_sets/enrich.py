@@ -9,8 +9,8 @@ from scipy import special
 
 from voomkit.errors import InputError, listing
 from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.lookup import locate
-from voomkit.method.gene_sets.membership import Membership, match_sets
+from voomkit.method.gene_sets.lookup import locate, name_of
+from voomkit.method.gene_sets.membership import Columns, Membership, match_sets
 
 
 def enrich(
@@ -27,7 +27,7 @@ def enrich(
         significant more often. By default that is done for a collection that covers over half of the universe,
         and not for a few sets, which would only be compared with each other.
 
-    The test takes genes to be independent, so it describes a list; `camera` and `fry` test an experiment.
+    The test takes genes to be independent, so it only describes a list. `camera` and `fry` allow for correlation.
 
     >>> vk.enrich(["a", "b"], {"first": ["a", "b", "c"]}, universe=list("abcdefghij")).round(3)
            n_genes  n_hits  expected direction  p_value  adj_p_value
@@ -38,7 +38,7 @@ def enrich(
     if not len(tested):
         raise InputError("The universe is empty; give all tested genes.")
     members = match_sets(sets, tested)
-    names = _table_of(genes, "genes").index.astype(str).tolist()
+    names = list(map(name_of, _table_of(genes, "genes").index))
     found, positions = locate(names, tested)
     if len(missing := np.setdiff1d(np.arange(len(names)), found)):
         raise InputError(
@@ -52,8 +52,8 @@ def enrich(
 
 def enrich_columns(
     members: Membership, listed: np.ndarray, tested: np.ndarray, annotated_only: bool | None = None
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The table's columns, and each set's hits beyond those expected. `listed` and `tested` mark genes."""
+) -> tuple[Columns, np.ndarray]:
+    """The table's columns, and each set's hits minus those expected. `listed` and `tested` are masks of genes."""
     annotated = members.matrix.sum(axis=0) > 0
     if annotated_only is None:
         annotated_only = bool(annotated.sum() > tested.sum() / 2)
@@ -72,7 +72,7 @@ def enrich_columns(
 def _upper_tails(hits: np.ndarray, sizes: np.ndarray, drawn: int, total: int) -> np.ndarray:
     """The hypergeometric P(X >= hits). SciPy has this too, but importing scipy.stats takes most of a second."""
 
-    def log_choose(n: Any, k: np.ndarray) -> np.ndarray:  # minus infinity where there is no way
+    def log_choose(n: Any, k: np.ndarray) -> np.ndarray:  # minus infinity if k < 0 or k > n
         return special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
 
     p = np.ones(len(hits))
@@ -90,4 +90,4 @@ def _table_of(genes: Iterable[Any] | pd.DataFrame, what: str) -> pd.DataFrame:
     if isinstance(genes, str) or not isinstance(genes, Iterable):
         raise InputError(f"Give {what} as a list of gene ids, or as a table indexed by them.")
     table = genes if isinstance(genes, pd.DataFrame) else pd.DataFrame(index=list(genes))
-    return table[~table.index.duplicated()]
+    return table[table.index.notna() & ~table.index.duplicated()]

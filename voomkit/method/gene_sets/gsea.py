@@ -17,7 +17,7 @@ from voomkit.method.steps.tables import ContrastLike, top_table
 
 PERMUTATIONS = 2000
 
-_SIZE_STEP = 1.25  # random sets are drawn at sizes this far apart, and serve the sizes between
+_SIZE_STEP = 1.25  # the ratio between the sizes of random sets; other sizes are interpolated
 _TAIL = 0.05  # permutation p-values below this are extrapolated
 _DRAWS_AT_ONCE = 250
 
@@ -41,7 +41,7 @@ def gsea(
     the p-value of `fry`, which compares the set's change with the differences between replicates.
 
     fit, sets, variance: as for `fry`.
-    permutations, seed: how many random sets of each size, and which.
+    permutations, seed: the number of random sets of each size, and the seed that draws them.
 
     >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
     >>> targets = {"steroid targets": ["FKBP5", "PER1", "KLF15", "TSPAN6"]}
@@ -49,10 +49,9 @@ def gsea(
     'PER1, KLF15, FKBP5'
     """
     require_whole("permutations", permutations, 200, 100_000)
-    [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
-    columns = gsea_columns(
-        rotated, top_table(fit, contrast)["t"], fry_columns(rotated)[0], permutations, seed
-    )
+    rotated = Residuals(fit, sets).rotate(contrast, variance)
+    t, (fry, _) = top_table(fit, contrast)["t"], fry_columns(rotated)
+    columns = gsea_columns(rotated, t, fry, permutations, seed)
     return rotated.members.table(columns, columns["permutation_p_value"], -np.abs(columns["nes"]))
 
 
@@ -87,7 +86,7 @@ def gsea_columns(
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """`order` has the genes from the highest t to the lowest, without those that have none; `weights` their |t|."""
+    """`order` lists the genes that have a t, from the highest to the lowest, and `weights` holds their |t|."""
 
     order: np.ndarray
     weights: np.ndarray
@@ -115,7 +114,7 @@ class Ranking:
 def _against_random_sets(
     ranking: Ranking, es: np.ndarray, sizes: np.ndarray, permutations: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The normalised scores and their p-values, each among the random scores of its own sign."""
+    """The normalised scores and their p-values. Each score is compared with random scores of the same sign."""
     drawn = np.unique(sizes)
     steps = 2 + int(np.log(drawn[-1] / drawn[0]) / np.log(_SIZE_STEP))
     if len(drawn) > steps:
@@ -124,7 +123,7 @@ def _against_random_sets(
     nearest = np.interp(sizes, drawn, np.arange(len(drawn))).round()
     nes, p = np.empty(len(es)), np.empty(len(es))
     for sign, side in ((1, es > 0), (-1, es <= 0)):
-        # A very lopsided ranking can leave one sign with too few random scores; then both signs serve.
+        # If a very skewed ranking gives too few random scores of one sign, those of both signs are used.
         nulls = [np.abs(row[sign * row > 0] if np.sum(sign * row > 0) >= 20 else row) for row in random]
         means = [null.mean() for null in nulls]
         nes[side] = es[side] / np.interp(np.log(sizes[side]), np.log(drawn), means)
@@ -135,7 +134,7 @@ def _against_random_sets(
 
 
 def _random_scores(ranking: Ranking, sizes: np.ndarray, permutations: int, seed: int) -> np.ndarray:
-    """Sizes by permutations. The first m genes of one random draw are the random set of size m."""
+    """The scores of random sets, in a row for each size. The first m genes of a draw are its set of size m."""
     rng, scores = np.random.default_rng(seed), []
     for done in range(0, permutations, _DRAWS_AT_ONCE):
         count = min(_DRAWS_AT_ONCE, permutations - done)
@@ -147,7 +146,7 @@ def _random_scores(ranking: Ranking, sizes: np.ndarray, permutations: int, seed:
 def _upper_tail(seen: np.ndarray, null: np.ndarray) -> np.ndarray:
     """The fraction of `null` that is at least as large as each value seen.
 
-    Counting cannot give the small p-values that thousands of sets need. A squared score has a nearly
+    Permutations alone cannot give p-values small enough for thousands of sets. A squared score has a nearly
     exponential tail, as Kolmogorov's statistic has, so one is fitted to the largest values.
     """
     null, k = np.sort(null), int(np.ceil(_TAIL * len(null)))

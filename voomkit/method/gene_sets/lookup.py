@@ -28,11 +28,18 @@ _NONE = (np.zeros(0, int), np.zeros(0, int))
 _ISOFORM = re.compile(r"((?<=\d{4})\.\d+|(?<=\d)_i\d+)(\.p\d*)?$|[._][tTpP]\d+$")
 
 
+def name_of(value: Any) -> str:
+    """An id as text, which is blank if it is missing. pandas holds Entrez ids as floats if one is missing."""
+    if isinstance(value, str):
+        return value.strip()
+    return "" if pd.isna(value) is True else str(value).removesuffix(".0")
+
+
 def find_gene(genes: pd.DataFrame, name: str) -> str:
     """The id of the one gene that has this id or symbol."""
     if name in genes.index:
         return name
-    matches = genes.index[np.unique(locate([str(name).strip()], genes)[1])]
+    matches = genes.index[np.unique(locate([name_of(name)], genes)[1])]
     if len(matches) > 1:
         raise InputError(f"The symbol {name!r} belongs to {listing(matches)}; give one of these ids.")
     if matches.empty:
@@ -48,7 +55,7 @@ def no_such_genes(names: list[str], genes: pd.DataFrame) -> InputError:
 
 
 def count_matches(names: list[str], genes: pd.DataFrame) -> int:
-    """How many of the genes these names find. A column of numbers is no reason to download an annotation."""
+    """How many of the genes these names match. That is 0 if they need an annotation that cannot be downloaded."""
     with suppress(DataUnavailable):
         return len(np.unique(locate(names, genes)[1])) if names else 0
     return 0
@@ -58,7 +65,7 @@ def locate(names: list[str], genes: pd.DataFrame) -> Pairs:
     """Every match, as the position of the name and the position of the gene.
 
     A name is looked for among the ids, then in the `symbol` column, and then without the ending that names an
-    isoform. If that finds hardly any names of one kind, they go through the human or mouse annotation.
+    isoform. If hardly any names of one kind match, the human or mouse annotation is used to translate them.
     """
     names, ids = unversioned(names), _ids(genes)
     kinds = np.array(kinds_of(names))
@@ -85,7 +92,7 @@ def locate(names: list[str], genes: pd.DataFrame) -> Pairs:
 
 
 def require_match(names: list[str], found: np.ndarray, genes: pd.DataFrame, what: str) -> None:
-    """Refuse sets of another species or kind of id, of which a few genes can match by chance."""
+    """Refuse sets that have another species' genes or another kind of id, even if a few match by chance."""
     n_matched = len(np.unique(found))
     too_few = _too_few(n_matched, len(names), len(genes))
     unmatched = [names[i] for i in np.setdiff1d(np.arange(len(names)), found)]
@@ -118,11 +125,11 @@ def _too_few(n_matched: int, n_names: int, n_genes: int) -> bool:
 
 
 def _ids(genes: pd.DataFrame) -> list[str]:
-    return unversioned(genes.index.astype(str).tolist())
+    return unversioned(list(map(name_of, genes.index.tolist())))
 
 
 def _stems(names: list[str]) -> list[str]:
-    """Each isoform's gene. Other names become a blank, which `_pairs` never matches."""
+    """The gene id of each name that is an isoform's. Other names become blank, and `_pairs` never matches them."""
     endings = (("." in name or "_" in name) and _ISOFORM.search(name) for name in names)
     return [name[: ending.start()] if ending else "" for name, ending in zip(names, endings)]
 
@@ -147,7 +154,7 @@ def _translated(names: list[str], genes: pd.DataFrame) -> Pairs:
     elif ours != "ensembl" and (species := species_of(names)):
         ours, known = "symbol", annotation(species)
         labels = genes["symbol"].tolist() if "symbol" in genes else labels
-        if pd.Series(labels).dropna().isin(known["symbol"]).mean() < 1 / 3:  # species share a few, such as C3
+        if pd.Series(labels).dropna().isin(known["symbol"]).mean() < 1 / 3:  # a few, like C3, are in both
             return _NONE
     else:
         return _NONE

@@ -4,19 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, compress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, vstack
 
 from voomkit.errors import InputError, option, suggestion
 from voomkit.inputs.reading.gene_sets import TermSets
 from voomkit.method.gene_sets.collections import GeneSets, Sets, collections
-from voomkit.method.gene_sets.lookup import locate, require_match
+from voomkit.method.gene_sets.lookup import locate, name_of, require_match
 from voomkit.method.steps.fdr import p_adjust
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 Columns: TypeAlias = dict[str, np.ndarray]
 
@@ -30,7 +28,7 @@ class Membership:
     names: pd.Index
     collection: np.ndarray
     genes: pd.Index
-    matrix: "csr_array"
+    matrix: csr_array
 
     @property
     def sizes(self) -> np.ndarray:
@@ -52,8 +50,8 @@ class Membership:
         kept = np.flatnonzero(np.diff(matrix.indptr))
         return Membership(self.names[kept], self.collection[kept], self.genes, matrix[kept])
 
-    def in_order(self, genes: np.ndarray) -> "csr_array":
-        """The matrix with only these columns, so that each row lists its members in their order."""
+    def in_order(self, genes: np.ndarray) -> csr_array:
+        """The matrix with only the columns `genes`, in that order. Each row's indices are sorted."""
         matrix = self.matrix.tocsc()[:, genes].tocsr()  # converting sorts in linear time
         matrix.sort_indices()
         return matrix
@@ -61,12 +59,12 @@ class Membership:
     def require_other_genes(self, test: str, n_genes: int) -> None:
         if self.sizes.max(initial=0) >= n_genes or n_genes < 3:
             raise InputError(
-                f"{test} compares a set with the other genes, but beside {self.names[self.sizes.argmax()]!r} "
-                "there are too few; fit all expressed genes, or use roast."
+                f"{test} compares a set with the other genes, but too few are outside "
+                f"{self.names[self.sizes.argmax()]!r}; fit all expressed genes, or use roast."
             )
 
     def table(self, columns: Columns, *keys: np.ndarray) -> pd.DataFrame:
-        """A row for each set, sorted by the keys in turn. Each p-value that gives a true FDR is followed by it."""
+        """A row for each set, sorted by the keys in turn. The p-values that control the FDR are adjusted."""
         order = np.lexsort(keys[::-1])
         full = {"n_genes": self.sizes.astype(int)}
         for name, values in columns.items():
@@ -88,8 +86,6 @@ def match_sets(
     Only sets with `min_size` to `max_size` tested genes are kept. A name that two collections share gets
     their labels added.
     """
-    from scipy.sparse import vstack
-
     matrices, listed = [], []
     for label, one in collections(sets, genes).items():
         what = f"the gene sets {label!r}" if label != "sets" else "the gene sets"
@@ -97,12 +93,11 @@ def match_sets(
         least, most = TERM_SIZES if isinstance(one, TermSets) else (1, len(genes))
         least, most, sizes = min_size or least, max_size or most, np.diff(matrix.indptr)
         if not (kept := (least <= sizes) & (sizes <= most)).any():
-            limits = (
-                option("min_set_size", max(int(sizes.min()), 1)),
-                option("max_set_size", int(sizes.max())),
-            )
+            lowest, highest = max(int(sizes.min()), 1), int(sizes.max())
             raise InputError(
-                f"None of {what} has {least:,} to {most:,} tested genes; {' and '.join(limits)} would keep all."
+                f"None of {what} has {least:,} to {most:,} tested genes. An analysis keeps them all with "
+                f"{option('min_set_size', lowest)} and {option('max_set_size', highest)}. A single test, such as fry, "
+                "has no such options, but keeps sets of any size if they come from a GMT file or a mapping."
             )
         matrices.append(matrix[np.flatnonzero(kept)])
         listed += [(name, label) for name in compress(one, kept)]
@@ -121,9 +116,7 @@ def in_set(table: pd.DataFrame, genes: Iterable[Any]) -> pd.Series:
     return pd.Series(_matrix({"genes": genes}, table, "the set").toarray()[0] > 0, table.index, name="in_set")
 
 
-def _matrix(sets: Sets, genes: pd.DataFrame, what: str) -> "csr_array":
-    from scipy.sparse import csr_array
-
+def _matrix(sets: Sets, genes: pd.DataFrame, what: str) -> csr_array:
     for name, one in sets.items():
         if isinstance(one, str | pd.DataFrame) or not isinstance(one, Iterable):
             raise InputError(f"The gene set {name!r} must be a list of gene ids or symbols.")
@@ -131,7 +124,7 @@ def _matrix(sets: Sets, genes: pd.DataFrame, what: str) -> "csr_array":
     if not any(members):
         raise InputError("The gene sets hold no genes; give at least one set of gene ids or symbols.")
     codes, distinct = pd.factorize(np.fromiter(chain.from_iterable(members), object), use_na_sentinel=False)
-    wanted = [str(name).strip() for name in distinct]
+    wanted = list(map(name_of, distinct))
     found, positions = locate(wanted, genes)
     require_match(wanted, found, genes, what)
     listed = csr_array((np.ones(len(codes)), codes, np.cumsum([0, *map(len, members)])))

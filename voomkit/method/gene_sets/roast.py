@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from voomkit.errors import InputError, listing
-from voomkit.method.gene_sets.camera import two_sided
+from voomkit.errors import InputError, listing, require_whole
 from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.rotation import ACTIVE, Residuals, Rotated
+from voomkit.method.gene_sets.membership import Columns
+from voomkit.method.gene_sets.rotation import Residuals, Rotated, two_sided
 from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike, top_table
 
-# The fraction of its df that a variance keeps without its largest component, measured from limma's p-values
+# A variance without its largest component has about this fraction of the df, as measured from limma's p-values.
 _DF_KEPT = 0.92
-MAX_ROTATIONS = 10**7
-
+_ACTIVE = np.sqrt(2)  # a gene whose z is beyond this counts as changed
 _VALUES_AT_ONCE = 2**17
 _FEWEST_AT_ONCE = 32
 
@@ -25,8 +24,8 @@ _FEWEST_AT_ONCE = 32
 def fry(fit: ModeratedFit, sets: GeneSets, contrast: ContrastLike, variance: str = "pooled") -> pd.DataFrame:
     """A t-test of each set's mean standardised effect against its mean standardised residuals. R: `fry`.
 
-    It is the limit of `roast` for infinitely many rotations, so it is quick and its p-values have no floor.
-    The test has n - p df, and holds however correlated the genes are.
+    It is the limit of `roast` for infinitely many rotations, so it is quick and its p-values have no lower limit.
+    The test has n - p df, and is valid however correlated the genes are.
 
     fit: the result of `ebayes`, or an analysis's `.fit`.
     sets: a name such as "human-go", a file, a table of genes and terms, a mapping from a name to genes, or a
@@ -38,12 +37,12 @@ def fry(fit: ModeratedFit, sets: GeneSets, contrast: ContrastLike, variance: str
     >>> vk.fry(fit, targets, "dex[trt] - dex[untrt]")["direction"].item()
     'up'
     """
-    [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
+    rotated = Residuals(fit, sets).rotate(contrast, variance)
     columns, t = fry_columns(rotated)
     return rotated.members.table(columns, columns["p_value"], -np.abs(t))
 
 
-def fry_columns(rotated: Rotated) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def fry_columns(rotated: Rotated) -> tuple[Columns, np.ndarray]:
     """The table's columns, and each set's t."""
     s2 = _trimmed_variances(rotated)
     _, variance, df = rotated.set_variances(s2)
@@ -54,8 +53,8 @@ def fry_columns(rotated: Rotated) -> tuple[dict[str, np.ndarray], np.ndarray]:
 def _trimmed_variances(rotated: Rotated) -> np.ndarray:
     """Each gene's moderated variance, from all its components but the largest.
 
-    The residual variance would be unfair: it depends on the residuals and not on the effect, so dividing by it
-    would overstate the effect. Leaving out the largest component keeps a real effect from inflating the variance.
+    The effect and the residuals must be treated alike: dividing both by the residual SD would limit the residuals
+    but not the effect. Leaving out the largest component keeps a real effect from inflating the variance.
     """
     effect, residuals = rotated.effect, rotated.residuals
     largest = np.maximum(np.abs(effect), np.abs(residuals).max(axis=1))
@@ -89,22 +88,21 @@ def roast(
     `share_down` are the fractions of genes with z beyond sqrt(2).
 
     fit, sets: as for `fry`.
-    rotations, seed: how many random directions, and which.
-    variance: "pooled" is limma's test. Where "auto" or "contrast" takes the stricter one, rotations are not
-        enough: a directional p-value is at least that of `fry`, and `p_mixed` takes each gene's stricter z.
+    rotations, seed: the number of random rotations, and the seed that draws them.
+    variance: "pooled" is limma's test. If "auto" or "contrast" chooses the stricter test, a directional p-value
+        is never below that of `fry`, and `p_mixed` uses each gene's z from the stricter test.
 
     >>> fit = vk.analyze(vk.datasets.airway(), "~ cell + dex", "dex[trt] - dex[untrt]").fit
     >>> vk.roast(fit, {"targets": ["FKBP5", "PER1", "KLF15"]}, "dex[trt] - dex[untrt]")["share_up"].item()
     1.0
     """
-    [rotated] = Residuals(fit, sets).rotate(contrast, variance=variance)
+    rotated = Residuals(fit, sets).rotate(contrast, variance)
     if (incomplete := rotated.shared.df < fit.design.df_residual).any():
         raise InputError(
             "ROAST needs every value, but some are missing or have weight 0 for "
             f"{listing(fit.observations.values.index[incomplete], 3)}; use fry, which allows that."
         )
-    if not isinstance(rotations, int | np.integer) or not 1 <= rotations <= MAX_ROTATIONS:
-        raise InputError(f"rotations must be a whole number from 1 to {MAX_ROTATIONS:,}, not {rotations!r}.")
+    require_whole("rotations", rotations, 1, 10**7)
     members, genes = rotated.members, rotated.shared.in_sets
     totals = members.matrix[:, genes].astype(np.float32)
     scores = _Scores(rotated, genes)
@@ -130,8 +128,8 @@ def roast(
         for name, least in {"p_value": limit["p_value"], "p_up": up, "p_down": 1 - up}.items():
             p[name] = np.maximum(p[name], least)
     columns = {
-        "share_up": members.matrix[:, genes] @ (z[:, 0] > ACTIVE) / members.sizes,
-        "share_down": members.matrix[:, genes] @ (z[:, 0] < -ACTIVE) / members.sizes,
+        "share_up": totals @ (z[:, 0] > _ACTIVE) / members.sizes,
+        "share_down": totals @ (z[:, 0] < -_ACTIVE) / members.sizes,
         "direction": np.where(seen[:, 0] > 0, "up", "down"),
     }
     return members.table(columns | p, p["p_value"], -np.abs(seen[:, 0]) / members.sizes)
@@ -142,7 +140,7 @@ class _Scores:
 
     z = sign(t) (d + 1/8) / (d + 9/8) sqrt((d + 19/12) log(1 + t^2 / (d + 1/12))).
 
-    With b the component along a direction, the residual sum of squares is what b^2 leaves of the gene's total.
+    With b the component along a direction, the residual sum of squares is the gene's total minus b^2.
     Single precision halves the time, and its error is far below that of the sampling.
     """
 
@@ -161,7 +159,7 @@ class _Scores:
         self.scale = column((df + 1 / 8) / (df + 9 / 8) * np.sqrt(df + 19 / 12))
 
     def __call__(self, directions: np.ndarray) -> np.ndarray:
-        """Genes by directions."""
+        """The z-scores, with a row for each gene and a column for each direction."""
         unit = directions / np.linalg.norm(directions, axis=1, keepdims=True)
         b = self.parts @ unit.astype(np.float32).T
         z = np.square(b)

@@ -1,6 +1,8 @@
-"""Each gene's data as independent components: one for the contrast and n - p residuals. Langsrud 2005."""
+"""Each gene's data as independent components, on which the gene set tests are built. Langsrud 2005.
 
-from collections.abc import Iterator
+With n samples and p coefficients, one component holds the contrast's effect, and n - p hold the residuals.
+"""
+
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +12,7 @@ from scipy import special
 from voomkit import core
 from voomkit.errors import InputError
 from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.membership import Membership, match_sets
+from voomkit.method.gene_sets.membership import Columns, Membership, match_sets
 from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.steps.ebayes import ModeratedFit
@@ -18,11 +20,9 @@ from voomkit.method.steps.tables import ContrastLike
 from voomkit.method.stricter.units import by_unit
 from voomkit.method.stricter.variance import Variance, choose_variance
 
-ACTIVE = np.sqrt(2)  # a gene whose z is beyond this contributes to its set's change
-
 _FLOOR_DF = 30  # chosen in trials on real counts, which benchmarks/set_error_rates.py repeats
 _TINY = np.finfo(float).tiny
-_MOST_COLUMNS = 50  # beyond this one rotation serves all genes: one for each would cost far more than the fit
+_MOST_COLUMNS = 50  # of the design; with more, all genes get the same rotation, since one each would be slow
 
 
 class Residuals:
@@ -33,9 +33,7 @@ class Residuals:
 
     def __init__(self, fit: ModeratedFit, sets: GeneSets | Membership) -> None:
         if not isinstance(fit, ModeratedFit):
-            raise InputError(
-                "Gene set tests take a moderated fit: the result of ebayes, or an analysis's .fit."
-            )
+            raise InputError("A gene set test takes the result of ebayes, or the .fit of an analysis.")
         self.fit = fit
         self.members = sets if isinstance(sets, Membership) else match_sets(sets, fit.genes)
         self.in_sets = np.flatnonzero(self.members.matrix.sum(axis=0))
@@ -49,37 +47,26 @@ class Residuals:
     def posterior(self, s2: np.ndarray, df: np.ndarray) -> np.ndarray:
         return core.posterior(s2, df, np.asarray(self.fit.df_prior), np.asarray(self.fit.s2_prior))
 
-    def rotate(
-        self, *contrasts: ContrastLike | Variance, variance: str | Variance = "pooled"
-    ) -> Iterator["Rotated"]:
-        """Each contrast in turn. A `Variance` may be given in place of a contrast, and its choice then holds."""
-        chosen = [c if isinstance(c, Variance) else choose_variance(self.fit, c, variance) for c in contrasts]
-        parsed = [each.contrast for each in chosen]
-        if f_tests := [contrast.label for contrast in parsed if contrast.is_f]:
+    def rotate(self, contrast: ContrastLike, variance: str | Variance = "pooled") -> "Rotated":
+        chosen = choose_variance(self.fit, contrast, variance)
+        if chosen.contrast.is_f:
             raise InputError(
-                f"A gene set test needs one comparison with a direction, but {f_tests[0]!r} is an F-test; "
+                f"A gene set test needs one comparison with a direction, but {chosen.contrast.label!r} is an F-test; "
                 "name two levels, or give the significant genes to enrich."
             )
-        weights = np.hstack([contrast.matrix.to_numpy() for contrast in parsed])
+        weights = chosen.contrast.matrix.to_numpy()
         v = self.solution.model.unscaled_variances(weights, len(self.df))
-        for k, effect in enumerate((self.solution.estimates(weights) / np.sqrt(v)).T):
-            tested = (self.df > 0) & ~np.isnan(effect)
-            yield Rotated(
-                self,
-                self.members.among(tested),
-                weights[:, [k]],
-                tested,
-                np.where(tested, effect, 0),
-                chosen[k],
-            )
+        effect = (self.solution.estimates(weights) / np.sqrt(v))[:, 0]
+        tested = (self.df > 0) & ~np.isnan(effect)
+        return Rotated(self, self.members.among(tested), tested, np.where(tested, effect, 0), chosen)
 
     def components(self, contrast: np.ndarray) -> np.ndarray:
-        """Genes by the n - p residual components, whose mean square is the gene's variance; 0 if in no set.
+        """Each gene's n - p residual components, whose mean square is its variance. A gene in no set gets zeros.
 
         They are the last entries of H'e, where H is the Householder rotation of the weighted design A, with the
         contrast as its last column. With A = QR, H'e is e2 - A2 (A1 - R)^-1 e1, split after p samples. Every
-        gene's R takes the same signs, so that a component means the same in all of them and their correlations
-        survive.
+        gene's R takes the same signs, so that a component means the same in all genes, and the correlations
+        between genes are kept.
         """
         e, weights, p = self._whiten(self.weighted[self.in_sets]), self._weights, len(contrast)
         x = self.model.x @ np.column_stack([np.linalg.qr(contrast, mode="complete")[0][:, 1:], contrast])
@@ -93,19 +80,19 @@ class Residuals:
             top = self._whiten(root[:, None, :p] * model.q[:p].T) - factor.lower.transpose(2, 0, 1) * signs
             shift = np.linalg.solve(top.mT, e[genes, :p, None])[:, :, 0] @ model.q.T
             rows, parts = self.in_sets[genes], (e[genes] - self._whiten(root * shift))[:, p:]
-            # With missing values, or one rotation for all genes, the length is not kept exactly.
+            # With missing values, or one rotation for all genes, the sum of squares is slightly off.
             mean_square = np.maximum(row_dot(parts, parts), 1e-300) / parts.shape[1]
             result[rows] = parts * np.sqrt(self.s2[rows] / mean_square)[:, None]
         return result
 
     @cached_property
     def weighted(self) -> np.ndarray:
-        """The residuals times the roots of their weights; 0 for a missing value."""
+        """The residuals times the square roots of their weights. A missing value gets 0."""
         return np.sqrt(self.model.weights) * (self._y - self.solution.fitted())
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        """The weights that set the rotation. A missing value takes its gene's largest."""
+        """The weights from which the rotation is made. A missing value gets its gene's largest weight."""
         weights = self.model.weights
         if not self.model.complete:
             weights = np.where(weights > 0, weights, weights.max(axis=1, keepdims=True).clip(1e-9))
@@ -127,14 +114,13 @@ class Residuals:
 
 @dataclass(frozen=True, eq=False)
 class Rotated:
-    """One contrast. `effect` is its component; a gene is `tested` if its values give that and a variance.
+    """One contrast's components. A gene is `tested` if both its `effect` and its variance can be estimated.
 
-    A `strict` test also needs a set to stand out against the samples or subjects on which the contrast depends.
+    If `strict`, a set is also tested against the variation among the samples or subjects that the contrast uses.
     """
 
     shared: Residuals
     members: Membership
-    contrast: np.ndarray
     tested: np.ndarray
     effect: np.ndarray
     variance: Variance
@@ -145,7 +131,7 @@ class Rotated:
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        return self.shared.components(self.contrast)
+        return self.shared.components(self.variance.contrast.matrix.to_numpy())
 
     @cached_property
     def z(self) -> np.ndarray:
@@ -159,8 +145,9 @@ class Rotated:
     def set_variances(self, s2: np.ndarray) -> tuple[np.ndarray, ...]:
         """The variance of each set's sum of effect / sqrt(s2): the pooled one, the one to test with, and its df.
 
-        The stricter test takes the sandwich variance, on Welch's df. Its floor is the pooled variance, times how
-        much noisier the genes show the contrast's units to be. That floor is worth more df if they are less noisy.
+        The stricter test uses the sandwich variance, with Welch's df. Its lower limit is the pooled variance times
+        `noise`, which is how much noisier than average the contrast's samples or subjects are, over all genes.
+        That limit adds to the df, and adds more when `noise` is small.
         """
 
         def squared_sums(parts: np.ndarray) -> np.ndarray:
@@ -182,8 +169,9 @@ class Rotated:
         noise = max(1, unseen + np.mean((scores**2 @ units.fraction / shared.s2.clip(1e-8))[self.tested]))
         welch = 1 / max(np.sum(units.fraction[has_df] ** 2 / units.df[has_df]), _TINY)
         own_df = min(welch + _FLOOR_DF / noise, max(kept_df.sum(), 1))
-        return (
-            pooled,
-            np.maximum(noise * floor, squares @ units.fraction + unseen * floor),
-            np.minimum(df, own_df),
-        )
+        sandwich = squares @ units.fraction + unseen * floor
+        return pooled, np.maximum(noise * floor, sandwich), np.minimum(df, own_df)
+
+
+def two_sided(t: np.ndarray, df: np.ndarray) -> Columns:
+    return {"direction": np.where(t > 0, "up", "down"), "p_value": 2 * special.stdtr(df, -np.abs(t))}
