@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.special import polygamma
 
 _CHUNK_VALUES = 2**17  # a megabyte: temporaries stay in the processor's cache
-_FEWEST_GENES, _MOST_VALUES = 256, 2**23  # short vectors are slow, but not worth much memory
-MOST_EXACT = 1000  # rows or columns, whichever are fewer
+_FEWEST_GENES, _MOST_VALUES = 256, 2**23  # small chunks are slow, so up to 64 MB is spent to avoid them
+MOST_EXACT = 1000  # a matrix with more rows and more columns than this gets an iterative SVD
 
 
 def gene_chunks(n_genes: int, values_per_gene: int) -> Iterator[slice]:
@@ -28,7 +28,7 @@ def row_dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def central(values: np.ndarray, trim: float) -> np.ndarray:
-    """True where the average-tie rank is clear of the fraction `trim` at each end."""
+    """True for the values that are left when the fraction `trim` is cut from each end. Ties get their mean rank."""
     # One sort and two cut-offs are six times as fast as ranking every value.
     ordered = np.sort(values)
     cut = int(len(values) * trim)
@@ -44,7 +44,7 @@ def central(values: np.ndarray, trim: float) -> np.ndarray:
 
 
 def inverse_trigamma(value: float) -> float:
-    """Newton's method on 1 / trigamma, which is almost a straight line."""
+    """The x with trigamma(x) = value, by Newton's method on 1 / trigamma, which is almost a straight line."""
     x = 0.5 + 1 / value
     for _ in range(100):
         trigamma = polygamma(1, x)
@@ -56,9 +56,9 @@ def inverse_trigamma(value: float) -> float:
 
 
 def mixture_weights(likelihoods: np.ndarray) -> np.ndarray:
-    """The most likely weights of a mixture, from each component's (row's) likelihood of each gene.
+    """The maximum likelihood weights of a mixture. `likelihoods` has components in rows and genes in columns.
 
-    The first component is credited with nine more genes, so that it wins where the data cannot decide. Newton's
+    A prior adds nine genes to the first component, so that it is preferred when the data cannot decide. Newton's
     method, with a barrier that keeps the weights positive, takes about 12 steps where EM takes thousands.
     """
     n_parts, n_genes = likelihoods.shape

@@ -1,4 +1,4 @@
-"""Many small symmetric systems at once. Genes are the last axis, so each step is one long vector operation.
+"""Solve many small symmetric systems at once. Genes are the last axis, so each step is one long vector operation.
 
 For the usual few columns that is 2.7 times as fast as `np.linalg.inv` on the stack.
 """
@@ -22,7 +22,7 @@ class Cholesky:
 
     @classmethod
     def of(cls, a: np.ndarray, singular: bool = False, size: np.ndarray | None = None) -> Self:
-        """Factorise the matrices whose lower triangles are in `a`. Say if some may be `singular`.
+        """Factorise the matrices whose lower triangles are in `a`. Pass `singular` if some may be so.
 
         A pivot is zero if it is negligible beside `size`, by default the trace.
         """
@@ -63,7 +63,7 @@ class Cholesky:
 
 @dataclass(frozen=True, eq=False)
 class Arrow:
-    """The same for matrices [[D, B], [B', A]] with D diagonal, in time linear in the size of D.
+    """As `Cholesky`, for arrowhead matrices [[D, B], [B', A]] with D diagonal, in time linear in the size of D.
 
     L is [[sqrt(D), 0], [border', corner]], where the corner factorises A - B' D^-1 B.
     """
@@ -78,9 +78,8 @@ class Arrow:
         border = b * inverse[:, None]
         by_gene = np.ascontiguousarray(border.T)
         rest = a - (by_gene @ by_gene.mT).T
-        return cls(
-            inverse, border, Cholesky.of(rest, singular, np.einsum("iig->g", a) + diagonal.mean(axis=0))
-        )
+        size = np.einsum("iig->g", a) + diagonal.mean(axis=0)
+        return cls(inverse, border, Cholesky.of(rest, singular, size))
 
     @property
     def rank(self) -> np.ndarray:

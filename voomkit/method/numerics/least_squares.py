@@ -2,7 +2,8 @@
 
 With Q an orthonormal basis of X, gene g's normal equations are (Q' P Q) a = Q' P y, where P is the precision
 of its values. All the matrices Q' P Q come from one product, and are factorised together, a chunk of genes at
-a time. Columns that share no sample, such as one for each subject, are absorbed: their part is diagonal.
+a time. Columns that share no sample, such as one for each subject, give a diagonal block, which is cheap.
+They are called absorbed, and the other columns dense.
 """
 
 from collections.abc import Iterator
@@ -25,7 +26,7 @@ _MOST_KEPT_VALUES = 10**8  # in the factorisations that a fit keeps for its test
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """By gene: the coefficients of Q, the weighted residual sum of squares and its degrees of freedom."""
+    """Each gene's coefficients of Q, its weighted residual sum of squares, and the residual degrees of freedom."""
 
     model: "LeastSquares"
     effects: np.ndarray
@@ -33,7 +34,7 @@ class Solution:
     df: np.ndarray
 
     def estimates(self, contrasts: np.ndarray) -> np.ndarray:
-        """Genes by contrasts, each of which is a column of weights on the columns of X."""
+        """Each gene's estimate of each contrast. A column of `contrasts` holds weights for the columns of X."""
         return self.effects @ self.model.on_q(contrasts)
 
     def fitted(self, genes: slice | np.ndarray = slice(None)) -> np.ndarray:
@@ -46,7 +47,7 @@ class Solution:
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    """A design `x`, and weights: one row a gene, or one row for all. A weight of 0 leaves a value out.
+    """A design `x`, and `weights` with a row for each gene or one row for all. A weight of 0 leaves a value out.
 
     With `blocks` (a code for each sample), Cov(y) is proportional to W^-1/2 C W^-1/2, where C has 1 on
     the diagonal and `correlation` within a block. Given the `span` of x, its disjoint columns are absorbed.
@@ -120,19 +121,19 @@ class LeastSquares:
         return replace(solution, rss=rss, df=df)
 
     def roots(self, contrasts: np.ndarray, n_genes: int) -> Iterator[tuple[slice, np.ndarray]]:
-        """By chunk, Z (column x contrast x gene) with Z'Z = C' (X' P X)^-1 C; NaN if not estimable."""
+        """For each chunk, Z (column x contrast x gene) with Z'Z = C' (X' P X)^-1 C, or NaN if C is not estimable."""
         on_q = self.on_q(contrasts)[:, :, None]
         return ((genes, f.forward(on_q, check=True)) for genes, _, f in self.chunks(n_genes, on_q.size))
 
     def unscaled_variances(self, contrasts: np.ndarray, n_genes: int) -> np.ndarray:
-        """The diagonal of C' (X' P X)^-1 C, one row a gene."""
+        """The diagonal of C' (X' P X)^-1 C, with a row for each gene."""
         variances = np.empty((n_genes, contrasts.shape[1]))
         for genes, root in self.roots(contrasts, n_genes):
             variances[genes] = np.einsum("pkg,pkg->gk", root, root)
         return variances
 
     def fitted_variances(self, factor: Cholesky | Arrow) -> np.ndarray:
-        """The diagonal of Q (Q' P Q)^-1 Q' for one chunk: times the weights, the leverages."""
+        """The diagonal of Q (Q' P Q)^-1 Q' for one chunk. Multiplied by the weights, it gives the leverages."""
         if isinstance(factor, Arrow):
             slopes = factor.border * factor.inverse_diagonal[:, None]
             explained = (self._absorbed @ slopes.reshape(len(slopes), -1)).reshape(-1, *slopes.shape[1:])
@@ -147,7 +148,7 @@ class LeastSquares:
         return (inverse * np.where(rows == columns, 1, 2)) @ self._outer_products
 
     def chunks(self, n_genes: int, width: int = 0) -> Iterator[tuple[slice, np.ndarray, Any]]:
-        """Chunks of genes, each of `width` values, with their weights and factorised normal matrices."""
+        """Chunks of genes, with their weights and factorised Q' P Q. The caller needs `width` values for a gene."""
         (n, r), shared = self._dense.shape, self._factorise(self.weights) if len(self.weights) == 1 else None
         for genes in gene_chunks(n_genes, max(n, width, 0 if shared else r * self.x.shape[1])):
             weights = self.weights if shared else self.weights[genes]
@@ -157,7 +158,7 @@ class LeastSquares:
             yield genes, weights, factor
 
     def normal(self, weights: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """The lower triangles of Q' P Q (row x column x gene), over some whole blocks of samples."""
+        """The lower triangles of Q' P Q (row x column x gene), from the samples `rows`, which split no block."""
         (r, c), weights = self._lower, weights[:, rows]
         if self._dense.shape[1] > _MANY_COLUMNS:
             scaled = (self._dense[rows] * root[:, None] for root in np.sqrt(weights))
@@ -200,7 +201,7 @@ class LeastSquares:
 
     @cached_property
     def _absorbed(self) -> Any:
-        """The sparse columns of Q that share no sample, or None. Blocks would tie them together."""
+        """The sparse columns of Q that share no sample, or None. With blocks, their part is not diagonal."""
         if self.span is None or self.blocks is not None or not self.span.disjoint.shape[1]:
             return None
         return self.span.disjoint
@@ -211,9 +212,8 @@ class LeastSquares:
 
     @cached_property
     def _arrow_products(self) -> list[Any]:
-        return [
-            self._absorbed.multiply(other).T.tocsr() for other in (self._absorbed, *self._dense.T[:, :, None])
-        ]
+        others = self._absorbed, *self._dense.T[:, :, None]
+        return [self._absorbed.multiply(other).T.tocsr() for other in others]
 
     @cached_property
     def _lower(self) -> tuple[np.ndarray, ...]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voomkit.errors import InputError
+from voomkit.errors import InputError, require_whole
 
 _ANCHOR_GAP = 0.01  # of the range of x
 _GRID_CELLS = 4096
@@ -16,7 +16,7 @@ _ROWS_AT_ONCE, _ANCHORS_AT_ONCE = 8, 24
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Straight lines between the points (x, y), flat beyond both ends. Call it to read it."""
+    """A function made of straight lines between the points (x, y), and flat beyond both ends."""
 
     x: np.ndarray
     y: np.ndarray
@@ -56,9 +56,13 @@ def lowess(
     """
     if not 0 < span <= 1:
         raise InputError(f"The span is a fraction of the points, above 0 and at most 1, not {span}.")
+    require_whole("iterations", iterations, 0)
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
-    if not (x.size and x.shape == y.shape and np.isfinite(x + y).all()):
-        raise InputError("lowess needs x and y of the same length, with no missing or infinite value.")
+    weights = np.ones(x.shape) if weights is None else np.asarray(weights, dtype=float)
+    if not (x.size and x.shape == y.shape == weights.shape and np.isfinite(x + y + weights).all()):
+        raise InputError(
+            "lowess needs x, y and any weights of the same length, with no missing or infinite value."
+        )
     anchors, heights = smooth(x, y[None], span, iterations, weights)
     return Curve(anchors, heights[0])
 
@@ -66,14 +70,12 @@ def lowess(
 def smooth(
     x: np.ndarray, y: np.ndarray, span: float, iterations: int = 3, weights: ArrayLike | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The anchors, and at them the LOWESS of each row of y. The rows share x, and so the kernels."""
+    """The x values at which lines are fitted, and each row of y smoothed at them. All rows use the same kernels."""
     order = np.argsort(x)
     x = x[order]
     prior = np.ones(len(x)) if weights is None else np.asarray(weights, dtype=float)[order]
     anchors = _anchors(x)
-    together = (
-        _ANCHORS_AT_ONCE if len(y) > 1 else 1
-    )  # a matrix product repays the zeros only for several rows
+    together = _ANCHORS_AT_ONCE if len(y) > 1 else 1  # padding kernels with zeros pays only for several rows
     kernels = list(_kernels(x, x[anchors], _radii(x, x[anchors], span, prior), together))
     u, heights = x - x.mean(), np.empty((len(y), len(anchors)))
     powers = np.stack([prior, prior * u, prior * u * u])
@@ -84,9 +86,8 @@ def smooth(
         for remaining in reversed(range(iterations + 1)):
             np.multiply(robust[:, None], powers, out=products[:, :3])
             np.multiply(values[:, None], products[:, :2], out=products[:, 3:])
-            sums = np.hstack(
-                [products.reshape(-1, len(x))[:, window] @ kernel.T for window, kernel in kernels]
-            )
+            flat = products.reshape(-1, len(x))
+            sums = np.hstack([flat[:, window] @ kernel.T for window, kernel in kernels])
             lines = sums.reshape(len(rows), 5, -1).transpose(1, 0, 2)
             heights[rows] = _local_lines(lines, u[anchors], values[:, anchors], x[-1] - x[0])
             for row in range(len(rows) if remaining else 0):
@@ -95,7 +96,7 @@ def smooth(
 
 
 def _anchors(x: np.ndarray) -> list[int]:
-    """Where lines are fitted: about 100 places, however many points there are."""
+    """The positions in x at which lines are fitted. There are about 100, however many points there are."""
     gap = _ANCHOR_GAP * (x[-1] - x[0])
     anchors = [0]
     while (here := x[anchors[-1]]) < x[-1]:
@@ -105,7 +106,7 @@ def _anchors(x: np.ndarray) -> list[int]:
 
 
 def _radii(x: np.ndarray, centres: np.ndarray, span: float, weights: np.ndarray) -> np.ndarray:
-    """For each centre, the distance that takes in the fraction `span` of the points."""
+    """For each centre, the distance within which the fraction `span` of the points lie."""
     total = np.cumsum(weights / weights.mean())
     wanted = min(max(2, int(span * len(x) + 1e-7)), len(x)) - 1e-6
     last = total.searchsorted(np.append(0, total[:-1]) + wanted)
@@ -126,7 +127,7 @@ def _kernels(
     groups = np.array_split(np.arange(len(centres)), -(-len(centres) // together))
     windows = [(edges[group, 0].min(), edges[group, 3].max()) for group in groups]
     ends = np.cumsum([len(group) * (last - first) for group, (first, last) in zip(groups, windows)])
-    # One block of memory is handed out much faster than many.
+    # Allocating one block of memory is much faster than allocating many.
     for group, (first, last), memory in zip(groups, windows, np.split(np.zeros(ends[-1]), ends)):
         kernel = memory.reshape(len(group), -1)
         for row, k in zip(kernel, group):
@@ -140,7 +141,7 @@ def _kernels(
 
 
 def _reweigh(weights: np.ndarray, residual: np.ndarray) -> None:
-    """Bisquare weights, at six times the median residual. A fit that is all but exact keeps the ones it has."""
+    """Set bisquare weights that reach 0 at six times the median residual, unless the fit is nearly exact."""
     middle = np.partition(residual, len(residual) // 2)  # np.median partitions twice, which is far slower
     scale = 3 * (middle[len(residual) // 2] + middle[: (len(residual) + 1) // 2].max())
     if scale > 1e-7 * residual.mean():
@@ -151,7 +152,7 @@ def _reweigh(weights: np.ndarray, residual: np.ndarray) -> None:
 
 
 def _local_lines(sums: np.ndarray, x: np.ndarray, y: np.ndarray, x_range: float) -> np.ndarray:
-    """Each weighted least squares line at its own anchor; a constant where x hardly varies."""
+    """The height of each weighted least squares line at its anchor. The line is flat if x hardly varies."""
     with np.errstate(invalid="ignore", divide="ignore"):
         mean_x, mean_xx, mean_y, mean_xy = sums[1:] / sums[0]
         variance = mean_xx - mean_x**2

@@ -1,4 +1,4 @@
-"""The space that some columns span, in time that is linear in the levels of the largest factor."""
+"""The column space of a design, computed in time linear in the number of levels of its largest factor."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _FEWEST_DISJOINT = 30
 
 
 def disjoint_columns(x: Any) -> np.ndarray:
-    """True for many columns that share no row, such as one for each subject. A few are not worth it."""
+    """Mark columns that have no nonzero row in common, such as one for each subject, if there are many of them."""
     x = sparse.csc_array(x)
     chosen, taken = np.zeros(x.shape[1], dtype=bool), np.zeros(x.shape[0], dtype=bool)
     for j in np.argsort(np.diff(x.indptr), kind="stable"):
@@ -25,7 +25,7 @@ def disjoint_columns(x: Any) -> np.ndarray:
 class Span:
     """An orthonormal basis of the columns of x: the `disjoint` ones as they are, and `q` for the rest.
 
-    `kept` is False for the columns that others imply.
+    `kept` is False for the columns that are combinations of others.
     """
 
     def __init__(self, x: Any) -> None:
@@ -53,7 +53,7 @@ class Span:
         return np.hstack([self.disjoint.toarray(), self.q])
 
     def residuals(self, y: np.ndarray) -> np.ndarray:
-        """What the columns leave of each row of y."""
+        """The residuals of each row of y, after a least squares fit to the columns."""
         rest = y - y @ self.q @ self.q.T
         if self._own.any():
             rest -= (self.disjoint @ (self.disjoint.T @ y.T)).T
@@ -65,7 +65,7 @@ class Span:
         return np.linalg.norm(self.residuals(columns.T), axis=-1) <= TOLERANCE * lengths
 
     def weights_for(self, target: np.ndarray) -> np.ndarray:
-        """The shortest a with x'a = target (columns by cases), or the nearest to it if there is none."""
+        """For each column of `target`, the shortest a with x'a = target, or the least squares a if there is none."""
         target = target / self.lengths[:, None]
         a = self.disjoint @ target[self._own]
         left = target[~self._own] - self._rest.T @ a
