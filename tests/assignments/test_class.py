@@ -179,6 +179,7 @@ PLATFORMS = {
     ),
     "plain": ("Ann Lee\nBo Wu\n", ["--out-of", "10"], "Student,Grade,Feedback comments\nAnn Lee,8.5,"),
 }
+PLATFORMS["moodle, with --column"] = PLATFORMS["moodle"][0], ["--column", "Week 3"], PLATFORMS["moodle"][2]
 
 
 def first_student_gets_85(folder, roster):

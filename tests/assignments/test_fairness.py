@@ -179,5 +179,5 @@ def test_a_gene_list_in_any_usual_form():
     ],
 )
 def test_an_answer_of_the_wrong_kind_is_refused(question, value):
-    with pytest.raises(vk.InputError, match=f"is no answer to '{question}'; give"):
+    with pytest.raises(vk.InputError, match=f"is not an answer to '{question}'; give"):
         tidy(question, value, CODE)

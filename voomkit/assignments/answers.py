@@ -1,4 +1,4 @@
-"""The questions in assignments.yaml, and a student's answers to them. This module does not know the right ones."""
+"""The questions in assignments.yaml, and the recording of a student's answers. Nothing here marks them."""
 
 import json
 import re
@@ -58,9 +58,9 @@ ASSIGNMENTS = {name: Assignment(**fields) for name, fields in TEXTS["assignments
 
 
 class Answers:
-    """`answer = Answers(data)`, then `answer("hits", genes)`. The data's gene ids say whose answers they are.
+    """Record a student's answers, as in `answer = Answers(data)` and then `answer("hits", genes)`.
 
-    Each answer is recorded twice: in the notebook's output, and in the file `path`.
+    Each answer goes into the notebook's output and into the file `path`. The data's gene ids identify the student.
     """
 
     def __init__(self, data: Counts, path: str | Path = "answers.json") -> None:
@@ -90,7 +90,7 @@ class Answers:
 
 
 def tidy(name: str, value: Any, code: str) -> Any:
-    """An answer as plain data of the question's kind."""
+    """Convert an answer to the number, string or list that the question asks for, or refuse it."""
     question = QUESTIONS[name]
     with suppress(TypeError, ValueError, OverflowError):
         if question.kind in _LISTS:
@@ -103,7 +103,7 @@ def tidy(name: str, value: Any, code: str) -> Any:
         if (choice := str(single).strip().lower()) in question.choices:
             return choice
     ids = f" Every id in your data starts with {code!r}." if question.kind in _LISTS else ""
-    raise InputError(f"{str(value)[:40]!r} is no answer to {name!r}; give {question.form}.{ids}")
+    raise InputError(f"{str(value)[:40]!r} is not an answer to {name!r}; give {question.form}.{ids}")
 
 
 def _ids(value: Any, code: str) -> list[str]:

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--roster", type=Path, required=True, metavar="FILE", help="a gradebook's export, or a list of names")
     add("--out", type=Path, required=True, metavar="DIR", help="where to put the students' folders")
-    add("--assignment", choices=ASSIGNMENTS, help="which to set (default: the key's, or else first)")
+    add("--assignment", choices=ASSIGNMENTS, help="the work to set (default: the key's, or else `first`)")
     add("--key", type=Path, metavar="FILE", help="the key to make or add to (default: DIR-key.jsonl)")
 
 
@@ -44,12 +44,11 @@ def run(args: argparse.Namespace) -> None:
         out.mkdir(parents=True, exist_ok=True)
         key.begin(roster.maxima)
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {error.filename} ({error.strerror}); choose another place."
-        ) from None
-    done = [entry and (out / entry.folder).exists() for entry in entries]
-    waiting = [(student, entry) for student, entry, is_done in zip(students, entries, done) if not is_done]
-    for student, entry in tqdm(waiting, "Students", disable=None, leave=False):
+        raise InputError(f"Cannot write to {error.filename} ({error.strerror}); check the path.") from None
+    written = 0
+    for student, entry in zip(tqdm(students, "Students", disable=None, leave=False), entries):
+        if entry and (out / entry.folder).exists():
+            continue
         code = entry.code if entry else key.new_code()
         rng = np.random.default_rng(key.seed(code))
         fault = str(rng.choice(assignment.faults))
@@ -63,18 +62,23 @@ def run(args: argparse.Namespace) -> None:
                 f"This version of voomkit or numpy cannot draw the counts of {student.name!r} again; put their folder "
                 f"{entry.folder!r} back in {out}, or use the versions that made it. Marking is not affected."
             )
-        with staged(out / entry.folder, job="assign") as folder:
-            write_matrix(made.data.counts, folder / "counts.tsv")
-            made.data.samples.to_csv(folder / "samples.csv")
-            (folder / NOTEBOOK).write_text(_notebook(assignment, entry), encoding="utf-8")
-            if "sets" in assignment.points:
-                lines = ["\t".join([name, "na", *genes]) + "\n" for name, genes in made.sets.items()]
-                (folder / "sets.gmt").write_text("".join(lines), encoding="utf-8")
-        (out / entry.folder / MANIFEST).unlink()  # no later run replaces these files
+        _write_folder(out / entry.folder, assignment, entry, made)
+        written += 1
     print(f"{assignment.title}, for {len(students):,} student(s): {listing((s.name for s in students), 3)}.")
-    print(f"Wrote {len(waiting):,} folder(s) in {out}; {len(students) - len(waiting):,} were already there.")
+    print(f"Wrote {written:,} folder(s) in {out}; {len(students) - written:,} were already there.")
     print(f"Give each student their folder. Back up {key.path} and keep it from them: it holds the answers.")
     print(f"To mark: voomkit grade SUBMISSIONS --key {quoted(key.path)}")
+
+
+def _write_folder(path: Path, assignment: Assignment, entry: Entry, made: Experiment) -> None:
+    with staged(path, job="assign") as folder:
+        write_matrix(made.data.counts, folder / "counts.tsv")
+        made.data.samples.to_csv(folder / "samples.csv")
+        (folder / NOTEBOOK).write_text(_notebook(assignment, entry), encoding="utf-8")
+        if "sets" in assignment.points:
+            lines = ["\t".join([name, "na", *genes]) + "\n" for name, genes in made.sets.items()]
+            (folder / "sets.gmt").write_text("".join(lines), encoding="utf-8")
+    (path / MANIFEST).unlink()  # the files are now the student's, and no later run replaces them
 
 
 def _notebook(assignment: Assignment, entry: Entry) -> str:
@@ -101,6 +105,7 @@ def _notebook(assignment: Assignment, entry: Entry) -> str:
 
 
 def _key(path: Path, assignment: str | None, out: Path) -> Key:
+    """Read the key or start a new one, unless students could see it or it is for other work."""
     is_beside = _folders(path.parent) or path.parent.name in _folders(path.parent.parent)
     if path.is_relative_to(out) or (is_beside and not path.exists()):
         raise InputError(f"The key {path} would be among students' files; choose another place with --key.")
@@ -142,7 +147,7 @@ def _entries(students: list[Student], key: Key) -> list[Entry | None]:
 
 
 def _folder(student: Student, students: list[Student], code: str) -> str:
-    """The letters and digits of the name, then an id if a classmate has the same name, then the code."""
+    """A folder's name is the student's name, an id if a classmate has the same name, and the code."""
     is_shared = sum(other.name == student.name for other in students) > 1
     label = " ".join([student.name[:32], *list(student.ids.values())[:is_shared]])[:56]
     letters = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in label)

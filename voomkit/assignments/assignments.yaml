@@ -12,10 +12,10 @@ assignments:
     points: {reads: 10, fault: 10, culprit: 10, hits: 45, false_hits: 10, fold: 15}
     story: Cultures of fly cells were given a drug, or left as controls. Which genes does the drug change?
     guide: |-
-      1. Look first: `plots.mds(data, by="treatment", shape="day")` maps the samples. Try each column of the sheet.
+      1. Look first: `plots.mds(data, by="treatment", shape="day")` draws an MDS plot of the samples. Try each column of the sheet.
       2. Fit: `result = vk.analyze(data, "~ treatment", {"drug": "treatment[drug] - treatment[control]"})`.
-         If it stops, read its message, under the traceback. If it does not, read `vk.findings(result)`.
-      3. Mend the fault, and fit again. A batch goes in the formula, as in `"~ day + treatment"`. Lanes are added up, as in
+         If it stops, read its message. If it does not, read `vk.findings(result)`.
+      3. Deal with the fault, and fit again. A batch goes in the formula, as in `"~ day + treatment"`. Lanes are added up, as in
          `data.sum_by("tube")`. Swapped samples are left out, with `data.subset(samples=names_to_keep)`.
       4. `table = result.tables["drug"]` has a row for each gene, with its `log_fc` (log2) and `adj_p_value`.
 
@@ -52,7 +52,7 @@ assignments:
       how the cells respond?
     guide: >-
       `plots.mds` and `vk.findings` help to find the fault, and `data.subset`, `data.sum_by` or the formula of
-      `vk.analyze` to mend it. In a contrast, `genotype[wild]:treatment[drug]` is one group's mean.
+      `vk.analyze` to deal with it. In a contrast, `genotype[wild]:treatment[drug]` is one group's mean.
 
   effects:
     title: How large are the changes?
@@ -101,8 +101,8 @@ questions:
       - `"lanes"`: columns that share a `tube`, or a `barcode`, are one library that was sequenced twice.
     form: '"swap", "batch" or "lanes"'
     choices:
-      swap: 'Two samples had each other''s labels: on a map, each lies with the other''s group.'
-      batch: 'A batch shifted many genes: on a map, the samples split by it. It belongs in the formula.'
+      swap: 'Two samples had each other''s labels: on an MDS plot, each lies with the other''s group.'
+      batch: 'A batch shifted many genes: on an MDS plot, the samples split by it. It belongs in the formula.'
       lanes: Each library had two columns, which differ only by counting noise. They should be added up.
 
   culprit:
@@ -117,7 +117,7 @@ questions:
     title: What it would cost
     kind: choice
     text: |-
-      Suppose that you took the sheet at its word and fitted `~ treatment` to all twelve columns. What would be
+      Suppose that you ignored the fault and fitted `~ treatment` to all twelve columns. What would be
       the main harm to your list of genes? To try it, `separate_libraries=True` gets past any refusal.
 
       - `"false hits"`: the noise would look too small, so many unchanged genes would be listed.
@@ -145,7 +145,7 @@ questions:
     title: One gene's change
     kind: number
     text: >-
-      With the drug, the gene `{gene}` is at how many times its level in the controls? A doubling is 2, and a
+      What is the fold change of the gene `{gene}`, drug over control? A doubling is 2, and a
       halving is 0.5.
     form: a ratio, not a log
 

@@ -1,4 +1,4 @@
-"""One student's experiment: real genes' abundance and noise, drawn afresh, with planted changes and a fault.
+"""Simulate one student's experiment from the abundance and noise of real genes, with known changes and a fault.
 
 No real count is copied and no gene keeps its name, so the bundled data say nothing about what was planted.
 """
@@ -11,24 +11,23 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from voomkit import Counts, cpm, datasets, ebayes, lm_fit, norm_lib_sizes
-from voomkit.method.design.design import design_for
+from voomkit import Counts, cpm, datasets, ebayes, lm_fit, model_matrix, norm_lib_sizes
 from voomkit.simulate.planted import planted_changes, thinned
 
 N_GENES = 5000
-# The six samples of each group. Every sheet has this layout, so only the counts show which column matters.
+# The levels of each group's six samples. All sheets are alike, so only the counts show which column matters.
 BATCHES = {"day": [1, 1, 1, 2, 2, 2], "machine": [1, 2, 1, 2, 1, 2]}
 PAIRS = {"tube": [0, 1, 2, 0, 1, 2], "barcode": [0, 1, 2, 2, 0, 1]}
 _REAL_GROUPS = {"airway": "~ dex", "pasilla": "~ condition"}
 _BATCH_SD = 1.4  # log2
-_QUIETEST_CV = 0.08
+_LOWEST_CV = 0.08
 _N_SETS, _SET_SIZE = 30, 40
 _PLANTED_READS = 40  # changes are planted only in genes that the usual filters keep
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """`effects` has the planted log2 changes, by term. `culprit` is a sheet column, or the two swapped samples."""
+    """`effects` has the planted log2 changes, by term. `culprit` is the faulty sample column, or the swapped pair."""
 
     data: Counts
     factors: tuple[str, ...]
@@ -38,7 +37,7 @@ class Experiment:
     sets: dict[str, list[str]]
     changed_sets: list[str]
 
-    def mended(self) -> list[tuple[Counts, str]]:
+    def sound_analyses(self) -> list[tuple[Counts, str]]:
         """The data and formula of the best analysis, and of the least powerful one that is still sound."""
         data, formula = self.data, "~ " + " * ".join(self.factors)
         cautious = " + ".join([formula, *BATCHES])
@@ -111,22 +110,22 @@ def _sheet(rng: np.random.Generator, factors: Mapping[str, list[str]]) -> pd.Dat
 
 
 def _genes(rng: np.random.Generator, dataset: str) -> tuple[np.ndarray, np.ndarray]:
-    """The mean reads and the dispersions of real genes, blurred so that none can be recognised."""
+    """The mean reads and the dispersions of real genes, with noise added so that none can be recognised."""
     reads, variance, df = _real_genes(dataset)
     drawn = rng.choice(len(reads), N_GENES, replace=False)
     variance = variance[drawn] * df / rng.chisquare(df, N_GENES)  # a draw from the gene's posterior
-    dispersion = (variance - 1 / reads[drawn]).clip(_QUIETEST_CV**2, 1)
+    dispersion = (variance - 1 / reads[drawn]).clip(_LOWEST_CV**2, 1)
     return reads[drawn] * rng.lognormal(0, 0.3, N_GENES), dispersion
 
 
 @cache
 def _real_genes(dataset: str) -> tuple[np.ndarray, np.ndarray, float]:
-    """Mean reads, the moderated variance of their natural log, and its degrees of freedom."""
+    """Each gene's mean reads and the moderated variance of their natural log, and the df of that variance."""
     data = getattr(datasets, dataset)()
     reads = data.counts.mean(axis=1)
-    usual = reads.between(3, reads[reads >= 3].quantile(0.98))  # no gene is large enough to tilt a library
+    usual = reads.between(3, reads[reads >= 3].quantile(0.98))  # so that no one gene dominates a library
     data = norm_lib_sizes(data.subset(genes=usual))
-    design = design_for(data, _REAL_GROUPS[dataset])
+    design = model_matrix(_REAL_GROUPS[dataset], data)
     fit = ebayes(lm_fit(cpm(data, log=True), design), trend=True)
     df = design.df_residual + float(np.median(fit.df_prior))
     return reads[usual].to_numpy(), np.asarray(fit.s2_post) * np.log(2) ** 2, df

@@ -10,9 +10,10 @@ from pathlib import Path
 from voomkit.assignments.answers import ASSIGNMENTS, QUESTIONS, Assignment
 from voomkit.assignments.key import Entry, Key
 from voomkit.assignments.marking import mark
-from voomkit.assignments.roster import Gradebook, Roster, number, read_roster, read_rows, write_csv
+from voomkit.assignments.roster import Gradebook, Roster, number, read_roster, split_rows, write_csv
 from voomkit.assignments.submissions import Submission, read_files, sort_files
 from voomkit.errors import InputError, listing, require_number
+from voomkit.inputs.reading.delimited import text_of
 from voomkit.staging import staged
 
 Row = dict[str, str]  # of details.csv
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="where to write (default: NAME-marks, for NAME-key.jsonl)")
     add("--column", metavar="NAME", help='what your gradebook calls the assignment, such as "Week 3"')
     add("--out-of", type=float, metavar="N", help="the maximum mark (default: the gradebook's, or else 100)")
-    add("--roster", type=Path, metavar="FILE", help="a newer export of the gradebook than `assign` was given")
+    add("--roster", type=Path, metavar="FILE", help="an export of the gradebook made since `assign` was run")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     submissions, strays = sort_files(files, key.entries)
     if not any(code in submissions for file in files for code in file.answers):
         raise InputError(
-            f"Nothing in {listing(sources)} answers data made with the key {key.path}; check the folder, and the key."
+            f"Nothing in {listing(sources)} answers work set with the key {key.path}; check the folder, and the key."
         )
     earlier = _earlier_marks(out / "details.csv", key)
     details, results, reports = [], [], []
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         gradebook.write(results, folder / "marks.csv")
         unclaimed = [{"status": "no one's", "notes": note} for note in strays]
         write_csv(details + unclaimed, folder / "details.csv")
-    for line in reports + [f"No one's: {note}" for note in strays]:
+    for line in reports + [f"Belongs to no student: {note}" for note in strays]:
         print("".join(letter if letter.isprintable() else "?" for letter in line))
     totals = [total for _, total, _ in results if total is not None]
     average = f", with a mean of {sum(totals) / len(totals):.0f}%" if totals else ""
@@ -72,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _roster(key: Key, path: Path | None) -> Roster:
-    """The key's students in order, each as the newest export of the gradebook describes them."""
+    """The key's students in order, with their names and ids from a newer export of the gradebook if one is given."""
     students = [entry.student for entry in key.entries]
     if path is None:
         return Roster(students, key.maxima)
@@ -104,7 +105,8 @@ def _earlier_marks(path: Path, key: Key) -> dict[str, Row]:
     """The rows of the last run's details.csv that have a total, by the name of the student's folder."""
     if not path.exists():
         return {}
-    header, *cells = read_rows(path)[0]
+    with text_of(path) as text:  # a spreadsheet may have saved it since
+        header, *cells = split_rows(text)[0]
     rows = [dict(zip(header, row)) for row in cells]
     marked = {row.get("folder", ""): row for row in rows if row.get("total")}
     if marked.keys() - {entry.folder for entry in key.entries}:

@@ -23,7 +23,11 @@ _LETTERS = "bcdfghjkmnpqrstvwxz"  # without vowels, a code cannot spell a word o
 
 @dataclass(frozen=True)
 class Entry:
-    """The student's gene ids start with `code`. `checksum` identifies their counts, and a question names `gene`."""
+    """One student's line of the key.
+
+    Their gene ids start with `code`, and `checksum` identifies their counts. `gene` is the gene that a question
+    asks about, and `expected` holds what each answer is marked against.
+    """
 
     student: Student
     code: str
@@ -39,7 +43,7 @@ class Key:
     assignment: str
     secret: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
     entries: list[Entry] = field(default_factory=list)
-    maxima: dict[str, float] = field(default_factory=dict)  # as in the latest roster
+    maxima: dict[str, float] = field(default_factory=dict)  # the maximum marks in the latest roster
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -81,7 +85,7 @@ class Key:
         return next(code for code in codes if code not in taken)
 
     def seed(self, code: str) -> int:
-        """One student's seed tells nothing of another's."""
+        """A student's seed, from which neither the secret nor another student's seed can be worked out."""
         return int.from_bytes(self._digest(f"seed {code}"))
 
     def _digest(self, text: str) -> bytes:

@@ -11,7 +11,7 @@ from voomkit.assignments.experiments import Experiment
 from voomkit.errors import InputError
 
 FDR = 0.05
-# Other sound methods may do somewhat worse than the weaker of the two analyses in `solve`.
+# These two margins let other sound methods do somewhat worse than the weaker of the two analyses in `solve`.
 _FRACTION_OF_HITS = 0.85
 _EXTRA_FALSE = 0.05
 _WORTHLESS = 0.4  # a list earns nothing if this fraction of it is false
@@ -25,11 +25,11 @@ class Mark:
 
 
 def solve(assignment: Assignment, made: Experiment) -> tuple[str, dict[str, Any]]:
-    """The gene that a question names, and what each answer is marked against.
+    """The gene that a question asks about, and what each answer is marked against.
 
-    A number is marked against its lowest, best and highest value.
+    For a number, that is a list of the lowest accepted value, the best value and the highest accepted value.
     """
-    results = [analyze(data, formula, assignment.contrasts) for data, formula in made.mended()]
+    results = [analyze(data, formula, assignment.contrasts) for data, formula in made.sound_analyses()]
     tables = {name: [result.tables[name] for result in results] for name in assignment.contrasts}
     last, contrast = list(assignment.contrasts.items())[-1]
     gene, log_fcs = _clear_gene(tables[last])
@@ -59,7 +59,7 @@ def solve(assignment: Assignment, made: Experiment) -> tuple[str, dict[str, Any]
         expected["expected_hits"] = _within(by_chance, 0.05 * by_chance)
         changed = pd.Series({name: name in made.changed_sets for name in made.sets})
         tests = [camera(result.fit, made.sets, contrast) for result in results]
-        expected["sets"] = _standard(tests, changed) | {"most_false": 0.25}  # two false sets, in a short list
+        expected["sets"] = _standard(tests, changed) | {"most_false": 0.25}  # allows two false sets in eight
     return gene, {name: expected.get(name) for name in assignment.points}
 
 
@@ -68,7 +68,7 @@ def _within(best: float, margin: float) -> list[float]:
 
 
 def _clear_gene(tables: list[pd.DataFrame]) -> tuple[str, list[float]]:
-    """A gene that any analysis finds, so naming it gives nothing away; and its lowest, best and highest log_fc."""
+    """Choose a gene that any analysis finds, so that naming it is no hint. Give it and its accepted log_fc."""
     top = tables[0].head(30)
     gene = top["ave_expr"].idxmax()
     values = [float(table.at[gene, "log_fc"]) for table in tables]
@@ -77,7 +77,7 @@ def _clear_gene(tables: list[pd.DataFrame]) -> tuple[str, list[float]]:
 
 
 def _standard(tables: list[pd.DataFrame], changed: pd.Series) -> dict[str, Any]:
-    """The truth, and the standard for full marks, which is what sound analyses achieve on these counts."""
+    """The truly changed genes, and the fewest true hits and highest fraction of false ones that get full marks."""
     lists = [changed[table.index[table["adj_p_value"] < FDR]] for table in tables]
     return {
         "changed": " ".join(changed.index[changed]),
@@ -118,7 +118,7 @@ def mark(
 
 
 def _list(listed: list[str], standard: dict[str, Any], kind: str) -> tuple[float, str]:
-    """One factor for finding the true changes, times one for avoiding false ones. A sound analysis gets 1 on both."""
+    """A list's mark is a score for its true hits times a score for its false ones. A sound analysis gets 1 for both."""
     changed = set(standard["changed"].split())
     true = len(changed.intersection(listed))
     false = (len(listed) - true) / max(len(listed), 1)
@@ -130,12 +130,12 @@ def _list(listed: list[str], standard: dict[str, Any], kind: str) -> tuple[float
     )
     if power < 1:
         comment += (
-            f" A sound analysis finds {standard['fewest_true']:,} or more. Was any fault dealt with, the contrast the "
-            "one asked for, and the list cut only by the FDR?"
+            f" A sound analysis finds {standard['fewest_true']:,} or more. Did you deal with any fault, test the "
+            "contrast asked for, and select genes by the FDR alone?"
         )
     if purity < 1:
         comment += (
-            f" In a sound analysis at most {standard['most_false']:.0%} are false. Did you cut on adjusted p-values, "
+            f" In a sound analysis at most {standard['most_false']:.0%} are false. Did you use adjusted p-values, "
             "test the contrast asked for, and count each library once?"
         )
     return power * purity, comment
@@ -150,7 +150,7 @@ def _number(given: float, expected: list[float]) -> tuple[float, str]:
 
 
 def _false_hits(given: float, n_hits: int) -> tuple[float, str]:
-    """Marked on the student's own list, so that a mistake there costs only once."""
+    """Mark against the student's own list of hits, so that a mistake in that list costs points only once."""
     best = FDR * n_hits
     comment = f"You gave {given:.4g}. The FDR is a fraction of the list: {FDR:.0%} of your {n_hits:,} genes."
     return n_hits > 0 and abs(given - best) <= max(min(1, best), 0.15 * best), comment

@@ -11,13 +11,12 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
-from voomkit.errors import InputError, about, listing, option
-from voomkit.inputs.reading.delimited import sniff
-from voomkit.inputs.reading.text import read_text, require_file
+from voomkit.errors import InputError, listing, option
+from voomkit.inputs.reading.delimited import sniff, text_of
 from voomkit.report.files.tsv import formulas
 
 MOST_STUDENTS = 2000
-# These match a header once it is in lower case and has only its letters left.
+# These match a header in lower case, without its spaces and punctuation.
 _GIVEN = re.compile(r"(first|given|fore)(names?)?|vorname|prénom|nombre|voornaam")
 _FAMILY = re.compile(r"(last|family|sur)(name)?|nachname|nom(defamille)?|apellidos?|achternaam")
 _NAME = re.compile(r"(student|full|display|sortable)?names?|students?")
@@ -35,7 +34,7 @@ _BLACKBOARD_HEADER = re.compile(r"(?P<title>.+) \[[^]]*?(?P<points>\d+([.,]\d+)?
 
 @dataclass(frozen=True)
 class Student:
-    """`cells` holds the roster's columns that the gradebook needs back, and `ids` those that are unique."""
+    """`ids` has the student's ids by column of the roster, and `cells` every column that the gradebook needs back."""
 
     name: str
     ids: dict[str, str]
@@ -62,12 +61,10 @@ class Roster:
 
 
 def read_roster(path: Path) -> Roster:
-    """Each student once, in the roster's order."""
-    require_file(path)
+    """Read the students in the roster's order. One who is listed twice under the same id counts once."""
     students: list[Student] = []
-    rows, delimiter = read_rows(path)
-    with about(path):
-        header, rows = _table(rows, delimiter)
+    with text_of(path) as text:
+        header, rows = _table(*split_rows(text))
         table = [dict(zip_longest(header, row[: len(header)], fillvalue="")) for row in rows]
         for student in _students(header, [row for row in table if row[header[0]] != _POINTS_ROW]):
             twin = next(filter(student.is_same, students), None)
@@ -83,17 +80,16 @@ def read_roster(path: Path) -> Roster:
     return Roster(students, _maxima(header, table))
 
 
-def read_rows(path: Path) -> tuple[list[list[str]], str]:
-    """The rows that hold a letter or a digit, and the delimiter. A Markdown fence is not a row."""
-    with about(path):
-        text, delimiter = re.sub(r"(?m)^ *(```|~~~).*", "", read_text(path)), ","
-        with suppress(InputError):  # a list of names has one column, and its spaces separate nothing
-            delimiter = sniff(text).strip(" ") or ","
-        try:
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-            rows = [[" ".join(cell.split()) for cell in row] for row in reader]
-        except csv.Error:
-            raise InputError('A quotation mark (") is out of place; remove or close it.') from None
+def split_rows(text: str) -> tuple[list[list[str]], str]:
+    """The rows that hold a letter or a digit, and the delimiter. Unlike a sample sheet, they may be one column."""
+    text, delimiter = re.sub(r"(?m)^ *(```|~~~).*", "", text), ","  # a Markdown fence is not a row
+    with suppress(InputError):  # a list of names has no delimiter, and its spaces separate nothing
+        delimiter = sniff(text).strip(" ") or ","
+    try:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+        rows = [[" ".join(cell.split()) for cell in row] for row in reader]
+    except csv.Error:
+        raise InputError('A quotation mark (") is out of place; remove or close it.') from None
     return [row for row in rows if any(map(str.isalnum, "".join(row)))], delimiter
 
 
@@ -115,19 +111,19 @@ def _maxima(header: list[str], table: list[dict[str, str]]) -> dict[str, float]:
 def _table(rows: list[list[str]], delimiter: str) -> tuple[list[str], list[list[str]]]:
     """The header, which is made up if there is none, and the rows below it."""
     if len(rows) > MOST_STUDENTS:
-        raise InputError(
-            f"There are {len(rows):,} rows, and the limit is {MOST_STUDENTS:,}; is this the class list?"
-        )
+        raise InputError(f"It has {len(rows):,} rows; the limit is {MOST_STUDENTS:,}. Is it the class list?")
     known = [sum(any(_is(kind, cell) for kind in _KINDS) for cell in row) for row in rows[:5]]
+    has_id = [any(map(_LIKE_AN_ID.search, row)) for row in rows]
     if any(known):
         header, *rows = rows[known.index(max(known)) :]
-        return header, [[f"{delimiter} ".join(row)] for row in rows] if len(header) == 1 else rows
-    if any(len(row) == 1 for row in rows):
-        return ["Student"], [[f"{delimiter} ".join(row)] for row in rows]
-    has_id = [any(map(_LIKE_AN_ID.search, row)) for row in rows]
-    if len(rows) > 1 and not has_id[0] and all(has_id[1:]):  # a header in another language
-        return rows[0], rows[1:]
-    return [f"Column {i + 1}" for i in range(max(map(len, rows), default=0))], rows
+    elif any(len(row) == 1 for row in rows):
+        header = ["Student"]
+    elif len(rows) > 1 and not has_id[0] and all(has_id[1:]):
+        header, *rows = rows  # the header is in another language
+    else:
+        header = [f"Column {i + 1}" for i in range(max(map(len, rows), default=0))]
+    # In a single column, a comma is part of a name, as in "Lee, Ann".
+    return header, [[f"{delimiter} ".join(row)] for row in rows] if len(header) == 1 else rows
 
 
 def _students(header: list[str], table: list[dict[str, str]]) -> Iterator[Student]:
@@ -163,7 +159,7 @@ def _folded(label: str) -> str:
 
 @dataclass(frozen=True)
 class Gradebook:
-    """`identity` lists the columns that name a student. `platform` is empty for any other roster."""
+    """`platform` is "Canvas", "Moodle", "Blackboard" or empty. `identity` lists the columns that name a student."""
 
     platform: str
     identity: list[str]
@@ -180,6 +176,8 @@ class Gradebook:
             maxima.setdefault(column, float(full_header["points"].replace(",", ".")))
         platform = _platform(identity, maxima)
         name = column or (title if platform in ("Canvas", "Blackboard") else "Grade")
+        if platform == "Moodle" and "Grade" in maxima:
+            name = "Grade"  # a worksheet is for one assignment, and Moodle reads no other column
         found = [header for header in maxima if name.casefold() in (header.casefold(), _title(header))]
         if len(found) > 1 or (not found and platform == "Blackboard"):
             raise InputError(
@@ -187,15 +185,15 @@ class Gradebook:
                 f"choose one of {listing(found or maxima, 30)} with --column. If you have added the column "
                 "since you set the work, export the gradebook again and give that file with --roster."
             )
-        own, note = maxima[found[0]] if found else None, ""
-        if own and out_of and own != out_of:
-            note = f"The roster says that {name!r} is out of {own:g}; check that it is now out of {out_of:g}."
-        elif not (own or out_of) and (platform or column):
+        stated, note = maxima[found[0]] if found else None, ""
+        if stated and out_of and stated != out_of:
+            note = f"The roster has {name!r} out of {stated:g}; check that it is now out of {out_of:g}."
+        elif not (stated or out_of) and (platform or column):
             note = (
                 f"The roster gives no maximum for {name!r}. If your gradebook has that column and it is not out "
                 f"of 100, run this again with its maximum, as in {option('out_of', 20)}."
             )
-        return cls(platform, identity, found[0] if found else name, out_of or own or 100, note)
+        return cls(platform, identity, found[0] if found else name, out_of or stated or 100, note)
 
     def write(self, results: list[tuple[Student, float | None, str]], path: Path) -> None:
         """Write each student's total, which is out of 100 or None, and their feedback."""

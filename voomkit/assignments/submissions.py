@@ -1,4 +1,4 @@
-"""What students hand in, read as data: notebooks and answers files, in any folders and zip files, under any names."""
+"""Read the answers that students hand in, from any folders and zip files, and work out whose they are."""
 
 import io
 import json
@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -44,7 +45,7 @@ class Submission:
 
 
 def read_files(source: Path) -> Iterator[File]:
-    """Every file in `source`, without unpacking it to disk. The name of a folder or zip given here is ignored."""
+    """Read every file in `source`. Paths leave out the name of `source`, and zip files are not unpacked to disk."""
     if source.is_dir():
         for path in sorted(filter(Path.is_file, source.rglob("*"))):
             if not is_output(path):  # an earlier run's feedback
@@ -88,9 +89,8 @@ def _parse(path: str, content: bytes) -> File:
         records = document.get(FIELD) or [out["data"][MIME] for out in outputs if MIME in out.get("data", {})]
         answers: dict[str, list] = {}
         for each in records:
-            answers.setdefault(str(each["code"]), []).append(
-                (float(each["time"]), str(each["question"]), each["value"])
-            )
+            record = float(each["time"]), str(each["question"]), each["value"]
+            answers.setdefault(str(each["code"]), []).append(record)
         if answers:
             return File(path, answers)
         code = document.get("metadata", {}).get("voomkit", {}).get("code")
@@ -103,7 +103,7 @@ def _parse(path: str, content: bytes) -> File:
 
 
 def sort_files(files: list[File], entries: list[Entry]) -> tuple[dict[str, Submission], list[str]]:
-    """Each student's submission, by code, and notes on the files that are no one's.
+    """Each student's submission, by code, and notes on the files that belong to no student.
 
     A file belongs to the student whom its path names, as in a learning platform's download. If the path names no
     one, the code in the answers decides. So a classmate's file earns nothing, and costs the classmate nothing.
@@ -118,22 +118,17 @@ def sort_files(files: list[File], entries: list[Entry]) -> tuple[dict[str, Submi
         if len(owners) == 1:
             own[owners[0]].append(file)
         elif file.problem != _NO_ANSWERS:
-            strays.append(
-                f"{file.path} {file.problem or 'does not answer the data of one student of this key'}."
-            )
+            problem = file.problem or "does not answer the work of exactly one student in this key"
+            strays.append(f"{file.path} {problem}.")
     return {code: _submission(code, each, names) for code, each in own.items()}, strays
 
 
 def _submission(code: str, files: list[File], names: dict[str, str]) -> Submission:
     found = Submission(files=[file.path for file in files if file.answers.get(code)])
-    records = sorted(
-        (each for file in files for each in file.answers.get(code, [])), key=lambda each: each[0]
-    )
+    records = sorted((each for file in files for each in file.answers.get(code, [])), key=itemgetter(0))
     found.answers = {question: value for _, question, value in records}
     if len(found.files) > 1 and any(value != found.answers[question] for _, question, value in records):
-        found.notes.append(
-            f"{len(found.files)} files disagree, so the latest answer to each question counts."
-        )
+        found.notes.append(f"{len(found.files)} files disagree; the latest answer to each question counts.")
     work = [file for file in files if file.problem != _NO_ANSWERS]  # not counts.tsv and the like
     for file in work or files:
         if file.problem:
@@ -145,7 +140,7 @@ def _submission(code: str, files: list[File], names: dict[str, str]) -> Submissi
 
 
 def _aliases(entries: list[Entry]) -> dict[str, list[str]]:
-    """The codes of the students whom each run of letters and digits may stand for."""
+    """Map each name, id and code, as a path might spell it, to the codes of the students who have it."""
     aliases: dict[str, list[str]] = {}
     for entry in entries:
         words = _words(entry.student.name)
@@ -177,7 +172,6 @@ def _named(path: str, aliases: dict[str, list[str]]) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    letters = "".join(
-        each for each in unicodedata.normalize("NFKD", text) if unicodedata.category(each)[0] != "M"
-    )
-    return re.findall(r"[^\W_]+", letters.casefold())
+    """Split text into words in lower case, without their accents."""
+    letters = [each for each in unicodedata.normalize("NFKD", text) if unicodedata.category(each)[0] != "M"]
+    return re.findall(r"[^\W_]+", "".join(letters).casefold())
