@@ -7,7 +7,7 @@ from voomkit import Counts, read_counts
 from voomkit.errors import InputError, listing, require_choice
 from voomkit.method.design.sheet import control_first
 from voomkit.method.design.variables import column, levels_in
-from voomkit.method.gene_sets.collections import Sets, collections
+from voomkit.method.gene_sets.membership import Sets, collections
 
 
 def load(counts: Any, samples: Any, otherwise: Callable[[], Counts]) -> Counts:

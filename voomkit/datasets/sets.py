@@ -3,7 +3,9 @@
 import gzip
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,11 +14,11 @@ from voomkit.datasets.download import path_of, r_table
 from voomkit.inputs.reading.gene_sets import go_processes
 from voomkit.resources import DATA
 
-HUMAN_HALLMARK = "h.all.v7.0.symbols.gmt"
-HUMAN_REACTOME = "ReactomePathways.gmt"
-MOUSE_GO = "GO_annotations-10090-unprop-entrez-all.tsv"
-MOUSE_REACTOME = "mouse.reactome.gmt"
-FLY_GO = "GO_annotations-7227-prop-entrez-all.tsv"
+_HUMAN_HALLMARK = "h.all.v7.0.symbols.gmt"
+_HUMAN_REACTOME = "ReactomePathways.gmt"
+_MOUSE_GO = "GO_annotations-10090-unprop-entrez-all.tsv"
+_MOUSE_REACTOME = "mouse.reactome.gmt"
+_FLY_GO = "GO_annotations-7227-prop-entrez-all.tsv"
 
 
 def human_go() -> dict[str, list[str]]:
@@ -30,23 +32,23 @@ def human_go() -> dict[str, list[str]]:
 
 def human_hallmark() -> dict[str, list[str]]:
     """The 50 hallmark sets of MSigDB 7.0 (Liberzon et al. 2015), as name -> human gene symbols."""
-    return _gmt(HUMAN_HALLMARK)
+    return _gmt(_HUMAN_HALLMARK)
 
 
 def human_reactome() -> dict[str, list[str]]:
     """Human Reactome pathways of every size (2022), as pathway -> gene symbols."""
-    return _gmt(HUMAN_REACTOME)
+    return _gmt(_HUMAN_REACTOME)
 
 
 def mouse_go() -> dict[str, list[str]]:
     """Mouse GO biological processes of 10 to 500 genes (2015), as term -> Entrez ids."""
-    sets = go_processes(_go_terms(MOUSE_GO, "go_id"))  # the file lacks the genes of each term's descendants
+    sets = go_processes(_go_terms(_MOUSE_GO, "go_id"))  # the file lacks the genes of each term's descendants
     return {name: sorted(genes, key=int) for name, genes in sets.items() if 10 <= len(genes) <= 500}
 
 
 def mouse_reactome() -> dict[str, list[str]]:
     """Mouse Reactome pathways of every size, as pathway -> Entrez ids."""
-    return _gmt(MOUSE_REACTOME, lambda name: name.partition("_")[2].replace("_", " "))  # 1221633_Meiosis
+    return _gmt(_MOUSE_REACTOME, lambda name: name.partition("_")[2].replace("_", " "))  # 1221633_Meiosis
 
 
 def fly_go() -> dict[str, list[str]]:
@@ -55,7 +57,7 @@ def fly_go() -> dict[str, list[str]]:
     ids = _grouped(links["entrez"].tolist(), links["ensembl"].tolist())
     sets = {
         term: sorted({gene for entrez in members for gene in ids.get(entrez, ())})
-        for term, members in _go_terms(FLY_GO, "go_term").items()
+        for term, members in _go_terms(_FLY_GO, "go_term").items()
     }
     return {term: genes for term, genes in sets.items() if genes}
 
@@ -67,6 +69,24 @@ def sex_gene_sets() -> dict[str, list[str]]:
     """
     places = {"Y": "msYgenes", "X escape": "XiEgenes"}
     return {name: r_table("genderGenes.rda", place).iloc[:, 0].tolist() for name, place in places.items()}
+
+
+class Named(NamedTuple):
+    """A collection that can be asked for by name. `files` are the downloads that it needs."""
+
+    title: str
+    load: Callable[[], dict[str, list[str]]]
+    files: tuple[str, ...] = ()
+
+
+NAMED = {
+    "human-go": Named("human Gene Ontology biological processes", cache(human_go)),
+    "human-hallmark": Named("MSigDB hallmark sets", cache(human_hallmark), (_HUMAN_HALLMARK,)),
+    "human-reactome": Named("human Reactome pathways", cache(human_reactome), (_HUMAN_REACTOME,)),
+    "mouse-go": Named("mouse Gene Ontology biological processes", cache(mouse_go), (_MOUSE_GO,)),
+    "mouse-reactome": Named("mouse Reactome pathways", cache(mouse_reactome), (_MOUSE_REACTOME,)),
+    "fly-go": Named("fly Gene Ontology biological processes", cache(fly_go), (_FLY_GO, "bdgp6.rda")),
+}
 
 
 def _go_terms(file: str, key: str) -> dict[str, list[str]]:

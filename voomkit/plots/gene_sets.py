@@ -13,9 +13,8 @@ from voomkit import Analysis
 from voomkit.analysis.result import require_analysis
 from voomkit.errors import InputError, listing, require_choice, require_whole, several
 from voomkit.inputs.gene_ids import gene_names
-from voomkit.method.gene_sets.collections import GeneSets
 from voomkit.method.gene_sets.gsea import Ranking
-from voomkit.method.gene_sets.membership import in_set, match_sets
+from voomkit.method.gene_sets.membership import GeneSets, in_set, match_sets
 from voomkit.plots.general import colour
 from voomkit.plots.inputs import require_table
 from voomkit.plots.labels import spanning

@@ -25,11 +25,11 @@ from voomkit import (
 )
 from voomkit.analysis.findings import Findings, findings, map_samples
 from voomkit.datasets.download import registry
+from voomkit.datasets.sets import NAMED
 from voomkit.errors import InputError, listing, option, require_choice, several, spelled_as_flags
 from voomkit.inputs.reading.sources import input_files, read_sheet
 from voomkit.method.design.conditions import column_of, select
 from voomkit.method.design.sheet import compared_groups
-from voomkit.method.gene_sets.collections import NAMED
 from voomkit.options import Reading
 from voomkit.report.page.comparisons import Comparison, comparisons
 from voomkit.report.settings import WORDS, Settings

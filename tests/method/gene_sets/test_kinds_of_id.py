@@ -7,8 +7,7 @@ from offline import switch_off_downloads
 
 import voomkit as vk
 from voomkit.datasets.annotation import annotation
-from voomkit.method.gene_sets.collections import collections
-from voomkit.method.gene_sets.membership import match_sets
+from voomkit.method.gene_sets.membership import collections, match_sets
 
 KINDS = ["ensembl", "entrez", "symbol"]
 # From the genes' records at Ensembl and NCBI. C3 has one symbol in both species.

@@ -160,6 +160,7 @@ def test_other_refusals(fit, sets):
         (lambda: vk.roast(vk.ebayes(vk.lm_fit(holed, fit.design)), sets, DEX), "missing.*ENSG00000000003"),
         (lambda: vk.enrich(["XIST"], sets, ids), "'XIST'.*universe"),
         (lambda: vk.enrich([], sets, []), "universe is empty"),
+        (lambda: vk.fry(fit, {"joined": ", ".join(ids[:40])}, DEX), "must be a list"),
         (lambda: vk.fry(fit, [["DPM1"]], DEX), "not a collection"),
         (lambda: vk.enrich(fit.sigma > 1, sets, ids), "not as a column"),
     ]:

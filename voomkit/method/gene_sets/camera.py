@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import require_number
-from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.membership import Columns
+from voomkit.method.gene_sets.membership import Columns, GeneSets
 from voomkit.method.gene_sets.rotation import Residuals, Rotated, two_sided
 from voomkit.method.steps.ebayes import ModeratedFit
 from voomkit.method.steps.tables import ContrastLike

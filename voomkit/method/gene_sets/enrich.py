@@ -8,9 +8,8 @@ import pandas as pd
 from scipy import special
 
 from voomkit.errors import InputError, listing
-from voomkit.method.gene_sets.collections import GeneSets
 from voomkit.method.gene_sets.lookup import locate, name_of
-from voomkit.method.gene_sets.membership import Columns, Membership, match_sets
+from voomkit.method.gene_sets.membership import Columns, GeneSets, Membership, match_sets
 
 
 def enrich(

@@ -8,8 +8,7 @@ import pandas as pd
 
 from voomkit.errors import require_whole
 from voomkit.inputs.gene_ids import gene_names
-from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.membership import Columns
+from voomkit.method.gene_sets.membership import Columns, GeneSets
 from voomkit.method.gene_sets.roast import fry_columns
 from voomkit.method.gene_sets.rotation import Residuals, Rotated
 from voomkit.method.steps.ebayes import ModeratedFit

@@ -1,24 +1,35 @@
-"""The members of gene sets among the tested genes."""
+"""Load gene sets from a name, a file, a table or a mapping, and find their members among the tested genes."""
 
+import os
+import reprlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, compress
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 
-from voomkit.errors import InputError, option, suggestion
-from voomkit.inputs.reading.gene_sets import TermSets
-from voomkit.method.gene_sets.collections import GeneSets, Sets, collections
-from voomkit.method.gene_sets.lookup import locate, name_of, require_match
+from voomkit.datasets.sets import NAMED
+from voomkit.errors import InputError, listing, option, suggestion
+from voomkit.inputs.reading.gene_sets import TermSets, read_sets, term_sets
+from voomkit.method.gene_sets.lookup import count_matches, locate, name_of, require_match
 from voomkit.method.steps.fdr import p_adjust
 
+Sets: TypeAlias = Mapping[str, Iterable[Any]]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Sets
+GeneSets: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 Columns: TypeAlias = dict[str, np.ndarray]
 
 TERM_SIZES = 10, 500  # the default limits for sets from a table of terms
+_FORMS = (
+    f"give {listing(NAMED)}, a GMT or GAF file, a table of genes and terms, a mapping from a name to its "
+    "genes such as {'my set': ['TP53', 'MYC']}, or a list of those"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,6 +125,47 @@ def match_sets(
 def in_set(table: pd.DataFrame, genes: Iterable[Any]) -> pd.Series:
     """True for the rows of a table that a set names, by id or by symbol, as the gene set tests match them."""
     return pd.Series(_matrix({"genes": genes}, table, "the set").toarray()[0] > 0, table.index, name="in_set")
+
+
+def collections(given: GeneSets, genes: pd.DataFrame | None = None) -> dict[str, Sets]:
+    """Load each collection, and label it by its key in a mapping, its name, its file's name, or else "sets".
+
+    The data's `genes` show which column of a table holds genes. Without them it is taken to be the first.
+    """
+    load = partial(_load, count=(lambda _: 0) if genes is None else partial(count_matches, genes=genes))
+    if isinstance(given, Mapping) and given and all(map(_is_source, given.values())):
+        return {str(label): load(source) for label, source in given.items()}
+    sources = given if isinstance(given, list | tuple) and given else [given]
+    loaded: dict[str, Sets] = {}
+    for number, source in enumerate(sources, 1):
+        label = Path(source).name.split(".gmt")[0] if isinstance(source, str | os.PathLike) else "sets"
+        loaded[f"{label} {number}" if label in loaded else label] = load(source)
+    return loaded
+
+
+def _is_source(value: object) -> bool:
+    """Whether a mapping's value is a collection, and not one set's genes."""
+    if isinstance(value, Mapping):
+        return all(isinstance(genes, Iterable) and not isinstance(genes, str) for genes in value.values())
+    if isinstance(value, str):
+        is_file = os.path.isfile(Path(value).expanduser())  # noqa: PTH113 (Path.is_file raises for long text)
+        return value in NAMED or ".gmt" in value or is_file
+    return isinstance(value, os.PathLike | pd.DataFrame)
+
+
+def _load(source: Any, count: Callable[[list[str]], int]) -> Sets:
+    if isinstance(source, pd.DataFrame) and len(source):
+        table = source.reset_index() if source.shape[1] == 1 else source
+        return term_sets([list(map(name_of, row)) for row in table.to_numpy(object).tolist()], count)
+    if isinstance(source, Mapping):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"{reprlib.repr(source)} is not a collection of gene sets; {_FORMS}.")
+    if source in NAMED:
+        return NAMED[str(source)].load()
+    if not Path(source).suffix and not Path(source).expanduser().exists():
+        raise InputError(f"No gene sets are called {str(source)!r}{suggestion(source, NAMED)}; {_FORMS}.")
+    return read_sets(Path(source), count)
 
 
 def _matrix(sets: Sets, genes: pd.DataFrame, what: str) -> csr_array:

@@ -7,8 +7,7 @@ import pandas as pd
 from scipy import special
 
 from voomkit.errors import InputError, listing, require_whole
-from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.membership import Columns
+from voomkit.method.gene_sets.membership import Columns, GeneSets
 from voomkit.method.gene_sets.rotation import Residuals, Rotated, two_sided
 from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.steps.ebayes import ModeratedFit

@@ -11,8 +11,7 @@ from scipy import special
 
 from voomkit import core
 from voomkit.errors import InputError
-from voomkit.method.gene_sets.collections import GeneSets
-from voomkit.method.gene_sets.membership import Columns, Membership, match_sets
+from voomkit.method.gene_sets.membership import Columns, GeneSets, Membership, match_sets
 from voomkit.method.numerics.arrays import row_dot
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.steps.ebayes import ModeratedFit

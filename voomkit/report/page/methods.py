@@ -7,8 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from voomkit import Contrast, __version__
+from voomkit.datasets.sets import NAMED
 from voomkit.errors import in_words
-from voomkit.method.gene_sets.collections import NAMED
 from voomkit.method.steps.sample_weights import default_prior_n
 from voomkit.method.stricter.variance import HEAVY_TAIL, OwnVariance
 from voomkit.report.run import Run
