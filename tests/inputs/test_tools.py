@@ -1,6 +1,7 @@
 """The output of counting tools: small files made here, and real ones where they are at hand."""
 
 import gzip
+import zipfile
 from pathlib import Path
 
 import anndata
@@ -362,3 +363,16 @@ def test_real_files_that_are_not_counts(formats):
     with pytest.raises(vk.InputError, match="log values"):
         vk.read_counts(microarray)
     assert vk.read_log_expression(microarray).values.loc["20090", "GSM357839"] == pytest.approx(16.401942)
+
+
+def test_a_gap_in_estimates_is_not_blamed_on_their_unit(write):
+    rows = [f"t{i}\t900\t{700.5 + i}\t{i + 0.25}\t{i + 0.5}" for i in range(5)]
+    text = "\n".join(["Name\tLength\tEffectiveLength\tTPM\tNumReads", *rows, "t5\t900\t700.5\t1.5\t"])
+    with pytest.raises(vk.InputError, match="'t5' in sample 'a' is blank; write 0"):
+        vk.read_counts(write(text, "a/quant.sf"), tx2gene={f"t{i}": "g" for i in range(6)})
+
+
+def test_a_zipped_gtf(counts, tmp_path):
+    with zipfile.ZipFile(tmp_path / "genes.gtf.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("genes.gtf", '1\t.\tgene\t1\t9\t.\t+\t.\tgene_id "g1"; gene_name "TP53";\n')
+    assert vk.read_counts(counts, annotation=tmp_path / "genes.gtf.zip").genes.loc["g1", "symbol"] == "TP53"

@@ -1,8 +1,6 @@
 """Two tables of results side by side: two contrasts, two runs, or voomkit's and another program's."""
 
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,8 @@ from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, listing, option, require_choice, require_number
 from voomkit.inputs.columns import names_gene_ids, squeezed
 from voomkit.inputs.numerals import MISSING, as_text, to_numbers
-from voomkit.inputs.reading.delimited import as_delimited, text_of
+from voomkit.inputs.reading.delimited import as_delimited
+from voomkit.inputs.reading.text import is_path, text_of
 from voomkit.method.gene_sets.lookup import locate
 from voomkit.method.steps.fdr import p_adjust
 
@@ -131,10 +130,10 @@ def _results(source: Any, contrast: str | None) -> pd.DataFrame:
         return _standard(source.tables[name])
     if isinstance(source, pd.DataFrame):
         return _standard(source)
-    if not isinstance(source, str | PathLike):
+    if not is_path(source):
         raise InputError("Compare results of analyze, tables of genes, or files that hold such tables.")
-    with text_of(Path(source).expanduser()) as text:
-        return _standard(as_delimited(text).read(None, lambda *_: True))
+    with text_of(source) as text:
+        return _standard(as_delimited(text).read())
 
 
 def _standard(table: pd.DataFrame) -> pd.DataFrame:

@@ -72,17 +72,13 @@ def likely_samples(table: pd.DataFrame) -> list[int]:
 
 def are_annotation(table: pd.DataFrame) -> np.ndarray:
     """Which columns are not samples, by their names or their values."""
-    is_numeric = [dtype.kind in "iuf" for dtype in table.dtypes]  # quicker than asking each column
-    return np.array(
-        [
-            names_annotation(name)
-            or (not is_numeric[i] and holds_text(table.iloc[:, i]))
-            # GC is a percentage, or else the name of a sample.
-            or (squeezed(name) == "gc" and not (pd.to_numeric(table.iloc[:, i], "coerce") > 100).any())
-            for i, name in enumerate(table.columns)
-        ],
-        dtype=bool,
-    )
+    found = np.array([names_annotation(name) for name in table.columns], bool)
+    for i, (name, dtype) in enumerate(table.dtypes.items()):  # quicker than taking out every column
+        if dtype.kind not in "iuf" and not found[i]:
+            found[i] = holds_text(table.iloc[:, i])
+        if squeezed(name) == "gc":  # a percentage, or else the name of a sample
+            found[i] |= not (pd.to_numeric(table.iloc[:, i], "coerce") > 100).any()
+    return found
 
 
 def holds_text(values: pd.Series) -> bool:

@@ -15,9 +15,9 @@ LARGEST_LOG = 30  # log2 of a billion
 
 _GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT\dG\d{5}")
 _ENOUGH_VALUES = 200  # in a smaller table, all values may be fractional by chance
-_LARGEST_SUM_OF_LOGS = 100_000  # a cell adds at most about 6, so this takes over 15,000 cells
+_LARGEST_SUM_OF_LOGS = 100_000  # each cell adds at most about 6, so a larger sum needs over 15,000 cells
 _PER_MILLION = "These look like TPM, CPM or FPKM, not counts"
-_UNCORRECTED = (
+USE_UNCORRECTED = (
     "Tests on batch-corrected values give false hits; give the raw counts, with the batch in the design."
 )
 
@@ -56,17 +56,18 @@ def judged_as_counts(
         return counts
     _refuse_other_units(counts)
     floor = values.min() if (values == values.min()).mean() > 0.01 else 0  # a constant added before logs
-    if noise.is_often_whole(some - floor):
+    some_above = some - floor
+    if noise.is_often_whole(some_above):
         _refuse_rounded(counts)
     elif (recovered := noise.rescaled_counts(values - floor)) is not None:
         note = (
             "The values were counts rescaled sample by sample, as DESeq2's normalised counts are. Each sample "
-            "was divided by its step between values, which gives the raw counts back."
+            "was divided by the value of one of its reads, which gives the raw counts back."
         )
         notes.append(Note(note, "rescaled"))
         return pd.DataFrame(recovered, counts.index, counts.columns)
-    elif np.count_nonzero(some - floor) >= _ENOUGH_VALUES and not noise.has_whole_values(some - floor):
-        _require_estimates(values, noise.size_of_one_read(some - floor))
+    elif np.count_nonzero(some_above) >= _ENOUGH_VALUES and not noise.has_whole_values(some_above):
+        _require_estimates(values, noise.size_of_one_read(some_above))
         notes.append("The values are estimated counts with decimals, such as tximport's.")
     if sheet is not None:
         _refuse_corrected(some, sheet)
@@ -96,10 +97,8 @@ def _some_rows(values: np.ndarray) -> np.ndarray:
 
 def _first_cell(counts: pd.DataFrame, is_bad: np.ndarray) -> str:
     row, column = np.unravel_index(is_bad.argmax(), is_bad.shape)
-    return (
-        f"Gene {str(counts.index[row])!r} in sample {str(counts.columns[column])!r} "
-        f"is {counts.iat[row, column]:g}"
-    )
+    gene, sample = str(counts.index[row]), str(counts.columns[column])
+    return f"Gene {gene!r} in sample {sample!r} is {counts.iat[row, column]:g}"
 
 
 def _refuse_transposed(counts: pd.DataFrame) -> None:
@@ -108,8 +107,9 @@ def _refuse_transposed(counts: pd.DataFrame) -> None:
         return
     has_gene_names = sum(bool(_GENE_ID.match(str(name))) for name in counts.columns) > n_columns / 2
     # Genes differ in total by orders of magnitude, and libraries do not.
-    across, down = (np.log1p(counts.to_numpy().sum(axis=axis)).std() for axis in (0, 1))
-    if has_gene_names or (n_columns >= max(50, 3 * n_rows) and n_rows > 1 and across > max(1, 2 * down)):
+    sd_of_columns, sd_of_rows = (np.log1p(counts.to_numpy().sum(axis=axis)).std() for axis in (0, 1))
+    is_wide = n_rows > 1 and n_columns >= max(50, 3 * n_rows)
+    if has_gene_names or (is_wide and sd_of_columns > max(1, 2 * sd_of_rows)):
         raise InputError(
             f"The table looks transposed: it has {n_rows:,} rows and {n_columns:,} columns "
             f"({listing(counts.columns, 3)}). Make each gene a row and each sample a column. "
@@ -122,9 +122,8 @@ def _refuse_other_units(counts: pd.DataFrame) -> None:
     totals = values.sum(axis=0)
     is_fractional = _is_fractional(values)
     is_steady = _could_be_fpkm(values) and noise.is_steadier_than_counts(values)
-    if 0 < values.max() < LARGEST_LOG and (
-        is_steady or (is_fractional and len(values) >= 10) or _is_flat(values)
-    ):
+    is_small = 0 < values.max() < LARGEST_LOG
+    if is_small and (is_steady or (is_fractional and len(values) >= 10) or _is_flat(values)):
         raise _not_counts(f"These look like log values: the largest is {values.max():.3g}", "log2")
     if are_normalised(counts.columns).all():
         raise _not_counts(f"{_PER_MILLION}: the columns are called {listing(counts.columns, 2)}")
@@ -146,11 +145,9 @@ def _is_fractional(values: np.ndarray) -> bool:
 def _is_flat(values: np.ndarray) -> bool:
     """Rounded logs of well expressed genes hardly vary, though a count's variance is at least its mean."""
     high = values[values.mean(axis=1) > 7]
-    return (
-        len(high) >= 20
-        and high.shape[1] > 2
-        and 0 < np.mean(high.var(axis=1, ddof=1) / high.mean(axis=1)) < 0.3
-    )
+    if len(high) < 20 or high.shape[1] < 3:
+        return False
+    return 0 < np.mean(high.var(axis=1, ddof=1) / high.mean(axis=1)) < 0.3
 
 
 def _sum_to_a_million(totals: np.ndarray, n_genes: int, is_fractional: bool) -> bool:
@@ -184,7 +181,7 @@ def _require_estimates(values: np.ndarray, one_read: float) -> None:
         smallest = "" if np.isnan(one_read) else f", and the smallest are near {one_read:.2g} rather than 1"
         raise InputError(
             f"These are not raw counts: most are fractions{smallest}. They may be FPKM, TPM, CPM or "
-            f"batch-corrected values. {_UNCORRECTED} {_trend_route('tpm')} If they are tximport's "
+            f"batch-corrected values. {USE_UNCORRECTED} {_trend_route('tpm')} If they are tximport's "
             f"length-scaled counts, pass {option('assume_counts')}."
         )
     highest = np.sort(values.mean(axis=1))[-20:]
@@ -197,6 +194,7 @@ def _require_estimates(values: np.ndarray, one_read: float) -> None:
 
 
 def _refuse_corrected(values: np.ndarray, sheet: pd.DataFrame) -> None:
+    """Batch correction leaves the batches' means closer than counting noise allows."""
     for name, cells in sheet.items():
         codes = pd.factorize(cells)[0]
         sizes = np.bincount(codes[codes >= 0])
@@ -206,5 +204,5 @@ def _refuse_corrected(values: np.ndarray, sheet: pd.DataFrame) -> None:
         if 1e-20 < noise.excess_over_counting(values, first, second) < 0.25:  # at 0, the samples are copies
             raise InputError(
                 f"These look batch-corrected: the levels of {name!r} differ far less than counted reads can. "
-                f"{_UNCORRECTED} {_overrule()}"
+                f"{USE_UNCORRECTED} {_overrule()}"
             )

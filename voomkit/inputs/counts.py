@@ -22,12 +22,8 @@ _LIBRARY_NOTES = {
     "as suits full-length libraries.",
     "three-prime": "Counts were not corrected for gene length, as suits 3' tag libraries.",
 }
-FILE_OPTIONS = (
-    "annotation",
-    "tx2gene",
-    "strand",
-)  # a table in memory has no use for these
-_ENOUGH_GENES = 100  # among so many, some TPM is large
+FILE_OPTIONS = ("annotation", "tx2gene", "strand")  # only `read_counts` takes these
+_ENOUGH_GENES = 100  # a table of TPM with this many genes always has a large value
 
 Positions = np.ndarray | slice
 
@@ -69,7 +65,7 @@ class Expression(ABC):
         return self._with(**fields)
 
     def exclude(self, samples: Sequence[str]) -> Self:
-        """Leave some samples out, with a note. With files, prefer the reader's `exclude`, which acts sooner."""
+        """Leave some samples out, with a note. Prefer the `exclude` of `read_counts`, which acts before any check."""
         notes: list[str] = [*self.notes]
         kept = self.samples.index[not_excluded(self.samples, samples, notes)]
         return self.subset(samples=kept).replace(notes=notes)
@@ -90,8 +86,9 @@ class Counts(Expression):
 
     The tables are checked as by `read_counts`, which has the same keywords.
 
-    Counts from salmon, kallisto and RSEM come in two forms, which `by_library` holds: as estimated, for 3' tag
-    libraries, and `length_scaled`, for full-length ones. `counts` are the latter unless `library` says otherwise.
+    For salmon, kallisto and RSEM, `by_library` holds two tables: the estimated counts, which suit 3' tag libraries,
+    and the `length_scaled` counts, which suit full-length ones. `counts` is the second, unless `library` is
+    "three-prime".
     """
 
     counts: pd.DataFrame
@@ -118,28 +115,29 @@ class Counts(Expression):
     ) -> None:
         if for_files := sorted(keywords.keys() & FILE_OPTIONS):
             raise InputError(f"{listing(for_files)} is an option of read_counts, not of Counts.")
-        options, found = Reading.of_keywords(keywords), [*notes]
-        values, sheet, described = tidy(counts, samples, found, options, genes)
+        options = Reading.of_keywords(keywords)
+        noted = list(notes)
+        values, sheet, genes = tidy(counts, samples, noted, options, genes)
         require_possible(values)
         if options.sum_by:
             sums: Sums | None = sums_by(sheet, options.sum_by, values.to_numpy())
         else:
             sums = None if separate_libraries else certain_runs(values, sheet)
         if not options.assume_counts:
-            values = judged_as_counts(values, None if samples is None else sheet, sums, found)
+            values = judged_as_counts(values, None if samples is None else sheet, sums, noted)
         by_library = {}
         if length_scaled is not None:
             scaled = tidy(length_scaled, samples, [], options)[0]
-            by_library = dict(zip(LIBRARIES, (scaled, values)))
+            by_library = {"full-length": scaled, "three-prime": values}
             if not scaled.equals(values):
-                found.append(Note(_LIBRARY_NOTES["full-length"], "library"))
+                noted.append(Note(_LIBRARY_NOTES["full-length"], "library"))
         vars(self).update(
             counts=by_library.get("full-length", values),
             samples=sheet,
-            genes=described,
+            genes=genes,
             lib_size=values.sum().rename("lib_size"),
             norm_factors=pd.Series(1.0, values.columns, name="norm_factors"),
-            notes=tuple(map(Note, found)),
+            notes=tuple(map(Note, noted)),
             separate_libraries=separate_libraries,
             library=None,
             by_library=by_library,
@@ -188,11 +186,9 @@ class Counts(Expression):
         require_choice("library", library, LIBRARIES)
         if not self.by_library:
             return self._with(library=library)
-        notes = [
-            Note(_LIBRARY_NOTES[library], "library") if note.kind == "library" else note
-            for note in self.notes
-        ]
-        return self._with(library=library, counts=self.by_library[library], notes=tuple(notes))
+        new_note = Note(_LIBRARY_NOTES[library], "library")
+        notes = tuple(new_note if note.kind == "library" else note for note in self.notes)
+        return self._with(library=library, counts=self.by_library[library], notes=notes)
 
     def log2(self, prior_count: float = 2) -> pd.DataFrame:
         """log2((r + c) / (L + 2c) x 1e6), where c is `prior_count` x L / mean(L). R: `cpm(log=TRUE)`."""
@@ -212,21 +208,19 @@ class Counts(Expression):
     def __repr__(self) -> str:
         n_genes, n_samples = self.counts.shape
         millions = self.lib_size / 1e6
-        return "\n".join(
-            [
-                f"Counts: {n_genes:,} genes x {n_samples:,} samples",
-                f"  library sizes: {millions.min():.1f} to {millions.max():.1f} million",
-                f"  sample columns: {', '.join(map(str, self.samples.columns)) or 'none'}",
-                *(f"  note: {note}" for note in self.notes),
-            ]
-        )
+        lines = [
+            f"Counts: {n_genes:,} genes x {n_samples:,} samples",
+            f"library sizes: {millions.min():.1f} to {millions.max():.1f} million",
+            f"sample columns: {', '.join(map(str, self.samples.columns)) or 'none'}",
+        ]
+        return "\n  ".join(lines + [f"note: {note}" for note in self.notes])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LogExpression(Expression):
     """Expression (genes by samples; NaN where missing), aligned with a sample sheet and gene annotation.
 
-    `values` are as the table had them, until `logged` takes the logs of TPM, CPM or FPKM and sets `took_log`.
+    `values` are those of the table. If they are TPM, CPM or FPKM, `logged` takes their logs and sets `took_log`.
     """
 
     values: pd.DataFrame
@@ -298,6 +292,7 @@ def _aligned(name: str, value: Any, old: pd.Series | pd.DataFrame) -> pd.Series 
 
 
 def positions(labels: pd.Index, chosen: Any, what: str) -> Positions:
+    """Where the chosen genes or samples are among the labels. They are given by name, or by a boolean mask."""
     if chosen is None:
         return slice(None)
     if not isinstance(chosen, Iterable):
@@ -316,8 +311,6 @@ def positions(labels: pd.Index, chosen: Any, what: str) -> Positions:
     if len(unknown := values[found < 0]):
         hint = suggestion(unknown[0], labels.delete(found[found >= 0]))
         raise InputError(f"Unknown {what} {listing(unknown)}{hint}; check the names.")
-    if len(set(found)) < len(found):
-        raise InputError(
-            f"The {what} {listing(values[pd.Index(found).duplicated()])} is chosen twice; list it once."
-        )
+    if len(repeated := values[pd.Index(found).duplicated()]):
+        raise InputError(f"The {what} {listing(repeated)} is chosen twice; list it once.")
     return found

@@ -53,10 +53,10 @@ def gene_annotation(genes: pd.DataFrame) -> pd.DataFrame:
 
 def with_symbols_from_ids(genes: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     some = as_text(genes.index[:: len(genes) // 200 + 1])
-    if "symbol" in genes or sum(map(bool, map(_ID_WITH_SYMBOL.fullmatch, some))) < len(some) / 10:
+    if "symbol" in genes or len(list(filter(_ID_WITH_SYMBOL.fullmatch, some))) < len(some) / 10:
         return genes
     found = map(_ID_WITH_SYMBOL.fullmatch, as_text(genes.index))
-    symbols = pd.Series([each and (each[1] or each[2]) for each in found], genes.index, dtype=object)
+    symbols = pd.Series([each[1] or each[2] if each else None for each in found], genes.index, dtype=object)
     notes.append("Took the symbols from the gene ids, which hold both.")
     return genes.assign(symbol=symbols.where(symbols.notna() & (symbols != "?")))
 
@@ -68,7 +68,7 @@ def joined(genes: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
 
 
 def look_up(table: pd.DataFrame, ids: pd.Index, what: str) -> pd.DataFrame:
-    """The table's row for each id (NaN where it has none), less the column or index that holds the ids.
+    """The table's row for each id (NaN where it has none), without the column or index that holds the ids.
 
     A version, as in ENST00000456328.2, is ignored where only one side has it or the two differ.
     """
@@ -99,5 +99,6 @@ def _id_column(table: pd.DataFrame, wanted: list[str], what: str) -> int:
 
 
 def _first_rows(keys: list[str], wanted: list[str]) -> np.ndarray:
+    """The first position of each wanted id among the keys, or -1."""
     rows = dict(zip(reversed(keys), reversed(range(len(keys)))))
     return np.array([rows.get(name, -1) for name in wanted])

@@ -50,7 +50,7 @@ def match(listed: Sequence[str], counted: Sequence[str]) -> dict[int, int]:
 
 
 def count_matches(listed: Sequence[str], counted: Sequence[str], *, in_part: bool = False) -> int:
-    """How many distinct names the two lists share, in any spelling. `in_part` looks for one inside the other."""
+    """How many distinct names are in both lists, in any spelling. With `in_part`, a name may be part of another."""
     keys = (_parts if in_part else _spellings)(listed, counted)
     return max(len(set(ours) & set(theirs) - {""}) for ours, theirs in keys)
 
@@ -76,7 +76,7 @@ def _pairs(listed: Sequence[str], counted: Sequence[str], keys: Callable[..., _K
 
 
 def _spellings(listed: Sequence[str], counted: Sequence[str]) -> _Keys:
-    # Punctuation is never dropped from both sides at once, or CD4+ would be paired with CD4-.
+    """Both lists in ever looser spellings. Punctuation is never dropped from both, lest CD4+ match CD4-."""
     yield list(listed), list(counted)
     yield _folded(listed), _folded(counted)
     names = [_stem(name) if _FILE.search(name) else name for name in listed]
@@ -100,7 +100,7 @@ def _forms(names: tuple[str, ...]) -> list[list[str]]:
 
 
 def _parts(listed: Sequence[str], counted: Sequence[str]) -> _Keys:
-    """One side's names, found inside the other's."""
+    """Both lists, with the names of one cut down to the names of the other that they contain."""
     ours, theirs = _folded(listed, " "), _folded(counted, " ")
     for names in (ours, [_dotted(name) for name in ours]):
         yield names, _found_inside(theirs, set(names))
@@ -109,9 +109,10 @@ def _parts(listed: Sequence[str], counted: Sequence[str]) -> _Keys:
 
 
 def _found_inside(texts: list[str], names: set[str]) -> list[str]:
-    """The name in each text, where most texts have the same words around theirs, as in `read_count_wt1`.
+    """The name that each text contains, or "". In `read_count_wt1` the name is `wt1`, and the rest is its frame.
 
-    Numbers in those words may differ (`GSM101_wt1_S7`). An accession or a folder's name needs no such support.
+    A name counts only if most texts have the same frame, apart from its numbers (`GSM101_wt1_S7`). An accession
+    or the name of a folder counts in any frame.
     """
     frames = _by_frame(texts, names)
     sizes = {frame: len(set(found.values())) for frame, found in frames.items()}
@@ -145,7 +146,10 @@ def _by_frame(texts: list[str], names: set[str]) -> dict[str, dict[int, str]]:
 
 
 def _like_counts(frame: str) -> int:
-    return -1 if NORMALISED.search(frame) else int(bool(_COUNTED.search(frame)))
+    """A frame such as `*_count` is preferred to a plain one, and a plain one to `*_FPKM`."""
+    if NORMALISED.search(frame):
+        return -1
+    return 1 if _COUNTED.search(frame) else 0
 
 
 def _by_key(keys: list[str], taken: set[int]) -> dict[str, list[int]]:

@@ -1,4 +1,4 @@
-"""The two marks that counting leaves on a table: its noise, and steps of one read between small values.
+"""Two signs that a table holds counts: Poisson noise, and steps of one read between its small values.
 
 Counting alone gives a count a variance equal to its mean, so real counts never vary less than that.
 """
@@ -14,7 +14,7 @@ _SMALLEST = 10_000  # enough values to show a pattern; small ones are printed mo
 
 
 def excess_over_counting(values: np.ndarray, first: np.ndarray, second: np.ndarray, cv: float = 0) -> float:
-    """The squared difference in mean log between two sets of columns, over what counting alone would give.
+    """How much two sets of columns differ, as a multiple of the variance that counting noise alone would give.
 
     `cv` is a further coefficient of variation to allow. The result is NaN if too few genes have enough reads.
     """
@@ -31,9 +31,9 @@ def excess_over_counting(values: np.ndarray, first: np.ndarray, second: np.ndarr
 def is_steadier_than_counts(values: np.ndarray) -> bool:
     """Whether most samples agree with some other sample more closely than counts can.
 
-    For two counts a and b, (a - b)^2 / (a + b) is like a chi-square or larger, whatever the depths and the
-    biology. FPKM and CPM stand for more reads than they say, so theirs is smaller, even after rounding. That
-    shows best in the lowest values that the table has, where biological variation matters least.
+    For two counts a and b, (a - b)^2 / (a + b) is at least as large as a chi-square, whatever the depths and the
+    biology. One unit of FPKM or CPM stands for many reads, so for those it is smaller, even after rounding. That
+    shows best in the table's lowest values, where biological variation matters least.
     """
     values = values[:, :12]
     lowest = values.min()
@@ -55,7 +55,7 @@ def is_steadier_than_counts(values: np.ndarray) -> bool:
 
 
 def is_often_whole(values: np.ndarray) -> bool:
-    """Whether many small values are whole. Even estimates are, as most genes share no reads with another."""
+    """Whether many small values are whole numbers. Estimated counts are too, as most genes have no ambiguous reads."""
     some = values[values >= 0.5]
     if (some == np.rint(some)).all():
         return bool(len(some) or not values.any())
@@ -72,8 +72,8 @@ def has_whole_values(values: np.ndarray) -> bool:
     This is weaker than `is_often_whole`, and holds for estimates even after low genes are filtered out.
     """
     endings = np.rint(values[values >= 0.5] * 1e4) % 1e4
-    whole, others = np.count_nonzero(endings == 0), np.isin(endings, [1000, 3000, 7000, 9000]).sum() / 4
-    return bool(whole > max(len(endings) / 200, 3 * others + 3))
+    by_chance = np.isin(endings, [1000, 3000, 7000, 9000]).sum() / 4
+    return bool(np.count_nonzero(endings == 0) > max(len(endings) / 200, 3 * by_chance + 3))
 
 
 def rescaled_counts(values: np.ndarray) -> np.ndarray | None:
@@ -94,16 +94,16 @@ def _in_steps(column: np.ndarray) -> np.ndarray | None:
         return None
     if not _off_whole(levels).any():
         return column
-    printed = next((unit for unit in 0.1 ** np.arange(1, 7) if _off_whole(levels / unit).max() < 1e-4), 0)
+    rounding = next((unit for unit in 0.1 ** np.arange(1, 7) if _off_whole(levels / unit).max() < 1e-4), 0)
     commonest, gaps = levels[repeats.argmax()], np.diff(levels)
     # One read is the commonest value or, if low genes were filtered out, the gap between neighbours.
     for guess in (commonest, gaps[gaps < 1.5 * gaps.min()].mean()):
-        if guess < 4 * printed:
+        if guess < 4 * rounding:
             continue
         step = _refined(guess, small)
-        slack = 0.02 + 0.6 * printed / step
+        slack = 0.02 + 0.6 * rounding / step
         is_on_step = _off_whole(small[small != commonest] / step) < slack
-        # Estimated counts leave some values between the steps, which takes many values to tell from chance.
+        # Some estimated counts lie between the steps, so it is enough that far more are on them than by chance.
         if is_on_step.mean() > 0.45 + 2 * slack + 2 / np.sqrt(len(levels)) or is_on_step.all():
             scaled = column / step
             return np.where(_off_whole(scaled) < slack + 1e-5 * scaled, np.rint(scaled), scaled)
@@ -125,7 +125,7 @@ def _off_whole(values: np.ndarray) -> np.ndarray:
 
 
 def size_of_one_read(values: np.ndarray) -> float:
-    """The lower quartile of the smallest values of genes that are 0 in some samples; NaN if those are few."""
+    """The value that a single read has in the table, judged from genes that are 0 in some samples; NaN if few are."""
     sparse = values[(values.min(axis=1) == 0) & (values.max(axis=1) > 0)]
     smallest = np.where(sparse > 0, sparse, np.inf).min(axis=1)
     return float(np.quantile(smallest, 0.25)) if len(sparse) >= 10 else np.nan

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,8 @@ Columns = str | Sequence[str]
 
 _EXPERIMENT = re.compile(r"[SED]RX\d+")
 _FEWEST_CELLS = 30  # with fewer columns than this, a table is not taken for single cells
-_ENOUGH_CELLS = 200  # to judge by
-_USUAL_CELL, _DEEP_CELL = 20_000, 100_000  # counts
+_ENOUGH_CELLS = 200  # a larger table is judged by this many of its columns
+_USUAL_CELL, _DEEP_CELL = 20_000, 100_000  # the most counts that such a cell has
 _DROPOUTS = 0.15
 _MOST_RUNS = 50  # of one library
 _BETWEEN_LANES = 0.05  # the coefficient of variation that lanes and flow cells can add to counting noise
@@ -94,13 +95,14 @@ def enough_cells(sheet: pd.DataFrame, min_cells: int, notes: list[str]) -> np.nd
 
 
 def sign_of_cells(values: np.ndarray, sizes: np.ndarray, names: pd.Index, groups: np.ndarray) -> str | None:
-    """Why the columns look like single cells, if they do. `names` has them all; the others may have only some."""
-    some = slice(None, None, -(-len(sizes) // _ENOUGH_CELLS))
+    """Why the columns look like single cells, if they do. Only `names` must cover all the table's columns."""
+    some = slice(None, None, ceil(len(sizes) / _ENOUGH_CELLS))
     values, sizes, groups = values[:, some], sizes[some], groups[some]
     seen = np.count_nonzero(values, axis=1)
     if len(names) < _FEWEST_CELLS or not seen.any():
         return None
-    reads, zeros = np.median(sizes), 1 - seen[seen > 0].mean() / values.shape[1]
+    reads = np.median(sizes)
+    zeros = 1 - seen[seen > 0].mean() / values.shape[1]
     has_barcodes = names.astype(str).str.contains("[ACGT]{12}").all()
     if zeros > 0.25 and reads < (_DEEP_CELL if has_barcodes else _USUAL_CELL):
         return f"the typical one has {reads:,.0f} counts, and {zeros:.0%} of the values are 0"
@@ -116,20 +118,21 @@ def sign_of_cells(values: np.ndarray, sizes: np.ndarray, names: pd.Index, groups
 def sums_by(sheet: pd.DataFrame, columns: Columns, values: np.ndarray, sizes: Any = None) -> Sums:
     """One sum for each combination of the columns' values. Cells that have no value are left out.
 
-    `values` are some or all of the table's columns. They, and their library `sizes` if genes were left out,
-    show whether those are cells or runs.
+    `values` are some or all of the table's columns, and show whether those are cells or runs. Give their library
+    `sizes` if genes were filtered out.
     """
     keys = sum_names(sheet, columns)
-    largest, sizes = pd.Series(keys).value_counts().max(), values.sum(axis=0) if sizes is None else sizes
+    largest = pd.Series(keys).value_counts().max()
+    sizes = values.sum(axis=0) if sizes is None else sizes
     are_cells = bool(
         largest > _MOST_RUNS
-        # A library never has ten runs that each have only the reads of a cell.
+        # No library is split into ten runs that are each as shallow as a cell.
         or (largest >= 10 and len(keys) >= _FEWEST_CELLS and np.median(sizes) < _DEEP_CELL)
         or (len(values) >= 100 and sign_of_cells(values, sizes, sheet.index, np.zeros(len(sizes))))
     )
     blank = sheet.index[[key is None for key in keys]]
     by = listing(several(columns))
-    if len(blank) > (len(sheet) - 1 if are_cells else 0):
+    if len(blank) == len(sheet) or (len(blank) and not are_cells):
         raise InputError(f"Sample {listing(blank)} has no value of {by} to sum by; fill it in.")
     without = f", without the {len(blank):,} that have no value there" if len(blank) else ""
     return _sums(sheet, keys, "cells" if are_cells else "columns", f"by {by}{without}")
@@ -141,9 +144,7 @@ def sum_names(sheet: pd.DataFrame, columns: Columns) -> list[str | None]:
     if sheet.index.name in columns and sheet.index.name not in sheet:
         sheet = sheet.assign(**{str(sheet.index.name): sheet.get(RUN_OF, sheet.index)})
     if sheet.columns.empty:
-        raise InputError(
-            f"Summing by {listing(columns)} needs a sample sheet that has this column; give one."
-        )
+        raise InputError(f"Summing by {listing(columns)} needs a sample sheet with this column; give one.")
     for column in columns:
         require_choice("column to sum by", column, sheet.columns)
     keys = list(zip(*(as_text(sheet[column]) for column in columns)))
@@ -200,9 +201,8 @@ def _sums(sheet: pd.DataFrame, keys: Sequence[str | None], what: str, reason: st
     used, groups = sheet[codes >= 0], codes[codes >= 0]
     varies = (used.groupby(groups).nunique(dropna=False) > 1).any().to_numpy()
     _, first, sizes = np.unique(groups, return_index=True, return_counts=True)
-    samples = used.iloc[first, ~varies].set_axis(
-        pd.Index(names, name=None if "sample" in sheet else "sample")
-    )
+    index = pd.Index(names, name=None if "sample" in sheet else "sample")
+    samples = used.iloc[first, ~varies].set_axis(index)
     if N_CELLS in used and pd.api.types.is_integer_dtype(used[N_CELLS]):  # these are sums of cells already
         samples = samples.assign(**{N_CELLS: used[N_CELLS].groupby(groups).sum().to_numpy()})
     elif what == "cells":

@@ -55,7 +55,7 @@ def chosen_samples(
 
 def _names_any(sheet: pd.DataFrame, lanes: list[str]) -> bool:
     """Whether a column of the sheet names lanes, as opposed to the libraries that they are part of."""
-    given = [as_text(cells) for cells in (sheet.index.to_flat_index(), *(each for _, each in sheet.items()))]
+    given = [as_text(sheet.index.to_flat_index())] + [as_text(cells) for _, cells in sheet.items()]
     return any(
         count_matches(names, lanes) or count_matches(names, lanes, in_part=True) == len(lanes)
         for names in given
@@ -84,8 +84,9 @@ def _matched(
             )
         raise SheetError(f"The sample sheet has {listing(absent)}, which is not in the counts{remedy}")
     rows = sorted(pairs, key=pairs.__getitem__)
-    corner, paired = str(sheet.index.name), [counted[pairs[row]] for row in rows]
-    if spare and not SAMPLE_ID.fullmatch(corner) and 0 in match([corner, *listed], spare + paired):
+    paired = [counted[pairs[row]] for row in rows]
+    first_cell = str(sheet.index.name)
+    if spare and not SAMPLE_ID.fullmatch(first_cell) and 0 in match([first_cell, *listed], spare + paired):
         raise SheetError(
             f"The sample sheet has no header, as it starts with sample {sheet.index.name!r}; add a first row "
             "that names the columns."
@@ -105,7 +106,8 @@ def _matched(
 
 def _named_columns(sheet: pd.DataFrame) -> pd.DataFrame:
     """Drop the row numbers that R and pandas write, and name any other column that has no name."""
-    names, kept = list(sheet.columns), []
+    names = list(sheet.columns)
+    kept = []
     for position, (name, cells) in enumerate(sheet.items()):
         if UNNAMED.fullmatch(str(name)):
             if cells.is_unique and all(map(str.isdigit, as_text(cells))):
@@ -122,9 +124,9 @@ def _one_row_a_sample(sheet: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     differs = sheet.groupby(names.to_numpy()).nunique(dropna=False) > 1
     is_technical = np.array([bool(ABOUT_A_RUN.fullmatch(squeezed(name))) for name in sheet.columns], bool)
     repeated = names[names.duplicated()].unique()
-    telling = differs.loc[repeated, ~is_technical].any()
-    if telling.any() or not differs.loc[repeated].any(axis=1).all():  # an exact copy may be a mistyped name
-        how = f", with different values of {listing(telling.index[telling])}" if telling.any() else ""
+    conflicts = differs.loc[repeated, ~is_technical].any()
+    if conflicts.any() or not differs.loc[repeated].any(axis=1).all():  # an exact copy may be a mistyped name
+        how = f", with different values of {listing(conflicts.index[conflicts])}" if conflicts.any() else ""
         raise SheetError(
             f"The sample sheet lists {listing(repeated)} more than once{how}; give each sample one row."
         )
@@ -189,7 +191,7 @@ def _indexed_by_sample(sheet: pd.DataFrame, table: pd.DataFrame, notes: list[str
 
 
 def _name_column(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
-    """The column that names most of the counted samples. If another would pair them differently, stop."""
+    """The column that names most of the counted samples (-1 is the index). Stop if another pairs them differently."""
     counted = as_text(table.columns)
     texts = {position: as_text(values) for position, values in candidates.items()}
     if -1 in texts and set(texts[-1]) <= set(counted):
@@ -204,12 +206,9 @@ def _name_column(candidates: dict[int, pd.Index], table: pd.DataFrame) -> int:
         scores = {i: _score(texts[i], counted, i in named) for i in texts}
     if not any(scores.values()):
         raise _why_unmatched(texts[(named or list(texts))[0]], list(titles.values()), table)
-    best = max(
-        scores, key=lambda i: (scores[i], i not in serial, count_matches(texts[i], counted), i in named)
-    )
-    rivals = [
-        i for i in scores if scores[i] == scores[best] and _pair_differently(texts[best], texts[i], counted)
-    ]
+    tied = [i for i in scores if scores[i] == max(scores.values())]
+    best = max(tied, key=lambda i: (i not in serial, count_matches(texts[i], counted), i in named))
+    rivals = [i for i in tied if _pair_differently(texts[best], texts[i], counted)]
     if best in serial and best not in named:  # numbers are the names only if no other column could be
         rivals += [i for i in texts if i in named or _are_distinct_words(texts[i])]
     if rivals:

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, option, require_choice
+from voomkit.errors import InputError, in_words, listing, option, require_choice
 from voomkit.inputs import columns
-from voomkit.inputs.count_checks import refuse_gaps_in_other_units
+from voomkit.inputs.count_checks import USE_UNCORRECTED, refuse_gaps_in_other_units
 from voomkit.inputs.gene_ids import DATE, ON_DATES, gene_annotation, joined, look_up, with_symbols_from_ids
 from voomkit.inputs.names import short_names
 from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
@@ -35,32 +35,28 @@ def tidy(
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The values (genes by samples), and tables of the samples and of the genes, in the same order.
 
-    Nothing is summed by `sum_by` here; it only lets `exclude` name a sum. With `is_expression`, the values may
-    be logs, and some may be missing.
+    With `is_expression`, the values may be logs, and some may be missing. Samples are not summed here, but
+    `options.exclude` may name a sample that will be made by summing.
     """
-    if not isinstance(table, pd.DataFrame) or not all(
-        isinstance(other, pd.DataFrame | None) for other in (sheet, known_genes)
-    ):
+    given = [table, *(other for other in (sheet, known_genes) if other is not None)]
+    if not all(isinstance(each, pd.DataFrame) for each in given):
         raise InputError(
             "The counts, the sample sheet and the gene annotation must be DataFrames, labelled by gene and "
             "sample; for files or AnnData use read_counts."
         )
     if table.attrs.get("batch_corrected"):
-        raise InputError(
-            "These values come from remove_batch_effect, which is for pictures: a test on them gives false hits. "
-            "Give the uncorrected values, with the batch in the design."
-        )
-    if (decimal := options.decimal) is not None:
-        require_choice("decimal mark", decimal, ".,")
+        raise InputError(f"These values come from remove_batch_effect, which is for plots. {USE_UNCORRECTED}")
+    if options.decimal is not None:
+        require_choice("decimal mark", options.decimal, ".,")
     if table.columns.nlevels > 1:
         raise InputError("The table has several levels of column names; keep one, which names the samples.")
     require_size(*table.shape)
     table = _gene_rows(columns.with_gene_index(table), notes)
-    samples, chosen, annotation = _sample_columns(table, sheet, notes, decimal)
+    samples, chosen, annotation = _sample_columns(table, sheet, notes, options.decimal)
     kept = not_excluded(samples, options.exclude, notes, options.sum_by, [table.columns[i] for i in chosen])
     samples, chosen = samples.iloc[kept], [chosen[i] for i in kept]
     values = table if len(chosen) == table.shape[1] else table.iloc[:, chosen]
-    values = _as_numbers(values.set_axis(samples.index, axis=1), notes, decimal, is_expression)
+    values = _as_numbers(values.set_axis(samples.index, axis=1), notes, options, is_expression)
     genes = gene_annotation(table.iloc[:, annotation])
     if table.index.has_duplicates:
         if is_expression and options.sum_duplicates and np.nanmax(values) <= LARGEST_LOG_VALUE:
@@ -73,12 +69,11 @@ def tidy(
 
 def require_size(n_genes: int, n_samples: int) -> None:
     if n_genes > MAX_GENES or n_samples > MAX_SAMPLES or n_genes * n_samples > MAX_VALUES:
-        is_wide = n_samples > MAX_SAMPLES and n_genes < n_samples
+        hint = "If it is transposed, make each gene a row. " if n_samples > max(MAX_SAMPLES, n_genes) else ""
         raise InputError(
             f"The table has {n_genes:,} rows and {n_samples:,} columns; the limits are {MAX_GENES:,} genes, "
-            f"{MAX_SAMPLES:,} samples and {MAX_VALUES:,} values. "
-            + ("If it is transposed, make each gene a row. " if is_wide else "")
-            + f"Keep only the samples that you compare. Sum AnnData's cells, as in {option('sum_by', 'donor')}."
+            f"{MAX_SAMPLES:,} samples and {MAX_VALUES:,} values. {hint}Keep only the samples that you compare. "
+            f"If these are the cells of an AnnData, sum them, as in {option('sum_by', 'donor')}."
         )
 
 
@@ -87,8 +82,7 @@ def _gene_rows(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         ids = as_text(table.index)
         table = table.set_axis(pd.Index(ids, name=table.index.name))
         if nameless := [row + 1 for row, name in enumerate(ids) if not name]:
-            rows = listing(nameless).replace("'", "")
-            notes.append(f"Left out {len(nameless):,} row(s) with no gene id: data row {rows}.")
+            notes.append(f"Left out {len(nameless):,} row(s) with no gene id: data row {in_words(nameless)}.")
         if summaries := list(filter(columns.is_summary_row, ids)):
             notes.append(f"Left out the summary rows {listing(summaries)}.")
         if nameless or summaries:
@@ -141,22 +135,10 @@ def _sample_columns(
 
 
 def _as_numbers(
-    table: pd.DataFrame, notes: list[str], decimal: str | None, may_be_missing: bool
+    table: pd.DataFrame, notes: list[str], options: Reading, may_be_missing: bool
 ) -> pd.DataFrame:
-    is_text = np.array([dtype.kind not in "iuf" for dtype in table.dtypes])
-    if is_text.any():
-        values = np.empty(table.shape, order="F")
-        values[:, ~is_text] = table.loc[:, ~is_text].to_numpy(dtype=float, na_value=np.nan)
-        codes, cells = pd.factorize(table.loc[:, is_text].to_numpy(dtype=object).ravel("F"))
-        texts = [*as_text(pd.Index(cells, dtype=object)), ""]  # a missing cell has the code -1
-        has_fractions = bool((np.floor(values[:, ~is_text]) < values[:, ~is_text]).any())
-        decimal = decimal or ("." if has_fractions else _decimal_mark(texts, notes))
-        numbers = to_numbers(texts, decimal)
-        for i in np.flatnonzero(np.isnan(numbers)):  # other text counts as infinite, and is refused below
-            numbers[i] = -np.inf if texts[i] in _LOG_OF_ZERO else np.nan if texts[i] in MISSING else np.inf
-        values[:, is_text] = numbers[codes].reshape(len(table), -1, order="F")
-    else:
-        values = table.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    """The table as floats. The first cell that is not a number is named in an error."""
+    values, decimal = _parsed(table, notes, options.decimal)
     is_bad = ~np.isfinite(values)
     if may_be_missing and not is_bad.all():
         if (is_zero := np.isneginf(values)).any():  # as missing values, they would hide genes that are off
@@ -176,12 +158,31 @@ def _as_numbers(
         others = f" (one of {len(rows):,} such cells)" if len(rows) > 1 else ""
         if cell in MISSING | _LOG_OF_ZERO:
             gap = f"{where} is {repr(cell) if cell else 'blank'}{others}"
-            if not may_be_missing:
+            if not (may_be_missing or options.assume_counts):
                 refuse_gaps_in_other_units(gap, values)
             raise InputError(f"{gap}; write 0 where no read was counted, or remove the row.")
         cause = f"not a number with {decimal!r} as decimal mark" if is_number(cell) else "not a number"
         raise InputError(f"{where} is {cell[:60]!r}, which is {cause}{others}; correct it or remove the row.")
     return pd.DataFrame(values, table.index, table.columns, copy=False)
+
+
+def _parsed(table: pd.DataFrame, notes: list[str], decimal: str | None) -> tuple[np.ndarray, str | None]:
+    """The values, with NaN for a missing one and infinity for a word, and the decimal mark that was used."""
+    is_text = np.array([dtype.kind not in "iuf" for dtype in table.dtypes])
+    if not is_text.any():
+        return table.to_numpy(dtype=float, na_value=np.nan, copy=True), decimal
+    values = np.empty(table.shape, order="F")
+    values[:, ~is_text] = table.loc[:, ~is_text].to_numpy(dtype=float, na_value=np.nan)
+    codes, cells = pd.factorize(table.loc[:, is_text].to_numpy(dtype=object).ravel("F"))
+    texts = [*as_text(pd.Index(cells, dtype=object)), ""]  # a missing cell has the code -1
+    has_fractions = (np.floor(values[:, ~is_text]) < values[:, ~is_text]).any()
+    decimal = decimal or ("." if has_fractions else _decimal_mark(texts, notes))
+    numbers = to_numbers(texts, decimal)
+    for i in np.flatnonzero(np.isnan(numbers)):
+        if texts[i] not in MISSING:
+            numbers[i] = -np.inf if texts[i] in _LOG_OF_ZERO else np.inf
+    values[:, is_text] = numbers[codes].reshape(len(table), -1, order="F")
+    return values, decimal
 
 
 def _decimal_mark(texts: list[str], notes: list[str]) -> str:
@@ -213,9 +214,7 @@ def _one_row_a_gene(
     if not (repeated := _repeated(values)):
         return values, genes
     if not may_sum:
-        raise InputError(
-            f"The gene id {listing(repeated)} appears more than once{_remedy(repeated, are_exons)}"
-        )
+        raise _repeated_ids_error(repeated, are_exons)
     if (values.to_numpy() < 0).any():
         raise InputError(
             f"The repeated gene id {listing(repeated)} cannot be summed: some values are negative."
@@ -240,20 +239,20 @@ def _copies(values: pd.DataFrame, has_precursors: bool) -> np.ndarray:
     if not (has_precursors or all(map(_MIRNA.match, _repeated(values)))):
         size = totals[largest[others]]
         is_same = abs(numbers[others] - numbers[largest[others]]).sum(axis=1) <= 0.02 * size
-        telling = is_same[size >= 50]
-        is_same &= len(telling) > 1 and telling.mean() > 0.8  # one pair of rows may agree by chance
+        well_counted = is_same[size >= 50]
+        is_same &= len(well_counted) > 1 and well_counted.mean() > 0.8  # one pair of rows may agree by chance
     return np.isin(np.arange(len(values)), others[is_same])
 
 
-def _remedy(repeated: list[str], are_exons: bool) -> str:
+def _repeated_ids_error(repeated: list[str], are_exons: bool) -> InputError:
+    fault = f"The gene id {listing(repeated)} appears more than once"
     if are_exons:
-        return (
-            ", at different positions, so the rows are exons, as featureCounts -f writes them. Count again "
+        return InputError(
+            f"{fault}, at different positions, so the rows are exons, as featureCounts -f writes them. Count again "
             f"without -f. Adding them up with {option('sum_duplicates')} miscounts reads that span two exons."
         )
-    is_numeric = all(map(is_number, repeated[:20]))
-    return (
-        f"; put unique ids in the first column or, for counts, add such rows up with {option('sum_duplicates')}. "
-        + ("Check that the column of ids is not missing. " if is_numeric else "")
-        + "If the file has been through Excel, check that no symbol became a date."
+    hint = "Check that the column of ids is not missing. " if all(map(is_number, repeated[:20])) else ""
+    return InputError(
+        f"{fault}; put unique ids in the first column or, for counts, add such rows up with "
+        f"{option('sum_duplicates')}. {hint}If the file has been through Excel, check that no symbol became a date."
     )

@@ -16,7 +16,7 @@ from voomkit.inputs.sheet import MISSING_WORDS, chosen_samples
 from voomkit.inputs.table import require_size
 from voomkit.options import Reading
 
-_VALUES_AT_ONCE = 200_000_000  # of which a sparse matrix stores a few per cent
+_VALUES_AT_ONCE = 200_000_000  # a sparse matrix stores only a few per cent of these
 
 
 def is_anndata(source: object) -> bool:
@@ -89,7 +89,7 @@ def pseudobulk(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The cells summed by sample, a part at a time, and the sheet. Only the sums are ever dense.
 
-    A sheet describes the sums if `obs` has the columns to sum by, and otherwise the cells.
+    If `obs` has the columns to sum by, a `sheet` is taken to describe the sums. Otherwise it describes the cells.
     """
     matrix, genes = counts_in(data, notes, options.assume_counts)
     if not (options.assume_counts or looks_counted(matrix)):
@@ -100,7 +100,8 @@ def pseudobulk(
     cells, sum_by = obs_of(data), options.sum_by
     if sheet is not None and not set(several(sum_by)) <= set(cells):
         cells, chosen = chosen_samples(data.obs_names, sheet, notes)
-        cells, sheet = cells.set_axis(chosen).reindex(range(data.n_obs)).set_axis(data.obs_names), None
+        cells = cells.set_axis(chosen).reindex(range(data.n_obs)).set_axis(data.obs_names)
+        sheet = None
     exclude = as_text(pd.Series(options.exclude, dtype=object))
     single = sorted(set(exclude).intersection(cells.index).difference(sum_names(cells, sum_by)))
     rows = not_excluded(cells, single, notes)  # sums are excluded below, as a sheet may list them

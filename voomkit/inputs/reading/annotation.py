@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import pandas as pd
 
 from voomkit.errors import InputError, about
 from voomkit.inputs import columns
+from voomkit.inputs.counts import Expression
 from voomkit.inputs.gene_ids import gene_annotation, joined, look_up, unversioned
 from voomkit.inputs.numerals import as_text
-from voomkit.inputs.reading.delimited import as_delimited, text_of
-from voomkit.inputs.reading.sources import as_path, is_path
-from voomkit.inputs.reading.text import read_lines, require_file
+from voomkit.inputs.reading.delimited import as_delimited
+from voomkit.inputs.reading.text import as_path, is_path, read_lines, require_file, text_of
+
+Data = TypeVar("Data", bound=Expression)
 
 # The attributes that Ensembl, GENCODE, NCBI and TAIR use for each column, the best first.
 _ATTRIBUTES = {
@@ -43,13 +45,13 @@ def read_known(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
     return look_up(_as_table(source, ids, what), ids, what)
 
 
-def annotated(genes: pd.DataFrame, source: Any, notes: list[str]) -> pd.DataFrame:
+def annotated(data: Data, source: Any) -> Data:
     if source is None:
-        return genes
-    extra = gene_annotation(read_known(source, genes.index, "gene annotation"))
+        return data
+    extra = gene_annotation(read_known(source, data.genes.index, "gene annotation"))
     if n_unknown := int(extra.isna().all(axis=1).sum()):
-        notes.append(f"The gene annotation has nothing on {n_unknown:,} of {len(genes):,} genes.")
-    return joined(genes, extra)
+        data = data.noting(f"The gene annotation has nothing on {n_unknown:,} of {len(extra):,} genes.")
+    return data.replace(genes=joined(data.genes, extra))
 
 
 def _as_table(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
@@ -59,15 +61,13 @@ def _as_table(source: Any, ids: pd.Index, what: str) -> pd.DataFrame:
         return source
     if not is_path(source):
         raise InputError(f"The {what} must be a file, a DataFrame or a mapping.")
-    with text_of(as_path(source)) as text:
+    with text_of(source) as text:
         file = as_delimited(text)
-        header = None
         has_names = any(map(columns.names_annotation, file.header))
-        if not has_names and set(unversioned(file.header)) & set(unversioned(as_text(ids))):
-            is_pair = len(file.header) == 2
-            header = ["id", "name"] if is_pair else ["id", "gene_id", "symbol"]
-            header += [f"column_{i + 1}" for i in range(len(header), len(file.header))]
-        return file.read(header, lambda *_: True)
+        if has_names or set(unversioned(file.header)).isdisjoint(unversioned(as_text(ids))):
+            return file.read()
+        header = ["id", "name"] if len(file.header) == 2 else ["id", "gene_id", "symbol"]
+        return file.read(header + [f"column_{i + 1}" for i in range(len(header), len(file.header))])
 
 
 def _features(path: Path) -> pd.DataFrame:

@@ -72,7 +72,7 @@ def star_counts(files: list[CountFile], strand: str | None, notes: list[str]) ->
 
 
 def _strand(files: list[CountFile]) -> tuple[str, str]:
-    """The column that the reads point to, and the reason."""
+    """The libraries' strandedness, as their reads show it, and the reason."""
     is_gene = [not columns.is_summary_row(name) for name in as_text(files[0].table.index)]
     forwards = {}
     for file in files:
@@ -83,10 +83,12 @@ def _strand(files: list[CountFile]) -> tuple[str, str]:
         forward, reverse = stranded.sum()
         if forward + reverse > 0:
             forwards[file.label] = forward / (forward + reverse)
-    kinds = {
-        "forward" if part > _STRANDED else "reverse" if part < 1 - _STRANDED else "unstranded": label
-        for label, part in forwards.items()
-    }
+    kinds = {}  # an example of each
+    for label, fraction in forwards.items():
+        if 1 - _STRANDED <= fraction <= _STRANDED:
+            kinds["unstranded"] = label
+        else:
+            kinds["forward" if fraction > _STRANDED else "reverse"] = label
     if len(kinds) > 1:
         found = ", ".join(
             f"{label} is {kind} ({forwards[label]:.0%} forward)" for kind, label in kinds.items()
@@ -129,11 +131,12 @@ def gene_counts(files: list[CountFile], tx2gene: Any, notes: list[str]) -> tuple
             )
         notes.append(f"Left out {which} that have no gene in the transcript-to-gene table: {examples}.")
     codes, ids = pd.factorize(genes, sort=True)
-    count, tpm, weighted = (
-        each.groupby(codes).sum().set_axis(pd.Index(ids, name="gene_id")).drop("", errors="ignore")
-        for each in (count, abundance, abundance * length.to_numpy())
-    )
-    length = weighted / tpm
+
+    def by_gene(table: pd.DataFrame) -> pd.DataFrame:
+        return table.groupby(codes).sum().set_axis(pd.Index(ids, name="gene_id")).drop("", errors="ignore")
+
+    count, tpm = by_gene(count), by_gene(abundance)
+    length = by_gene(abundance * length.to_numpy()) / tpm
     # Where a gene is silent, its length is the geometric mean over the other samples.
     length = length.mask(tpm == 0, np.exp(np.log(length.where(length > 0)).mean(axis=1)), axis=0).fillna(0)
     notes.append(f"Summed {is_known.sum():,} transcripts into {len(count):,} genes.")
@@ -152,14 +155,14 @@ def _length_scaled(count: pd.DataFrame, tpm: pd.DataFrame, length: pd.DataFrame)
 
 
 def _matrix(files: list[CountFile], name: str) -> pd.DataFrame:
+    """One column of every file, side by side. Only a table that is not all numbers needs the full checks."""
     table = pd.concat([file.table[name].rename(file.label) for file in files], axis=1)
     is_clean = all(dtype.kind == "f" for dtype in table.dtypes) and np.isfinite(table.to_numpy()).all()
     if is_clean and table.index.is_unique and not columns.is_summary_row(str(table.index[-1])):
         return table
     with about(f"The estimated {name}s"):
-        return tidy(table, pd.DataFrame(index=table.columns), [], Reading())[0].set_axis(
-            table.columns, axis=1
-        )
+        checked = tidy(table, pd.DataFrame(index=table.columns), [], Reading(assume_counts=True))[0]
+    return checked.set_axis(table.columns, axis=1)
 
 
 def _gene_ids(known: pd.DataFrame) -> np.ndarray:

@@ -16,9 +16,9 @@ from voomkit.inputs.counts import FILE_OPTIONS, Counts, LogExpression
 from voomkit.inputs.numerals import as_text
 from voomkit.inputs.reading import anndata, combine
 from voomkit.inputs.reading.annotation import annotated
-from voomkit.inputs.reading.delimited import text_of
 from voomkit.inputs.reading.layouts import CountFile, Layout, read_count_file
-from voomkit.inputs.reading.sources import as_path, as_sheet, cells_of, count_files, is_path, labels
+from voomkit.inputs.reading.sources import as_sheet, cells_of, count_files, labels
+from voomkit.inputs.reading.text import as_path, is_path, text_of
 from voomkit.inputs.runs import RUN_OF, not_excluded
 from voomkit.inputs.sheet import SheetError, chosen_samples
 from voomkit.inputs.table import require_size, tidy
@@ -49,21 +49,19 @@ def read_counts(
     (14599, 7)
     """
     options = Reading.of_keywords(keywords)
-    tx2gene, strand = options.tx2gene, options.strand
     if library is not None:
         require_choice("library", library, LIBRARIES)
     notes: list[str] = []
-    sheet = as_sheet(samples, notes)
-    source = _opened(counts, sheet, [samples, tx2gene, options.annotation], notes, tx2gene is not None)
-    layout = source[0].layout if isinstance(source, list) else Layout.MATRIX
-    for name, value, needed in [("tx2gene", tx2gene, Layout.TRANSCRIPTS), ("strand", strand, Layout.STAR)]:
-        if value is not None and layout is not needed:
+    source, layout, sheet = _opened(counts, samples, options, notes)
+    for name, needed in [("tx2gene", Layout.TRANSCRIPTS), ("strand", Layout.STAR)]:
+        if keywords.get(name) is not None and layout is not needed:
             raise InputError(f"{name} applies to {needed.value}, but this is {layout.value}; leave it out.")
-    scaled, rest = None, {name: value for name, value in keywords.items() if name not in FILE_OPTIONS}
+    for_counts = {name: value for name, value in keywords.items() if name not in FILE_OPTIONS}
+    for_counts["separate_libraries"] = separate_libraries
     with _naming(counts, samples):
         if anndata.is_anndata(source) and options.sum_by:
             table, sheet = anndata.pseudobulk(source, sheet, options, notes)
-            rest |= {"sum_by": None, "exclude": ()}
+            for_counts |= {"sum_by": None, "exclude": ()}
         elif anndata.is_anndata(source):
             matrix, genes = anndata.counts_in(source, notes, options.assume_counts)
             table = anndata.as_table(matrix, genes, source.obs_names)
@@ -74,23 +72,23 @@ def read_counts(
             sheet, chosen = chosen_samples(names, sheet, notes, options.decimal)
             kept = not_excluded(sheet, options.exclude, notes, options.sum_by, list(names[chosen]))
             files = [replace(source[chosen[i]], label=sheet.index[i]) for i in kept]
-            sheet, rest["exclude"] = sheet.iloc[kept], ()
+            sheet = sheet.iloc[kept]
+            for_counts["exclude"] = ()
             if layout is Layout.STAR:
-                table = combine.star_counts(files, strand, notes)
+                table = combine.star_counts(files, options.strand, notes)
             else:
-                table, scaled = combine.gene_counts(files, tx2gene, notes)
-                rest["assume_counts"] = True
+                table, scaled = combine.gene_counts(files, options.tx2gene, notes)
+                for_counts |= {"length_scaled": scaled, "assume_counts": True}
         else:
             table = combine.side_by_side(source) if isinstance(source, list) else source
             if is_path(counts) and _SCALED_BY_TXIMPORT.search(Path(counts).name):
-                rest["assume_counts"] = True
-        data = Counts(
-            table, sheet, separate_libraries=separate_libraries, notes=(*notes,), length_scaled=scaled, **rest
+                for_counts["assume_counts"] = True
+        data = Counts(table, sheet, notes=tuple(notes), **for_counts)
+    if library == "full-length" and not data.by_library:
+        data = data.noting(
+            "These counts come with no lengths by sample, so they were not corrected for length."
         )
-    notes = list(data.notes)
-    if library == "full-length" and scaled is None:
-        notes.append("These counts come with no lengths by sample, so they were not corrected for length.")
-    data = data.replace(genes=annotated(data.genes, options.annotation, notes), notes=notes)
+    data = annotated(data, options.annotation)
     return data if library is None else data.with_library(library)
 
 
@@ -111,15 +109,14 @@ def read_log_expression(
     if unused := sorted(keywords.keys() - {"annotation", "exclude", "sum_duplicates", "decimal"}):
         raise InputError(f"{listing(unused)} applies to counts, not to logs or TPM; leave it out.")
     notes: list[str] = []
-    sheet = as_sheet(samples, notes)
-    source = _opened(table, sheet, [samples, options.annotation], notes)
+    source, layout, sheet = _opened(table, samples, options, notes)
     with _naming(table, samples):
         if anndata.is_anndata(source):
             frame = anndata.as_table(source.X, source.var, source.obs_names)
             sheet = anndata.obs_of(source) if sheet is None else sheet
-        elif isinstance(source, list) and source[0].layout is not Layout.MATRIX:
+        elif layout is not Layout.MATRIX:
             raise InputError(
-                f"This is {source[0].layout.value}, which voom can use; "
+                f"This is {layout.value}, which voom can use; "
                 f"read it as counts, with read_counts or {option('values', 'counts')}."
             )
         else:
@@ -140,15 +137,15 @@ def read_log_expression(
             raise InputError(
                 f"Empty sample: {listing(empty)} has no value; leave it out with {option('exclude', empty)}."
             )
-    genes = annotated(genes, options.annotation, notes)
-    data = LogExpression(values, sheet, genes, tuple(map(Note, notes)))
-    with _naming(table, samples):
-        return data.logged("tpm") if take_log else data
+        data = LogExpression(values, sheet, genes, tuple(map(Note, notes)))
+        if take_log:
+            data = data.logged("tpm")
+    return annotated(data, options.annotation)
 
 
 @contextmanager
 def _naming(table: Any, samples: Any) -> Iterator[None]:
-    """Put the name of the file at fault in front of a complaint."""
+    """Start any error's message with the name of the file at fault: the table or the sample sheet."""
     try:
         yield
     except InputError as error:
@@ -156,20 +153,20 @@ def _naming(table: Any, samples: Any) -> Iterator[None]:
         raise InputError(f"{source}: {error}" if is_path(source) else str(error)) from None
 
 
-def _opened(
-    source: Any, sheet: pd.DataFrame | None, others: list[Any], notes: list[str], by_transcript: bool = False
-) -> Any:
-    """A DataFrame, AnnData, or a list of the files read. `others` are inputs that may lie among the files."""
+def _opened(source: Any, samples: Any, options: Reading, notes: list[str]) -> tuple[Any, Layout, Any]:
+    """The table (a DataFrame, AnnData, or a list of the files read), its layout, and any sample sheet."""
+    sheet = as_sheet(samples, notes)
     if isinstance(source, pd.DataFrame) or anndata.is_anndata(source):
-        return source
+        return source, Layout.MATRIX, sheet
     listed = cells_of(sheet)
-    paths = count_files(source, map(as_path, filter(is_path, others)), listed, notes, by_transcript)
+    others = [as_path(other) for other in (samples, options.tx2gene, options.annotation) if is_path(other)]
+    paths = count_files(source, others, listed, notes, by_transcript=options.tx2gene is not None)
     if [path.suffix for path in paths] == [".h5ad"]:
-        return anndata.read_h5ad(paths[0])
+        return anndata.read_h5ad(paths[0]), Layout.MATRIX, sheet
     files: list[CountFile] = []
     for path, label in zip(paths, labels(paths)):
         with text_of(path) as text:
             file = read_count_file(text, path, label, listed, len(paths) == 1, [] if files else notes)
         require_size(len(file.table), len(paths))
         files.append(combine.aligned(file, files[0]) if files else file)
-    return files
+    return files, files[0].layout, sheet

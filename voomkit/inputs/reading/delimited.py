@@ -4,21 +4,19 @@ import csv
 import io
 import re
 import warnings
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from statistics import multimode
+from statistics import mode, multimode
 from typing import Any
 
 import pandas as pd
 
-from voomkit.errors import InputError, about
+from voomkit.errors import InputError
 from voomkit.inputs.columns import SAMPLE_ID, names_gene_ids
 from voomkit.inputs.numerals import is_number
-from voomkit.inputs.reading.text import read_text, require_file
 from voomkit.inputs.table import require_size
 
 REMARK = re.compile(r"\s*\"?([#!]|```)")  # GEO starts its remarks with !
@@ -27,14 +25,6 @@ _DELIMITERS = "\t;, |"
 _MARKS = ("\t", r"(?<!\d),|,(?!\d)", ";", ",", r"\|", " ")  # a comma between digits may be a decimal mark
 _HEAD = 40  # lines that are enough to show a table's layout
 _QUOTED_LINE = re.compile(r'^"((?:[^"\n]|"")*)"[,;\t]*$', re.MULTILINE)
-
-
-@contextmanager
-def text_of(path: Path) -> Iterator[str]:
-    """A file's text. Any complaint within the block is about this file."""
-    require_file(path)
-    with about(path):
-        yield read_text(path)
 
 
 @dataclass(frozen=True)
@@ -59,8 +49,11 @@ class Delimited:
     def header(self) -> list[str]:
         return ["", *self.first_row] if self.lacks_corner else self.first_row
 
-    def read(self, header: list[str] | None, is_text: Callable[[int, str], bool]) -> pd.DataFrame:
-        """The rows under `header` (None: the first row is the header). Blank cells are NaN."""
+    def read(self, header: list[str] | None = None, is_text: Callable = lambda *_: True) -> pd.DataFrame:
+        """The table, with NaN for blank cells. Give a `header` if the first row is not one.
+
+        A column is read as numbers only if `is_text(position, name)` is false.
+        """
         names = list(self.header if header is None else header)
         width = max(map(len, [names, *self.next_rows])) + 1  # room for a stray delimiter at the end of a row
         n_named = len(names)
@@ -106,6 +99,7 @@ class Delimited:
         )
 
     def _refuse_swallowed_rows(self, table: pd.DataFrame, has_header: bool) -> None:
+        """A stray quotation mark makes one cell of all the rows up to the next one."""
         if b'"' not in self.content or self.content.count(b"\n") <= len(table) + has_header:
             return
         for _, cells in table.select_dtypes(exclude="number").items():
@@ -134,7 +128,7 @@ def as_delimited(text: str) -> Delimited:
 
 def _unquoted(text: str) -> str:
     """A spreadsheet that opened a table as a single column saves each whole line in quotes. Take those off."""
-    head = [line for _, line in islice(_lines(text), _HEAD) if _kind(line) == "cells"]
+    head = _first_lines(text)
     if sum(bool(_QUOTED_LINE.match(line)) for line in head) <= len(head) / 2:
         return text
     return _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
@@ -173,10 +167,9 @@ def _without_remarks(table: pd.DataFrame) -> pd.DataFrame:
 
 def sniff(text: str) -> str:
     """The delimiter, judged without quoted text, and from typical lines, so that no title or footer misleads."""
-    text = "\n".join(line for _, line in islice(_lines(text), _HEAD) if _kind(line) == "cells")
-    lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", text).split("\n")
-    usual = max(multimode(map(_shape, lines)), key=len)
-    sample = [line for line in lines if _shape(line) == usual]
+    lines = re.sub(r"\"[^\"]*\"|['\"]|(?<= ) +", "", "\n".join(_first_lines(text))).split("\n")
+    usual = max(multimode(map(_delimiters_in, lines)), key=len)
+    sample = [line for line in lines if _delimiters_in(line) == usual]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_DELIMITERS)
     try:
@@ -188,19 +181,24 @@ def sniff(text: str) -> str:
         ) from error
 
 
-def _shape(line: str) -> str:
-    found = next(filter(None, (re.search(mark, line) for mark in _MARKS)), None)
-    return found[0] * line.count(found[0]) if found else ""
+def _delimiters_in(line: str) -> str:
+    """The line's likeliest delimiter, repeated as often as it occurs."""
+    for mark in _MARKS:
+        if found := re.search(mark, line):
+            return found[0] * line.count(found[0])
+    return ""
+
+
+def _first_lines(text: str) -> list[str]:
+    return [line for _, line in islice(_lines(text), _HEAD) if _kind(line) == "cells"]
 
 
 def _first_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     """The cells of the first rows, with the place in the text where each row starts."""
     head = list(islice(_lines(text), _HEAD))
     # featureCounts lists every exon in one cell, which can pass the csv module's limit.
-    lines = (
-        re.sub(rf'([^{delimiter}"]{{1000}})[^{delimiter}"]+', r"\1", line) if len(line) > 100_000 else line
-        for _, line in head
-    )
+    long_cell = re.compile(rf'([^{delimiter}"]{{1000}})[^{delimiter}"]+')
+    lines = [long_cell.sub(r"\1", line) if len(line) > 100_000 else line for _, line in head]
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
     rows, line_number = [], 0
     try:
@@ -219,9 +217,11 @@ def _n_filled(row: list[str]) -> int:
 def _table_start(rows: list[list[str]]) -> int:
     """Where the table starts: a title fills fewer cells than the rows of a table do."""
     widths = [_n_filled(row) for row in rows if _n_filled(row) > 1] or [2]
-    usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
+    usual = mode(widths[len(widths) // 2 :])
+    fewest = usual - 1 if usual > 3 else usual  # a wider table may have one column without a name
     for position, row in enumerate(rows[:10]):
-        if _n_filled(row) >= max(2, usual) and _is_plainly_header(row):
+        names_ids = names_gene_ids(row[0]) or SAMPLE_ID.fullmatch(row[0])
+        if names_ids and _n_filled(row) >= usual and not any(map(is_number, row)):
             return position
     for position, row in enumerate(rows):
         below = rows[min(position + 1, len(rows) - 1)]
@@ -229,14 +229,9 @@ def _table_start(rows: list[list[str]]) -> int:
             continue  # a header may start with #, but then it is as wide as the table
         has_corner = bool(below[0] and not row[0]) or (all(row) and len(row) + 1 == len(below) > 2)
         is_sparse_data = bool(row[0]) and len(row) == len(below) and row[-1].isdigit() and below[-1].isdigit()
-        if is_sparse_data or _n_filled(row) + has_corner >= max(2, usual - (usual > 3)):
+        if is_sparse_data or _n_filled(row) + has_corner >= fewest:
             return position
     raise InputError("No header was found; give the table a first row that names its columns.")
-
-
-def _is_plainly_header(row: list[str]) -> bool:
-    is_id = names_gene_ids(row[0]) or SAMPLE_ID.fullmatch(row[0])
-    return bool(is_id) and not any(map(is_number, row))
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -247,4 +242,6 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _kind(line: str) -> str:
-    return "remark" if REMARK.match(line) else "cells" if line.strip(_DELIMITERS) else "blank"
+    if REMARK.match(line):
+        return "remark"
+    return "cells" if line.strip(_DELIMITERS) else "blank"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from voomkit.errors import InputError, listing
-from voomkit.inputs.reading.delimited import text_of
+from voomkit.inputs.reading.text import text_of
 from voomkit.resources import DATA
 
 Rows = list[list[str]]
@@ -26,18 +26,18 @@ _NO_TERM = {"", "-", "NA", "N/A", "nan"}
 
 
 class TermSets(dict[str, list[str]]):
-    """Sets made from a table of genes and terms. Nobody has chosen them, so they come in every size."""
+    """Sets made from a table of genes and terms. Unlike curated sets, they may be tiny or huge."""
 
 
 def read_gmt(path: str | Path) -> dict[str, list[str]]:
     """Read a GMT file, compressed or not, as set name -> gene ids or symbols. Descriptions are dropped."""
-    with text_of(Path(path).expanduser()) as text:
+    with text_of(path) as text:
         return _gmt_sets(text)
 
 
 def read_sets(path: str | Path, count_matches: CountMatches) -> dict[str, list[str]]:
     """Read a file of gene sets in any of the formats. `count_matches` says how many genes some names find."""
-    with text_of(Path(path).expanduser()) as text:
+    with text_of(path) as text:
         if text.startswith("!gpa"):
             raise InputError("This is a GPAD file; give the GAF that is published beside it.")
         if "seed_ortholog" in text[:10_000] and not _GO_ID.search(text):
@@ -50,22 +50,22 @@ def read_sets(path: str | Path, count_matches: CountMatches) -> dict[str, list[s
 
 
 def term_sets(rows: Rows, count_matches: CountMatches) -> TermSets:
-    """The sets in a table whose genes are in whichever of its first three columns finds the most."""
+    """The sets in a table of genes and terms. Of its first three columns, the genes' is the one that matches most."""
     is_gaf = len(rows[-1]) >= 15 and _GO_ID.fullmatch(rows[-1][4])
     rows = [row for row in rows if not any(map(_NEGATED.match, row[3:5]))]
     if is_gaf:  # keep its id, symbol, synonyms and term; other columns hold GO ids that are not the gene's
         symbols = {row[2] for row in rows if row[10:]}
         rows = [[row[1], row[2], _own_names(row, symbols), row[4]] for row in rows if row[10:]]
     columns = [{row[k] for row in rows if row[k:]} for k in range(3)]
-    at = max(range(3), key=lambda k: count_matches(_split(columns[k], _BETWEEN_GENES)))
+    gene_column = max(range(3), key=lambda k: count_matches(_split(columns[k], _BETWEEN_GENES)))
     has_go = any(_GO_ID.search(cell) for row in rows for cell in row)
     sets: dict[str, set[str]] = defaultdict(set)
     for row in rows:
         if has_go:
             terms = [f"GO:{number}" for number in _GO_ID.findall(" ".join(row))]
         else:
-            terms = _split(row[1:2] if at == 0 else row[:1], _BETWEEN_TERMS)
-        genes = _split(row[at : at + 1], _BETWEEN_GENES)
+            terms = _split(row[1:2] if gene_column == 0 else row[:1], _BETWEEN_TERMS)
+        genes = _split(row[gene_column : gene_column + 1], _BETWEEN_GENES)
         for term in terms:
             sets[term].update(genes)
     if not any(sets.values()):

@@ -53,8 +53,13 @@ def read_count_file(
     header = None if _has_header(file, known_names) else _header_for(file, label, is_alone)
     if header is None and file.lacks_corner:
         _refuse_missing_name(file)
-    margin = min((next(i for i, cell in enumerate(row) if cell) for row in file.next_rows), default=0)
-    table = file.read(header, lambda position, name: position <= margin or columns.names_annotation(name))
+    first_filled = min((next(i for i, cell in enumerate(row) if cell) for row in file.next_rows), default=0)
+
+    def is_text(position: int, name: str) -> bool:
+        is_estimate = any(name in names for names in _QUANTIFIERS)
+        return position <= first_filled or (columns.names_annotation(name) and not is_estimate)
+
+    table = file.read(header, is_text)
     table = _indexed(without_footer(table, file, path, notes), known_names)
     if header and "length" in header:
         return CountFile(label, Layout.UNNAMED_LENGTHS, table)
@@ -86,9 +91,8 @@ def _untouched_estimates(text: str) -> pd.DataFrame | None:
         rows = np.loadtxt(io.StringIO(text), "O,f8,f8,f8", None, "\t", skiprows=1, usecols=used, ndmin=1)
     except ValueError:
         return None
-    return pd.DataFrame(
-        {name: rows[f"f{i}"] for i, name in enumerate(names, 1)}, pd.Index(rows["f0"], name=header[0])
-    )
+    ids, *estimates = (rows[field] for field in ("f0", "f1", "f2", "f3"))
+    return pd.DataFrame(dict(zip(names, estimates)), pd.Index(ids, name=header[0]))
 
 
 def _estimates(table: pd.DataFrame, path: Path, label: str) -> CountFile:
@@ -109,7 +113,7 @@ def _has_header(file: Delimited, known_names: list[str]) -> bool:
 
 
 def _refuse_missing_name(file: Delimited) -> None:
-    """R leaves out the first cell of the header. If `gene_id` would then head counts, another one is missing."""
+    """A header that is one cell short may be R's. But if that puts `gene_id` above counts, a name is missing."""
     name, rows = file.first_row[0], file.next_rows
     is_id = columns.names_gene_ids(name) and "entrez" not in name.lower()
     if is_id and all(is_number(row[1]) and not row[0].isdigit() for row in rows):

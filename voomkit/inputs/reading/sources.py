@@ -14,8 +14,8 @@ from voomkit.errors import InputError, listing
 from voomkit.inputs.columns import SAMPLE_ID
 from voomkit.inputs.names import count_matches
 from voomkit.inputs.numerals import as_text, natural_order
-from voomkit.inputs.reading.delimited import as_delimited, text_of, without_footer
-from voomkit.inputs.reading.text import require_file, split_worksheet
+from voomkit.inputs.reading.delimited import as_delimited, without_footer
+from voomkit.inputs.reading.text import as_path, is_path, require_file, split_worksheet, text_of
 from voomkit.staging import MANIFEST, is_output
 
 _PACKED = r"(\.(gz|bz2|xz|zip))?"
@@ -42,19 +42,6 @@ _SELDOM_COUNTS = re.compile(
 _CLS = re.compile(r"\s*(\d+\s+\d+\s+1\s*#|#numeric\b)")
 _SERIES_ROW = re.compile(r'^"?!Sample_.*', re.MULTILINE)
 _SERIES_LINKS = re.compile(r"relation|supplementary_file.*|data_row_count")
-
-
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def as_path(source: Any) -> Path:
-    text = os.fspath(source)
-    if not text or "\n" in text or any(len(part) > 255 for part in Path(text).parts):
-        raise InputError(f"{text[:40]!r} is not a path; give the name of a file, not its contents.")
-    if "://" in text:
-        raise InputError(f"{source} is a web address; download the file and give its path.")
-    return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
 def input_files(
@@ -94,7 +81,7 @@ def read_sheet(path: Path, notes: list[str]) -> pd.DataFrame:
         if not re.search(r"[\t,;|]", text) and (SAMPLE_ID.fullmatch(names[0]) or not has_spaces):
             return pd.DataFrame({names[0]: names[1:]}, dtype=object)
         file = as_delimited(text)
-        return without_footer(file.read(None, lambda *_: True), file, path, notes)
+        return without_footer(file.read(), file, path, notes)
 
 
 def _from_series_matrix(lines: list[str]) -> pd.DataFrame:
@@ -127,7 +114,7 @@ def cells_of(sheet: pd.DataFrame | None) -> list[str]:
 def count_files(
     counts: Any, others: Iterable[Path], listed: list[str], notes: list[str], by_transcript: bool = False
 ) -> list[Path]:
-    """The files of counts. `others`, such as the sample sheet, may lie among them; `listed` is its values."""
+    """The files of counts, without `others` such as the sample sheet. `listed` holds the cells of the sheet."""
     sources = [counts] if is_path(counts) or not isinstance(counts, Iterable) else list(counts)
     if not sources or isinstance(counts, Mapping) or not all(map(is_path, sources)):
         raise InputError(
@@ -177,12 +164,13 @@ def labels(files: list[Path]) -> list[str]:
 
 
 def _is_beside_counts(path: Path, excluded: set[Path]) -> bool:
+    """Whether this is a log or the like, another input, or voomkit's own output."""
     is_other = path.is_file() and _NEVER_COUNTS.fullmatch(path.name)
     return bool(is_other) or path.resolve() in excluded or is_output(path) or (path / MANIFEST).exists()
 
 
 def _in_folder(folder: Path, is_wanted: Callable[[Path], bool], by_transcript: bool) -> list[Path]:
-    """A counting tool's files at any depth up to three, or else the tables that are least deep."""
+    """A counting tool's files, up to three folders deep, or else the tables nearest to the top of the folder."""
 
     def is_table(path: Path) -> bool:
         is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)

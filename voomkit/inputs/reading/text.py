@@ -5,21 +5,36 @@ import csv
 import gzip
 import io
 import lzma
+import os
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import IO, Any
 
-from voomkit.errors import InputError, listing, require_choice, suggestion
+from voomkit.errors import InputError, about, listing, require_choice, suggestion
 
 MAX_BYTES = 1_000_000_000
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _UNPACK_FIRST = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".zst")
-_OPENERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def as_path(source: Any) -> Path:
+    text = os.fspath(source)
+    if not text or "\n" in text or any(len(part) > 255 for part in Path(text).parts):
+        raise InputError(f"{text[:40]!r} is not a path; give the name of a file, not its contents.")
+    if "://" in text:
+        raise InputError(f"{source} is a web address; download the file and give its path.")
+    return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
 def split_worksheet(path: Path) -> tuple[Path, str | None]:
@@ -38,17 +53,28 @@ def require_file(path: Path) -> None:
         raise InputError(f"There is no file {path}{suggestion(path.name, neighbours)}; check the path.")
 
 
+@contextmanager
+def text_of(source: Any) -> Iterator[str]:
+    """A file's text. Any error within the block gets the file's name in front."""
+    path = as_path(source)
+    require_file(path)
+    with about(path):
+        yield read_text(path)
+
+
 def read_text(path: Path) -> str:
     """The text of a file, with lines ending in a line feed. A worksheet comes as tab-separated text."""
     from bs4.dammit import UnicodeDammit
 
     path, worksheet = split_worksheet(path)
-    try:
-        content = _unpacked(path)
-        if content.startswith((_ZIP, _OLD_EXCEL)):  # many a file called .xls is plain text
+    with _unpacked(path) as file:
+        _require_bytes(path.stat().st_size)
+        buffer = io.BytesIO()
+        while buffer.write(file.read(2**25)):  # in parts, as a small archive can unpack to any size
+            _require_bytes(buffer.tell())
+        content = buffer.getvalue()
+        if content.startswith((_ZIP, _OLD_EXCEL)):  # many files called .xls are plain text
             return _worksheet_text(content, worksheet)
-    except _DAMAGED as error:
-        raise InputError(f"The file cannot be read ({error}); check it, or copy it again.") from error
     text = content and UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
     if not text or text.isspace():
         raise InputError("The file is empty; check that it was saved or copied whole.")
@@ -62,36 +88,29 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a file that may be too large to hold in memory."""
+    with _unpacked(path) as file, io.TextIOWrapper(file, "utf-8-sig", errors="replace") as lines:
+        yield from lines
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file, decompressing it if its name says so."""
+    if path.name.lower().endswith(_UNPACK_FIRST):
+        raise InputError("This kind of archive is not read; unpack it and give the file or folder.")
+    openers: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _open_zip}
     try:
-        with _OPENERS.get(path.suffix.lower(), open)(
-            path, "rt", encoding="utf-8-sig", errors="replace"
-        ) as file:
-            yield from file
+        with openers.get(path.suffix.lower(), io.FileIO)(path) as file:
+            yield file
     except _DAMAGED as error:
         raise InputError(f"The file cannot be read ({error}); check it, or copy it again.") from error
 
 
-def _unpacked(path: Path) -> bytes:
-    if path.name.lower().endswith(_UNPACK_FIRST):
-        raise InputError("This kind of archive is not read; unpack it and give the file or folder.")
-    if path.suffix.lower() == ".zip":
-        return _only_member(path)
-    _require_bytes(path.stat().st_size)
-    chunks: list[bytes] = []
-    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-        while chunk := file.read(2**25):
-            chunks.append(chunk)
-            _require_bytes(sum(map(len, chunks)))
-    return b"".join(chunks)
-
-
-def _only_member(path: Path) -> bytes:
+def _open_zip(path: Path) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:
         files = [file for file in archive.infolist() if not file.is_dir() and "__MACOSX" not in file.filename]
         if len(files) != 1:
             raise InputError(f"This archive holds {len(files):,} files; unpack it and give the folder.")
-        _require_bytes(files[0].file_size)
-        return archive.read(files[0])
+        return archive.open(files[0])
 
 
 def _require_bytes(size: int) -> None:
