@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
         out.mkdir(parents=True, exist_ok=True)
         key.begin(roster.maxima)
     except OSError as error:
-        raise InputError(f"Cannot write to {error.filename} ({error.strerror}); check the path.") from None
+        message = f"Cannot write to {error.filename} ({error.strerror}); choose another place."
+        raise InputError(message) from None
     written = 0
     for student, entry in zip(tqdm(students, "Students", disable=None, leave=False), entries):
         if entry and (out / entry.folder).exists():

@@ -88,7 +88,7 @@ def silenced(
     depth: float = 20e6,
     bcv: float = 0.4,
 ) -> Simulation:
-    """After Zhou and Robinson 2015: nothing changes, except that the fraction `share` of genes is zero in one group.
+    """Nothing changes, except that the fraction `share` of genes is zero in one group. Zhou and Robinson 2015.
 
     The least expressed gene is three times as likely to be zero as the most. The paper drew means and
     dispersions from a human cohort; here they follow `law_2014`, with gene factors 10 / chi-square(10).

@@ -60,9 +60,7 @@ def lowess(
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     weights = np.ones(x.shape) if weights is None else np.asarray(weights, dtype=float)
     if not (x.size and x.shape == y.shape == weights.shape and np.isfinite(x + y + weights).all()):
-        raise InputError(
-            "lowess needs x, y and any weights of the same length, with no missing or infinite value."
-        )
+        raise InputError("Give x, y and any weights the same length, and no missing or infinite value.")
     anchors, heights = smooth(x, y[None], span, iterations, weights)
     return Curve(anchors, heights[0])
 
