@@ -7,7 +7,6 @@ import pytest
 from report_helpers import read_table, run_of, write_experiment
 
 import voomkit as vk
-from voomkit.method.design.contrast_parser import parse_contrast
 from voomkit.report.page.comparisons import comparisons, wording
 from voomkit.report.page.methods import COLUMNS, methods
 from voomkit.report.page.page import page
@@ -48,7 +47,7 @@ def test_contrasts_in_words(text, title, up):
         "~ geno * drug + geno * age + I(day) + C(week)",
         sheet.assign(day=np.arange(18) % 5, week=np.arange(18) // 7),
     )
-    words = wording(design.contrast(text), [parse_contrast(text, design.variables)], design.variables, [])
+    words = wording(design.contrast(text), design.variables, [])
     assert (words.title, words.up) == (title, up)
 
 

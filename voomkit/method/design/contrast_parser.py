@@ -65,15 +65,12 @@ def _with_factors_named(text: str, variables: Sequence[Variable]) -> str:
         for level in variable.levels:
             for spelling in (level, variable.name + level):
                 meanings[spelling.casefold()].add(f"{variable.name}[{level}]")
-    # A bare number may be a weight.
-    bare = [
-        s for s in meanings if len(meanings[s]) == 1 and s in text.casefold() and not re.fullmatch(_DIGITS, s)
-    ]
-    choices = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
-    pattern = rf"\[[^]]*\]|(?<![\w.])({choices})(?![\w.[])"
-    return re.sub(
-        pattern, lambda m: min(meanings[m[1].casefold()]) if m[1] else m[0], text, flags=re.IGNORECASE
-    )
+    # A bare number may be a weight, so it is left alone, and so is whatever is already in brackets.
+    present = [word for word in meanings if word in text.casefold() and not re.fullmatch(_DIGITS, word)]
+    bare = sorted((word for word in present if len(meanings[word]) == 1), key=len, reverse=True)
+    choices = "|".join(map(re.escape, bare)) or "(?!)"
+    pattern = rf"(?i)\[[^]]*\]|(?<![\w.])({choices})(?![\w.[])"
+    return re.sub(pattern, lambda match: min(meanings[match[1].casefold()]) if match[1] else match[0], text)
 
 
 def _is_comparison(text: str, variables: Sequence[Variable]) -> bool:
@@ -86,9 +83,8 @@ def _is_comparison(text: str, variables: Sequence[Variable]) -> bool:
 def _pattern(name: str) -> str:
     """Match a name whatever its spacing, backticks or power sign."""
     pieces = re.findall(r"\w+|\*\*|[^\s`]", name)
-    return (
-        "`?" + r"[\s`]*".join(r"(?:\*\*|\^)" if p == "**" else re.escape(p) for p in pieces) + r"`?(?![\w.(])"
-    )
+    patterns = [r"(?:\*\*|\^)" if piece == "**" else re.escape(piece) for piece in pieces]
+    return "`?" + r"[\s`]*".join(patterns) + r"`?(?![\w.(])"
 
 
 class _Parser:
@@ -114,8 +110,9 @@ class _Parser:
         )
 
     def sign(self) -> int:
-        match = self.take("[-+\N{MINUS SIGN}\N{EN DASH}]")
-        return 0 if not match else 1 if match[1] == "+" else -1
+        if self.take(r"\+"):
+            return 1
+        return -1 if self.take("[-\N{MINUS SIGN}\N{EN DASH}]") else 0
 
     def sum(self) -> Sum:
         parts = [self.product()]
@@ -159,9 +156,8 @@ class _Parser:
         parts: dict[Variable, str | None] = {}
         while variable:
             if variable in parts:
-                raise InputError(
-                    f"The contrast {self.text!r} has {variable.name!r} on both sides of a colon."
-                )
+                name = variable.name
+                raise InputError(f"The contrast {self.text!r} has {name!r} on both sides of a colon.")
             parts[variable] = self.level(variable) if self.take(r"\[") else None
             if not self.take(":"):
                 return frozenset(parts.items())

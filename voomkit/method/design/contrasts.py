@@ -1,6 +1,6 @@
 """From levels named in a contrast to weights on the columns of a design."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -24,11 +24,12 @@ Asked: TypeAlias = str | Weights | Sequence[str | Weights] | pd.DataFrame
 class Contrast:
     """`matrix` holds weights on the design's columns: one column for a t-test, one or more for an F-test.
 
-    `factors` are the sample columns of the factors named; `parts` is the weight on each cell or slope.
-    `labels` are those of all the variables named.
+    `sums` are the parsed `texts`. `factors` are the sample columns of the factors that they name, and `labels`
+    those of all their variables. `parts` has the weight on each level, combination of levels or slope.
     """
 
     texts: str | tuple[str, ...]
+    sums: list[Sum]
     matrix: pd.DataFrame
     is_f: bool
     factors: tuple[str, ...]
@@ -51,7 +52,7 @@ def build_contrast(asked: Asked, terms: Sequence[Term], x: pd.DataFrame, is_matr
     items: list[Any] = [asked]
     if is_list := isinstance(asked, list | tuple | pd.DataFrame):
         items = [weights for _, weights in asked.items()] if isinstance(asked, pd.DataFrame) else list(asked)
-    texts = [_spelt(item, x.columns, is_matrix) if are_weights(item) else item for item in items]
+    texts = [_as_text(item, x.columns, is_matrix) if are_weights(item) else item for item in items]
     if not texts or not all(isinstance(text, str) for text in texts):
         by_name = " as weights by name, {column: weight}, or" if is_matrix else ""
         raise InputError(
@@ -67,11 +68,12 @@ def build_contrast(asked: Asked, terms: Sequence[Term], x: pd.DataFrame, is_matr
     else:
         weights = x.to_numpy().T @ np.hstack([model.sample_weights(*pair) for pair in zip(texts, sums)])
     size = np.linalg.norm(x, axis=0)[:, None]
-    weights[np.abs(weights / size) < 1e-12 * np.abs(weights / size).max(axis=0)] = 0
+    weights[np.abs(weights / size) < 1e-12 * np.abs(weights / size).max(axis=0)] = 0  # rounding error
     is_f = is_list or any(tested_whole(cell) for cell in sums[0])
     named = {variable for cells in sums for cell, weight in cells.items() if weight for variable, _ in cell}
     return Contrast(
         texts=tuple(texts) if is_list else texts[0],
+        sums=sums,
         matrix=pd.DataFrame(weights[:, list(independent_columns(weights / size, NEGLIGIBLE))], x.columns),
         is_f=is_f,
         factors=tuple(v.name for v in model.variables if v.levels and v in named),
@@ -85,7 +87,7 @@ def are_weights(asked: object) -> bool:
     return isinstance(asked, Mapping | pd.Series) and all(isinstance(w, Real) for _, w in asked.items())
 
 
-def _spelt(weights: Weights, columns: pd.Index, is_matrix: bool) -> str:
+def _as_text(weights: Weights, columns: pd.Index, is_matrix: bool) -> str:
     """Weights on columns as text, which is how a contrast is shown and stored."""
     if not is_matrix:
         raise InputError(
@@ -96,9 +98,7 @@ def _spelt(weights: Weights, columns: pd.Index, is_matrix: bool) -> str:
     for name, weight in sorted(weights.items(), key=lambda pair: pair[1] < 0):
         require_choice("column of the design matrix", str(name), columns)
         if not np.isfinite(weight):
-            raise InputError(
-                f"The contrast has no finite weight for column {str(name)!r}; give it one, or 0."
-            )
+            raise InputError(f"The contrast has no finite weight for column {str(name)!r}; give it a number.")
         if weight:
             times = "" if abs(weight) == 1 else f"{abs(weight):.12g} * "
             column = name if str(name).isidentifier() else f"`{name}`"
@@ -109,6 +109,7 @@ def _spelt(weights: Weights, columns: pd.Index, is_matrix: bool) -> str:
 
 
 def _on_columns(text: str, cells: Sum, x: pd.DataFrame) -> np.ndarray:
+    """The weights of a contrast that names the columns of a design matrix."""
     weights = np.zeros(x.shape[1])
     for cell, weight in cells.items():
         name = ":".join(sorted(variable.label for variable, _ in cell))
@@ -129,26 +130,24 @@ def _on_columns(text: str, cells: Sum, x: pd.DataFrame) -> np.ndarray:
 def _require_direction(text: str, cells: Sum) -> None:
     match [part for cell in cells for part in cell]:
         case [(variable, None)] if len(variable.levels) == 2:
-            raise InputError(
-                f"The contrast {text!r} does not say which way to compare; give {example([variable])}."
-            )
+            ways = example([variable])
+            raise InputError(f"The contrast {text!r} does not say which way to compare; give {ways}.")
 
 
 def _require_balance(text: str, cells: Sum) -> None:
-    if len({tested_whole(cell) for cell in cells}) > 1 or (
-        len(cells) > 1
-        and any(tested_whole(cell) and all(level is None for _, level in cell) for cell in cells)
-    ):
+    has_whole_term = any(tested_whole(cell) and all(level is None for _, level in cell) for cell in cells)
+    if len({tested_whole(cell) for cell in cells}) > 1 or (has_whole_term and len(cells) > 1):
         raise InputError(
             f"The contrast {text!r} adds a whole term to something else; name its levels, or give a list of "
             "contrasts to test them together."
         )
     means = {cell: weight for cell, weight in cells.items() if all(level is not None for _, level in cell)}
     factors = {cell: frozenset(variable for variable, _ in cell) for cell in means}
-    related = bool(means) and bool(frozenset.intersection(*factors.values()))
-    totals: Counter[object] = Counter()
+    # Means that have a factor in common must balance as a whole. Otherwise those of each term must balance.
+    have_common_factor = means and frozenset.intersection(*factors.values())
+    totals: defaultdict[object, float] = defaultdict(float)
     for cell, weight in means.items():
-        totals.update({related or factors[cell]: weight})
+        totals[None if have_common_factor else factors[cell]] += weight
     for total in totals.values():
         if abs(total) > 1e-9 * max(map(abs, means.values())):
             raise InputError(

@@ -1,6 +1,6 @@
 """The design matrix."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -11,7 +11,7 @@ import pandas as pd
 from formulaic import Formula
 from formulaic.parser import types
 
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, several
 from voomkit.inputs.counts import Expression
 from voomkit.inputs.numerals import as_text
 from voomkit.method.design.contrast_parser import example
@@ -81,11 +81,8 @@ class Design:
         if isinstance(contrasts, pd.DataFrame | Mapping) and not are_weights(contrasts):
             named = {str(name): self.contrast(contrast) for name, contrast in contrasts.items()}
         else:
-            is_one = (
-                isinstance(contrasts, str) or not isinstance(contrasts, Iterable) or are_weights(contrasts)
-            )
-            parsed = [self.contrast(contrast) for contrast in ([contrasts] if is_one else contrasts)]
-            named = {contrast.label: contrast for contrast in parsed}
+            listed = [contrasts] if are_weights(contrasts) else several(contrasts)
+            named = {contrast.label: contrast for contrast in map(self.contrast, listed)}
         if not named:
             raise InputError(f"Give at least one contrast, such as {example(self.variables)}.")
         return named
@@ -101,7 +98,8 @@ class Design:
 
     def with_hidden(self, factors: np.ndarray) -> Self:
         """The design with these columns added as covariates, in the matrix and in the sample sheet."""
-        taken, prefix = [*map(str, self.samples.columns), *self.matrix.columns], "hidden"
+        taken = [*map(str, self.samples.columns), *self.matrix.columns]
+        prefix = "hidden"
         while any(name.removeprefix(prefix).isdigit() for name in taken if name.startswith(prefix)):
             prefix += "_"
         names = [f"{prefix}{k + 1}" for k in range(factors.shape[1])]
@@ -139,10 +137,10 @@ class Design:
 
     def __repr__(self) -> str:
         n, p = self.matrix.shape
-        dropped = (
-            f"\n  left out, as other columns imply them: {listing(self.dropped)}" if self.dropped else ""
-        )
-        return f"Design {self.formula}: {n} samples, {p} coefficients, {n - p} residual df{dropped}"
+        text = f"Design {self.formula}: {n} samples, {p} coefficients, {n - p} residual df"
+        if self.dropped:
+            text += f"\n  left out, as other columns imply them: {listing(self.dropped)}"
+        return text
 
 
 def model_matrix(formula: str | pd.DataFrame, samples: pd.DataFrame | Expression) -> Design:
@@ -157,18 +155,14 @@ def model_matrix(formula: str | pd.DataFrame, samples: pd.DataFrame | Expression
     """
     samples = samples.copy() if isinstance(samples, pd.DataFrame) else getattr(samples, "samples", None)
     if not isinstance(samples, pd.DataFrame):
-        raise InputError(
-            "model_matrix takes a formula and then the sample sheet, or the counts that carry it."
-        )
+        raise InputError("model_matrix takes a formula and then the sample sheet, or counts that have one.")
     if len(twice := samples.index[samples.index.duplicated()]):
         raise InputError(f"The sample sheet lists {listing(twice)} twice; give each sample one row.")
     if isinstance(formula, pd.DataFrame):
         return _from_matrix(_checked_matrix(formula, samples.index), samples)
     terms = parse_formula(formula, samples)
     if sum(prod(variable.values.shape[1] for variable in term) for term in terms) > MAX_CELLS:
-        raise InputError(
-            f"The design {formula!r} has over {MAX_CELLS:,} levels and combinations; simplify it."
-        )
+        raise InputError(f"The design {formula!r} has over {MAX_CELLS:,} levels and combinations; use fewer.")
     matrix = _encode(terms, samples.index)
     kept = _independent(matrix, formula)
     return Design(formula, matrix.loc[:, kept], samples, tuple(terms), tuple(matrix.columns[~kept]))
@@ -208,7 +202,8 @@ def _checked_matrix(matrix: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
         raise InputError(f"The design matrix has a row {listing(extra)}, which is not a sample; take it out.")
     matrix = matrix.loc[names]
     numbers = matrix.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    for row, column in np.argwhere(~np.isfinite(numbers))[:1]:
+    if not np.isfinite(numbers).all():
+        row, column = np.argwhere(~np.isfinite(numbers))[0]
         raise InputError(
             f"Column {matrix.columns[column]!r} of the design matrix has {str(matrix.iat[row, column])!r} for "
             f"sample {names[row]!r}; give a number, and for a factor a column of 0 and 1 for each level."
@@ -229,10 +224,10 @@ def _encode(terms: list[Term], samples: pd.Index) -> pd.DataFrame:
         if variable.levels:
             codes = variable.values.argmax(axis=1)
             columns[variable.label] = pd.Series(pd.Categorical.from_codes(codes, variable.levels))
+        elif variable.is_curve:
+            columns[variable.label] = dict(enumerate(variable.values.T, 1))
         else:
-            columns[variable.label] = (
-                dict(enumerate(variable.values.T, 1)) if variable.is_curve else variable.values[:, 0]
-            )
+            columns[variable.label] = variable.values[:, 0]
     intercept = [types.Factor("1", eval_method="literal")]
     spec = [
         types.Term([types.Factor(v.label, eval_method="lookup") for v in term] or intercept) for term in terms

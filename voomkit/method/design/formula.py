@@ -69,7 +69,7 @@ def parse_formula(formula: str, samples: pd.DataFrame) -> list[Term]:
         raise InputError(f"The design {formula!r} has no terms; write something like '~ batch + group'.")
     parts = {part.expr: part for term in terms for part in term}
     variables = {
-        code: transformed_variable(code, samples, named)
+        code: _Call(code, samples, named).variable()
         if part.eval_method is Factor.EvalMethod.PYTHON
         else bare_variable(column(samples, named(code)))
         for code, part in parts.items()
@@ -116,24 +116,20 @@ def _parse(text: str, formula: str, named: Callable[[str], str]) -> Any:
     except (FormulaicError, SyntaxError, ValueError, RecursionError):
         raise InputError(f"Cannot read the design {formula!r}; {_hint(text, named)}.") from None
     if terms is None:
-        raise InputError(
-            f"The design {formula!r} expands to over {MAX_TERMS:,} terms; use fewer interactions."
-        )
+        raise InputError(f"The design {formula!r} has over {MAX_TERMS:,} terms; use fewer interactions.")
     _refuse_arithmetic(tree, formula, named)
     return terms
 
 
 def _refuse_arithmetic(node: Any, formula: str, named: Callable[[str], str]) -> set[str]:
-    """In a formula, age^2 is age, and a - b is a. Refuse such slips, and return the names under the node."""
+    """In a formula, age^2 means age, and a - b means a. Refuse such mistakes, and return the node's names."""
     if not isinstance(node, ASTNode):
         return {named(str(node))} - {"0", "1"}
     *left, right = [_refuse_arithmetic(argument, formula, named) for argument in node.args]
     symbol, before = node.operator.symbol, set().union(*left)
     if len(before) == 1 and (symbol == "**" or (symbol in "*:" and before == right)):
         name = before.pop()
-        raise InputError(
-            f"In the design {formula!r}, a power of {name} is just {name}; write poly({name}, 2)."
-        )
+        raise InputError(f"In {formula!r}, a power of {name} is just {name}; write poly({name}, 2).")
     if symbol == "-" and right - before:
         raise InputError(
             f"The design {formula!r} takes away {listing(sorted(right - before))}, which it never had; join "
@@ -144,16 +140,15 @@ def _refuse_arithmetic(node: Any, formula: str, named: Callable[[str], str]) -> 
 
 def _hint(text: str, named: Callable[[str], str]) -> str:
     if random_effect := re.search(r"\|\s*(\w+)", text):
-        return (
-            f"take the random effect out of the formula, and give {option('block', named(random_effect[1]))}"
-        )
+        block = option("block", named(random_effect[1]))
+        return f"take the random effect out of the formula, and give {block}"
     if "~" in text:
         return "nothing comes before the ~"
     return f"join {ALLOWED} with +, : and *, and spell each column as the sample sheet does"
 
 
 def _most_terms(node: Any) -> float:
-    """An upper bound, found without expanding anything."""
+    """An upper bound on the number of terms, found without expanding the formula."""
     if not isinstance(node, ASTNode):
         return 1
     sizes = [_most_terms(argument) for argument in node.args]
@@ -167,11 +162,6 @@ def _most_terms(node: Any) -> float:
     return sum(sizes)
 
 
-def transformed_variable(code: str, samples: pd.DataFrame, named: Callable[[str], str]) -> Variable:
-    """Work out a call such as `C(batch)` or `log(dose + 1)`. `named` turns identifiers into column names."""
-    return _Call(named(code), samples, named).variable(ast.parse(code, mode="eval").body)
-
-
 def _natural_spline(x: np.ndarray, df: int = 1, knots: list[float] | None = None) -> np.ndarray:
     """The curves of R's `ns`, whose knots are quantiles of all the values; `cr` takes the distinct ones."""
     inner = np.quantile(x, np.arange(1, df) / df) if knots is None else np.sort(knots)
@@ -183,11 +173,14 @@ def _natural_spline(x: np.ndarray, df: int = 1, knots: list[float] | None = None
 
 
 class _Call:
-    def __init__(self, label: str, samples: pd.DataFrame, named: Callable[[str], str]) -> None:
-        self.label, self.samples, self.named = label, samples, named
-        self.used: dict[str, None] = {}
+    """Works out a call such as `C(batch)` or `log(dose + 1)`. `named` turns identifiers into column names."""
 
-    def variable(self, tree: ast.expr) -> Variable:
+    def __init__(self, code: str, samples: pd.DataFrame, named: Callable[[str], str]) -> None:
+        self.code, self.label, self.samples, self.named = code, named(code), samples, named
+        self.used: dict[str, None] = {}  # the sample columns, in order
+
+    def variable(self) -> Variable:
+        tree = ast.parse(self.code, mode="eval").body
         with np.errstate(all="ignore"):
             match tree:
                 case ast.Call(ast.Name("C"), [argument], []):
@@ -237,9 +230,7 @@ class _Call:
     def _curve(self, name: str, x: np.ndarray, call: ast.Call) -> np.ndarray:
         nodes = dict(zip(_CURVES[name], call.args[1:])) | {str(k.arg): k.value for k in call.keywords}
         if len(nodes) != len(call.args[1:] + call.keywords) or not nodes.keys() <= set(_CURVES[name]):
-            raise InputError(
-                f"In {self.label}, {name} takes a column and then only {listing(_CURVES[name])}."
-            )
+            raise InputError(f"In {self.label}, {name} takes only a column and {listing(_CURVES[name])}.")
         most = len(np.unique(x)) - (name != "cr")
         try:
             options = {key: ast.literal_eval(node) for key, node in nodes.items()}

@@ -106,6 +106,7 @@ class FullModel:
                     yield dict.fromkeys(rest)
 
     def _obstacle(self, opening: str, cells: Sum, effects: list[np.ndarray], blocks: list) -> InputError:
+        """Why a contrast cannot be estimated: a combination of levels has no sample, or terms are confounded."""
         named = {variable for cell in cells for variable, _ in cell}
         for term, effect, block in zip(self.terms, effects, blocks):
             empty = np.flatnonzero(~effect.any(axis=0) & (np.abs(block).max(axis=0) > NEGLIGIBLE))
@@ -138,7 +139,7 @@ class FullModel:
 
 
 def _solve(effects: list[np.ndarray], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Sample weights a with a'Z = rows, and what is left unexplained if there are none."""
+    """Solve a'Z = rows for the weights a on the samples. The residual is None if the solution is exact."""
     z = Span(sparse.hstack([sparse.csc_array(effect, dtype=float) for effect in effects]))
     weights = z.weights_for(rows.T)
     unexplained = (z.x.T @ weights - rows.T) / z.lengths[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.inputs import numerals
+from voomkit.inputs.numerals import natural_order
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
 from voomkit.method.design.variables import amounts_in, could_be_labels
@@ -42,17 +43,14 @@ def looks_like_control(level: str) -> bool:
 
 def control_first(levels: Iterable[str]) -> list[str]:
     """The distinct levels: any that are named like a control, and then the rest in natural order."""
-    return sorted(
-        set(levels), key=lambda level: (-len(_CONTROL.findall(level)), numerals.natural_order(level))
-    )
+    return sorted(set(levels), key=lambda level: (-len(_CONTROL.findall(level)), natural_order(level)))
 
 
 def levels_by_sample(design: Design, factor: str) -> pd.Series:
     """Each sample's level of a factor, spelt as in contrasts."""
     variable = next(v for v in design.variables if v.levels and v.name == factor)
-    return pd.Series(
-        np.array(variable.levels, dtype=object)[variable.values.argmax(axis=1)], design.matrix.index
-    )
+    levels = np.array(variable.levels, dtype=object)
+    return pd.Series(levels[variable.values.argmax(axis=1)], design.matrix.index, name=factor)
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -87,11 +85,9 @@ def compared_groups(design: Design, contrasts: Iterable[Contrast]) -> dict[str, 
     for contrast in contrasts:
         weights = design.span.weights_for(contrast.matrix.to_numpy())
         least = 1e-6 * np.abs(weights).max()
-        told = [
-            name for name, labels in modelled.items() if np.abs(indicators(labels).T @ weights).max() > least
-        ]
+        compared = [name for name in modelled if np.abs(indicators(modelled[name]).T @ weights).max() > least]
         columns = design.matrix[list(contrast.labels)]
-        if name := max(told, key=lambda name: modelled[name].nunique(), default=None):
+        if name := max(compared, key=lambda name: modelled[name].nunique(), default=None):
             groups[name] = modelled[name]
         elif columns.isin([0, 1]).all(axis=None):
             members = [" + ".join(columns.columns[row]) or "the rest" for row in columns.to_numpy(dtype=bool)]

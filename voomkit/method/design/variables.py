@@ -14,7 +14,7 @@ from voomkit.errors import InputError, listing, option, require_choice
 Grouping: TypeAlias = str | pd.Series | np.ndarray | list  # a sample column's name, or one value a sample
 
 _PLAIN_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")  # not 007
-_DRESSED_NUMBER = re.compile(r"[+-]?\d[\d., ]*%|[+-]?\d[\d.]*,\d[\d.,]*")  # 7.5% or 1,500
+_FORMATTED_NUMBER = r"[+-]?\d[\d., ]*%|[+-]?\d[\d.]*,\d[\d.,]*"  # 7.5% or 1,500
 _DATE = re.compile(r"(19|20)\d\d(\d{4}|-\d\d-\d\d([ T][\d:.]+)?)")  # 20240311 or 2024-03-11
 _FAR_FROM_ZERO = 1e4  # the mean divided by the range
 
@@ -64,9 +64,7 @@ def _sample_column(chosen: Any, samples: pd.DataFrame) -> pd.Series:
             )
         return chosen.reindex(samples.index)
     if samples.columns.empty:
-        raise InputError(
-            f"There is no sample column {chosen!r}, as these values have no sample sheet; give one."
-        )
+        raise InputError(f"There is no sample column {chosen!r}, as there is no sample sheet; give one.")
     require_choice("sample column", chosen, samples.columns)
     if isinstance(samples[chosen], pd.DataFrame):
         raise InputError(f"The sample sheet has two columns called {chosen!r}; rename one.")
@@ -116,7 +114,7 @@ def bare_variable(values: pd.Series) -> Variable:
     has_leading_zeros = len(texts) and texts.str.isdigit().all()  # as in 01, 02, 10
     if has_leading_zeros or isinstance(values.dtype, pd.CategoricalDtype):
         return factor(name, values)
-    is_text = numbers.nunique() + texts[texts.str.fullmatch(_DRESSED_NUMBER.pattern)].nunique() < 2
+    is_text = numbers.nunique() + texts[texts.str.fullmatch(_FORMATTED_NUMBER)].nunique() < 2
     if is_text and not (values.is_unique and _days(values) is not None):  # dates that repeat are batches
         return factor(name, values)
     amounts = quantity(values)
@@ -173,10 +171,8 @@ def leave_out(samples: pd.Index) -> str:
 
 def _numbers(values: pd.Series) -> pd.Series:
     """The values as floats, NaN where one is not plainly a number."""
-    return pd.Series(
-        [float(text) if _PLAIN_NUMBER.fullmatch(text := str(value).strip()) else np.nan for value in values],
-        values.index,
-    )
+    texts = (str(value).strip() for value in values)
+    return pd.Series([float(t) if _PLAIN_NUMBER.fullmatch(t) else np.nan for t in texts], values.index)
 
 
 def _days(values: pd.Series) -> pd.Series | None:
@@ -218,10 +214,8 @@ def matching(typed: str, names: Iterable[str]) -> list[str]:
 
 def _codes_and_levels(values: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
     names = [_level_name(value) for value in values]
-    levels = sorted(
-        set(names),
-        key=lambda name: (float(name) if name.isdecimal() or _PLAIN_NUMBER.fullmatch(name) else np.inf, name),
-    )
+    numbers = {name: float(name) for name in set(names) if name.isdecimal() or _PLAIN_NUMBER.fullmatch(name)}
+    levels = sorted(set(names), key=lambda name: (numbers.get(name, np.inf), name))
     if isinstance(values.dtype, pd.CategoricalDtype):
         levels = [name for name in dict.fromkeys(map(_level_name, values.cat.categories)) if name in levels]
     seen: dict[str, str] = {}

@@ -19,7 +19,7 @@ from voomkit.errors import InputError, listing, option, suggestion
 from voomkit.method.design.sheet import control_first, name_suggests
 from voomkit.method.design.variables import amounts_in, column, could_be_labels, levels_in, matching
 
-MAX_COMPARISON_LENGTH = 500
+MAX_LENGTH = 500
 
 _VS = r"[\s_]+(?:vs?\.?|versus)[\s_]+"
 _IN = r",?\s+(?:in|within|for|at)\s+"
@@ -45,7 +45,7 @@ class Question:
         return Question(self.name, (*self.columns, name), contrast, self.levels, len(levels) > 1)
 
 
-# The meanings that some words could have, each with a spelling that has no other meaning.
+# The possible meanings of some words. Each comes with an unambiguous way to write it, to suggest to the user.
 Readings: TypeAlias = Iterator[tuple[str, list[Question]]]
 
 
@@ -58,10 +58,8 @@ class WordParser:
         self.levels = {name: control_first(values) for name, values in self.values.items()}
 
     def parse(self, words: str) -> list[Question]:
-        if len(words) > MAX_COMPARISON_LENGTH:
-            raise InputError(
-                f"A comparison has {len(words):,} characters; the limit is {MAX_COMPARISON_LENGTH}."
-            )
+        if len(words) > MAX_LENGTH:
+            raise InputError(f"A comparison has {len(words):,} characters; the limit is {MAX_LENGTH}.")
         readings: dict[str, list[Question]] = {}
         problems = []  # one way to split the words may be at fault while another is right
         joints = re.finditer(f"{_IN}|({_DIFFERS})", words, re.IGNORECASE)
@@ -93,15 +91,12 @@ class WordParser:
     def _against(self, name: str, typed: str, base: str, words: str, after: str) -> Readings:
         """One level of a column, or each of them, against the base."""
         others = [level for level in self.levels[name] if level != base]
-        named = dict(zip([words], matching(typed, others)))
+        found = matching(typed, others)
+        named = {words: found[0]} if found else {}
         if typed.casefold() in ("all", "each") and typed not in others:
-            if named and len(others) > 1:
-                one, every = (
-                    option("compare", f"{word} vs {base}{after}") for word in (named[words], "each")
-                )
-                raise InputError(
-                    f"{named[words]!r} is a level of {name!r}. Give {one} for it, or {every} for all."
-                )
+            if found and len(others) > 1:
+                one, each = (option("compare", f"{word} vs {base}{after}") for word in (found[0], "each"))
+                raise InputError(f"{found[0]!r} is a level of {name!r}. Give {one} for it or {each} for all.")
             named = {f"{level} vs {base}": level for level in others}
         questions = [
             Question(label + after, (name,), f"{name}[{level}] - {name}[{base}]", (level, base))
@@ -116,15 +111,12 @@ class WordParser:
         for spelt, questions in self._effects(words[: joint.start()], after=words[joint.start() :]):
             others = [name for name in self.levels if name not in questions[0].columns]
             for name in matching(re.sub(r"(?i)^(each|every)\s+", "", where), others):
-                split = [
-                    new for each in questions for new in self._by_every_level(each, name, where, differs)
-                ]
+                split = [new for old in questions for new in self._by_every_level(old, name, where, differs)]
                 yield f"{spelt} {'differs by' if differs else 'in each'} {name}", split
             for name, rest in self._with_column(where):
                 # "in KO" names one level; "in KO vs WT" and "differs between KO and WT" name two.
-                for typed in (
-                    _splits(rf"{_VS}|\s+and\s+", rest) if differs else [(rest,), *_splits(_VS, rest)]
-                ):
+                ways = _splits(rf"{_VS}|\s+and\s+", rest) if differs else [(rest,), *_splits(_VS, rest)]
+                for typed in ways:
                     levels = [level for side in typed for level in matching(side, self.levels[name])[:1]]
                     if name in others and len(set(levels)) == len(typed):
                         split = [each.within(name, *levels) for each in questions]
@@ -135,7 +127,7 @@ class WordParser:
         values = values[values.isin(question.levels)] if question.levels else values
         sides = values.groupby(self.values[name]).nunique()
         levels = [level for level in self.levels[name] if sides.get(level, 0) >= max(len(question.levels), 2)]
-        if len(levels) < 1 + differs:
+        if len(levels) < (2 if differs else 1):
             raise InputError(
                 f"Cannot test {question.name!r}: {'only one' if levels else 'no'} level of {name!r} has samples on "
                 f"every side of the comparison. Check the columns {listing([*question.columns, name])}."
@@ -189,8 +181,8 @@ class WordParser:
         known = [*self.levels, *(level for levels in self.levels.values() for level in levels)]
         parts = re.split(rf"(?i){_VS}|(?:{_IN}|{_DIFFERS})(?:each\s+)?|\s*:\s*", words)
         cause = "it must name two different levels of one column, as A vs B"
-        for part in [part for part in parts if not matching(part, [*known, "all", "slope", "groups"])][:1]:
-            cause = f"{part!r} is not a level or a column of the sample sheet{suggestion(part, known)}"
+        if odd := [part for part in parts if not matching(part, [*known, "all", "slope", "groups"])]:
+            cause = f"{odd[0]!r} is not a level or a column of the sample sheet{suggestion(odd[0], known)}"
         return InputError(f"Cannot read the comparison {words!r}: {cause}. {self.choices(words)}")
 
     def choices(self, words: str = "") -> str:
@@ -199,9 +191,8 @@ class WordParser:
         if not grouped:
             return f"No column of the sample sheet ({listing(self.levels)}) puts the samples into groups."
         typed = words.casefold()
-        grouped.sort(
-            key=lambda c: -sum(len(word) for word in [c, *self.levels[c]] if word.casefold() in typed)
-        )
+        mentioned = {c: [word for word in [c, *self.levels[c]] if word.casefold() in typed] for c in grouped}
+        grouped.sort(key=lambda name: -sum(map(len, mentioned[name])))
         columns = "; ".join(f"{name!r} has {listing(self.levels[name])}" for name in grouped[:3])
         return f"Column {columns}. For example, give {self._both_ways(grouped[0])}."
 

@@ -17,7 +17,8 @@ from voomkit.method.design.word_parser import Question, WordParser
 
 Words: TypeAlias = str | Sequence[str] | None
 
-_LEAST_PAIRED = 0.8  # pairing discards the differences between subjects, and a block uses them
+# With less of a comparison within subjects, a block is better, as it also uses the differences between them.
+_LEAST_PAIRED = 0.8
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,8 @@ def translate(
     if names := _confounders(unpaired, samples):
         remedy = f"Leave {listing(names)} out, and bear in mind that any difference found may be due to it"
         if not subject and len(names) == 1 and len(parser.levels.get(names[0], ())) > 2:
-            remedy += (
-                f". If it names subjects with repeated samples, give {option('subject', names[0])} instead"
-            )
+            as_subject = option("subject", names[0])
+            remedy += f". If it names subjects with repeated samples, give {as_subject} instead"
         raise InputError(
             f"The comparison of {listing(sorted(compared - {*names}))} is confounded with {listing(names)}, so "
             f"their effects cannot be told apart. {remedy}."
@@ -92,12 +92,15 @@ def _term(parser: WordParser, name: str, kind: str) -> str:
     """A column as a formula writes it. Groups need C() only if they look like numbers."""
     text = in_formula(name, parser.samples)
     is_numbered = any(re.match(r"[-+.]?\d", level) for level in parser.levels[name])
-    return f"I({text})" if kind == "slope" else f"C({text})" if kind == "groups" and is_numbered else text
+    if kind == "groups" and is_numbered:
+        return f"C({text})"
+    return f"I({text})" if kind == "slope" else text
 
 
 def _adjustments(parser: WordParser, words: str) -> list[tuple[str, str]]:
     """Each column that the words name, with its term. A term such as log(dose) is taken as it is."""
-    for name, kind in parser.with_kind(words)[:1]:
+    if named := parser.with_kind(words):
+        name, kind = named[0]
         return [(name, _term(parser, name, kind or _kind_to_adjust(parser, name)))]
     if len(parts := re.split(r"\s*[,+]\s*(?![^(]*\))", words)) > 1:
         return [term for part in parts if part for term in _adjustments(parser, part)]
@@ -125,9 +128,7 @@ def _compared_terms(parser: WordParser, questions: list[Question]) -> list[str]:
     for question in questions:
         for name, kind in zip(question.columns, ["groups" if question.levels else "slope", "groups"]):
             if kinds.setdefault(name, kind) != kind:
-                raise InputError(
-                    f"Column {name!r} is compared both as a slope and as groups; run two analyses."
-                )
+                raise InputError(f"{name!r} is compared both as a slope and as groups; run two analyses.")
     crossings = {frozenset(question.columns): question.columns[::-1] for question in questions}
     widest = [names for key, names in crossings.items() if not any(key < other for other in crossings)]
     return [" * ".join(_term(parser, name, kinds[name]) for name in names) for names in widest]
@@ -152,7 +153,7 @@ def _within_subjects(samples: pd.DataFrame, question: Question, subject: str) ->
     if question.levels:
         samples = samples[levels_in(samples[question.columns[0]]).isin(question.levels)]
     fractions = []
-    for name in question.columns[: 1 + question.is_interaction]:
+    for name in question.columns if question.is_interaction else question.columns[:1]:
         is_slope = name == question.columns[0] and not question.levels
         x = pd.DataFrame(quantity(samples[name]) if is_slope else indicators(samples[name]), dtype=float)
         within = x - x.groupby(samples[subject].to_numpy()).transform("mean")

@@ -6,13 +6,14 @@ weight is exp(-gamma_j). A gene's score for sample j is its weighted squared res
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth
 
 from voomkit.errors import InputError, listing, require_choice
-from voomkit.method.design.design import Design, model_matrix
+from voomkit.method.design.design import Design, design_for
 from voomkit.method.design.variables import Grouping, group_codes
 from voomkit.method.numerics.least_squares import LeastSquares
 from voomkit.method.steps.observations import Observed, observations
@@ -69,13 +70,15 @@ def default_prior_n(method: str | None, n_genes: int) -> float:
     return PRIOR_FRACTION_OF_GENES * n_genes if method == "reml" else GENE_BY_GENE_PRIOR
 
 
+def is_formula(var_group: object) -> TypeGuard[str]:
+    return isinstance(var_group, str) and var_group.lstrip().startswith("~")
+
+
 def _variance_design(var_group: Grouping | Design | None, design: Design) -> np.ndarray:
     """Z: an orthonormal basis of the log variances that sum to zero."""
     samples = design.samples
-    if isinstance(var_group, str) and var_group.lstrip().startswith("~"):
-        var_group = model_matrix(var_group, samples)
-    if isinstance(var_group, Design):
-        z = var_group.for_samples(samples.index).matrix.to_numpy()
+    if isinstance(var_group, Design) or is_formula(var_group):
+        z = design_for(samples, var_group).matrix.to_numpy()
     else:
         codes = np.arange(len(samples)) if var_group is None else group_codes(var_group, samples)
         z = np.eye(codes.max() + 1)[codes]

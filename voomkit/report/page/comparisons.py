@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from voomkit import Analysis, Contrast, Design
-from voomkit.errors import in_words, several
+from voomkit.errors import in_words
 from voomkit.inputs.numerals import natural_order
-from voomkit.method.design.contrast_parser import Cell, Sum, parse_contrast
+from voomkit.method.design.contrast_parser import Cell, Sum
 from voomkit.method.design.sheet import as_text, compared_groups, levels_by_sample, varies_within
 from voomkit.method.design.variables import Variable, quantity
 from voomkit.report.settings.names import file_names
@@ -28,28 +28,25 @@ class Wording:
     down: str = ""
 
 
-def wording(contrast: Contrast, sums: list[Sum], variables: Sequence[Variable], groups: list[str]) -> Wording:
+def wording(contrast: Contrast, variables: Sequence[Variable], groups: list[str]) -> Wording:
     """`groups` are the levels that the contrast names, in the order in which to list them."""
-    cells = {cell: weight for cell, weight in sums[0].items() if weight}
-    is_matrix = not all(variable.columns for variable in variables)  # hidden factors have a column
     if contrast.is_f:
-        return _any_difference(contrast, [cell for each in sums for cell in each], variables, groups)
-    plus, minus = ([cell for cell, weight in cells.items() if weight * sign > 0] for sign in (1, -1))
+        return _any_difference(contrast, variables, groups)
+    cells = {cell: weight for cell, weight in contrast.sums[0].items() if weight}
+    is_matrix = not all(variable.columns for variable in variables)  # hidden factors have a column
+    plus = [cell for cell in cells if cells[cell] > 0]
+    minus = [cell for cell in cells if cells[cell] < 0]
     slopes = {variable for cell in cells for variable, level in cell if level is None}
     factors = [variable for variable in variables if variable.name in contrast.factors]
     averaged = all(isclose(abs(cells[cell]), 1 / len(side)) for side in (plus, minus) for cell in side)
     alike = len({frozenset(variable for variable, _ in cell) for cell in cells}) == 1
 
     def side(group: list[Cell], spell: Callable[[Variable, Any], str] = _spelt_out) -> str:
-        return _averaged(
-            [" + ".join(spell(factor, dict(cell)[factor]) for factor in factors) for cell in group]
-        )
+        return _averaged([" + ".join(spell(each, dict(cell)[each]) for each in factors) for cell in group])
 
     column = " and ".join(contrast.factors)
     if is_matrix and averaged and plus and minus:
-        a, b = (
-            _averaged([variable.name for cell in group for variable, _ in cell]) for group in (plus, minus)
-        )
+        a, b = (_averaged([v.name for cell in group for v, _ in cell]) for group in (plus, minus))
         question = f"In which genes is the coefficient of {a} different from that of {b}?"
         return Wording(f"{a} vs {b}", question, f"higher for {a}", f"lower for {a}")
     if interaction := alike and not slopes and _interaction(cells, factors):
@@ -100,14 +97,10 @@ def _interaction(cells: Sum, factors: list[Variable]) -> Wording | None:
     )
 
 
-def _any_difference(
-    contrast: Contrast, cells: list[Cell], variables: Sequence[Variable], groups: list[str]
-) -> Wording:
+def _any_difference(contrast: Contrast, variables: Sequence[Variable], groups: list[str]) -> Wording:
+    label, cells = contrast.label, [cell for cells in contrast.sums for cell in cells]
     if len(cells) > 1 or any(level is not None or not variable.columns for variable, level in cells[0]):
-        return Wording(
-            f"Any of {contrast.label}",
-            f"In which genes does any of these differ from zero: {contrast.label}?",
-        )
+        return Wording(f"Any of {label}", f"In which genes does any of these differ from zero: {label}?")
     named = [variable for variable in variables if variable in dict(cells[0])]
     names = [in_words(variable.columns) for variable in named]
     if len(named) > 1:
@@ -116,16 +109,16 @@ def _any_difference(
     if named[0].levels:
         question = f"Which genes differ in any way among {in_words(groups)}?"
         return Wording(f"{names[0]}: any difference", question)
-    return Wording(
-        f"Any trend with {names[0]}", f"Which genes change with {names[0]}, along the curve {contrast.label}?"
-    )
+    question = f"Which genes change with {names[0]}, along the curve {label}?"
+    return Wording(f"Any trend with {names[0]}", question)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`groups` and `covariate` are what the contrast names, and `basis` says which `n_samples` it compares.
+    """`groups` and `covariate` hold each sample's value of what the contrast compares.
 
-    `partners` is another factor of the model. If `has_subjects`, it tells which samples come from one subject.
+    `partners` is another factor of the model, which names the subjects if `has_subjects`. `basis` tells the
+    reader which samples are compared, and what the model allows for.
     """
 
     name: str
@@ -186,32 +179,20 @@ def _level_order(design: Design, factor: str, subtracted: Collection) -> list[st
 
 
 def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Comparison:
-    design, contrast, table = result.design, result.results[name].contrast, result.results[name].table
-    sums = [parse_contrast(text, design.variables) for text in several(contrast.texts)]
+    design, contrast, table = result.design, result.contrasts[name], result.tables[name]
     partners = _partners(result, contrast)
-    # A factor that is constant within each subject goes first, so that a subject's samples are drawn together.
     between = [f for f in contrast.factors if partners is not None and _is_nested(partners, design, f)]
-    factors = dict.fromkeys([*between, *contrast.factors])
-    signs = {((v.name, level), weight > 0) for cell, weight in sums[0].items() if weight for v, level in cell}
-    subtracted = {level for level, _ in signs if (level, True) not in signs}
-    groups = _groups(design, list(factors), subtracted) if factors else None
-    if design.is_matrix:
-        for column, labels in compared_groups(design, [contrast]).items():
-            groups = labels.astype(pd.CategoricalDtype(sorted(set(labels), key=natural_order))).rename(column)
-    numeric = [
-        v.columns[0] for cells in sums for cell in cells for v, _ in cell if v.columns and not v.levels
-    ]
+    subjects = partners if result.options.block or between else None
+    groups = _compared_groups(design, contrast, between)
+    named = [variable for cells in contrast.sums for cell in cells for variable, _ in cell]
+    numeric = [variable.columns[0] for variable in named if variable.columns and not variable.levels]
     covariate = None
     if numeric:
         covariate = pd.Series(quantity(design.samples[numeric[0]]), design.matrix.index, name=numeric[0])
         covariate = pd.to_numeric(covariate, downcast="integer")  # 6 hours, not 6.0
-    words = wording(contrast, sums, design.variables, [] if groups is None else list(groups.cat.categories))
-    subjects = partners if result.options.block or between else None
-    inside = _compared_samples(design, sums)
-    basis = [
-        *_sizes(design, inside, groups, subjects, between),
-        *_adjustments(result, contrast, sums, numeric),
-    ]
+    words = wording(contrast, design.variables, [] if groups is None else list(groups.cat.categories))
+    inside = _compared_samples(design, contrast)
+    basis = [*_sizes(design, inside, groups, subjects, between), *_adjustments(result, contrast, numeric)]
     return Comparison(
         name=name,
         title=words.title if name == contrast.label else name,
@@ -229,13 +210,28 @@ def _comparison(result: Analysis, name: str, file: str, fdr: float) -> Compariso
     )
 
 
+def _compared_groups(design: Design, contrast: Contrast, between: list[str]) -> pd.Series | None:
+    """The factors `between` subjects go first, so that each subject's samples are drawn side by side."""
+    if design.is_matrix:
+        found = compared_groups(design, [contrast])
+        return next((_in_order(labels).rename(name) for name, labels in found.items()), None)
+    weights = [((v.name, level), weight) for cell, weight in contrast.sums[0].items() for v, level in cell]
+    subtracted = {level for level, w in weights if w < 0} - {level for level, w in weights if w > 0}
+    factors = list(dict.fromkeys([*between, *contrast.factors]))
+    return _groups(design, factors, subtracted) if factors else None
+
+
+def _in_order(labels: pd.Series) -> pd.Series:
+    return labels.astype(pd.CategoricalDtype(sorted(set(labels), key=natural_order)))
+
+
 def _is_nested(partners: pd.Series, design: Design, factor: str) -> bool:
     return not varies_within(levels_by_sample(design, factor).to_numpy(), partners)
 
 
-def _compared_samples(design: Design, sums: list[Sum]) -> np.ndarray:
+def _compared_samples(design: Design, contrast: Contrast) -> np.ndarray:
     inside = np.zeros(len(design.matrix), dtype=bool)
-    for cell in (cell for cells in sums for cell, weight in cells.items() if weight):
+    for cell in (cell for cells in contrast.sums for cell, weight in cells.items() if weight):
         matches = [levels_by_sample(design, v.name) == level for v, level in cell if level is not None]
         inside |= np.all(matches, axis=0)
     return inside
@@ -252,9 +248,8 @@ def _sizes(
     if groups is None or design.is_matrix:
         yield f"Samples: {len(inside):,} in all."
     else:
-        sizes = in_words(
-            f"{group} ({n:,})" for group, n in groups[inside].value_counts(sort=False).items() if n
-        )
+        counts = groups[inside].value_counts(sort=False)
+        sizes = in_words(f"{group} ({n:,})" for group, n in counts.items() if n)
         rest = (~inside).sum()
         others = f"; the other {rest:,} {'helps' if rest == 1 else 'help'} to fit the model" if rest else ""
         yield f"Samples: {sizes}{others}."
@@ -266,10 +261,10 @@ def _sizes(
         yield f"Counting each {subjects.name} once, {subjects[inside].nunique():,} are compared."
 
 
-def _adjustments(result: Analysis, contrast: Contrast, sums: list[Sum], covariates: list[str]) -> list[str]:
+def _adjustments(result: Analysis, contrast: Contrast, covariates: list[str]) -> list[str]:
     """What a comparison averages over or allows for."""
     design, named = result.design, {*contrast.factors, *covariates}
-    cells = [{variable for variable, _ in cell} for cells in sums for cell in cells]
+    cells = [{variable for variable, _ in cell} for cells in contrast.sums for cell in cells]
     crossed = [term for term in design.terms if any(cell < set(term) for cell in cells)]
     modifiers = dict.fromkeys(v for term in crossed for v in term if named.isdisjoint(v.columns))
     averaged = [v.name for v in modifiers if v.levels]
@@ -288,9 +283,8 @@ def _adjustments(result: Analysis, contrast: Contrast, sums: list[Sum], covariat
 
 def _partners(result: Analysis, contrast: Contrast) -> pd.Series | None:
     """The block, or else the factor with the most levels among those that the contrast does not name."""
-    design, block = result.design, result.options.block
-    others = [factor for factor in design.factors if factor not in contrast.factors]
-    if not (name := block or max(others, key=lambda factor: len(design.factors[factor]), default=None)):
-        return None
-    labels = as_text(design.samples[name]) if block else levels_by_sample(design, name).rename(name)
-    return labels.astype(pd.CategoricalDtype(sorted(set(labels), key=natural_order)))
+    design = result.design
+    if block := result.options.block:
+        return _in_order(as_text(design.samples[block]))
+    sizes = {name: len(levels) for name, levels in design.factors.items() if name not in contrast.factors}
+    return _in_order(levels_by_sample(design, max(sizes, key=lambda name: sizes[name]))) if sizes else None

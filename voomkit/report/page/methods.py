@@ -165,10 +165,10 @@ def _model(run: Run) -> list[str]:
     result, options = run.result, run.result.options
     sentences = [f"A linear model with the design {result.design.formula} was fitted to each gene."]
     if hidden := len(result.design.hidden):
+        terms = "term is a hidden factor" if hidden == 1 else f"{hidden} terms are hidden factors"
         sentences.append(
-            f"The design's last {'term is a hidden factor' if hidden == 1 else f'{hidden} terms are hidden factors'}: "
-            "principal components of the residuals, whose relation to the other terms was estimated by robust "
-            "regression (Wang et al. 2017)."
+            f"The design's last {terms}: principal components of the residuals, whose relation to the other terms "
+            "was estimated by robust regression (Wang et al. 2017)."
         )
     if reduced := run.genes_with_structural_zeros:
         sentences.append(
@@ -258,7 +258,7 @@ def _set_tests(run: Run) -> list[str]:
             "p-value and that of FRY, the fast form of ROAST (Wu et al. 2010), and shifted if it passed FRY alone. "
             "Sets with the same answer were ranked by CAMERA (Wu and Smyth 2012)."
         )
-    if any("limma_p_value" in c.table and not c.contrast.is_f for c in run.comparisons):
+    if any(each.variance.own and not each.contrast.is_f for each in run.result.results.values()):
         sentences.append("Where genes had the stricter test, FRY had it too.")
     if any(c.contrast.is_f for c in run.comparisons):
         sentences.append(

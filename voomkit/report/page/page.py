@@ -16,18 +16,10 @@ from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design.sheet import as_text
 from voomkit.method.steps import summaries
 from voomkit.method.steps.expression import cpm, filled, labelled_like, log_cpm
+from voomkit.report.page import payload
 from voomkit.report.page.comparisons import Comparison
 from voomkit.report.page.methods import methods, versions
-from voomkit.report.page.payload import (
-    MOST_SHEET_COLUMNS,
-    Record,
-    coded,
-    estimates,
-    gene_list,
-    packed,
-    payload,
-    runs,
-)
+from voomkit.report.page.payload import Record, packed, packed_columns
 from voomkit.report.run import Run
 from voomkit.report.templates import asset, content_policy, render, script_json
 
@@ -37,8 +29,8 @@ _MOST_CLUSTERED = 2000  # samples
 
 
 def page(run: Run) -> str:
-    data = payload(run) | {"figures": sample_figures(run)}
-    shown = run.result.data.samples.iloc[:, :MOST_SHEET_COLUMNS]
+    data = payload.of_run(run) | {"figures": _sample_figures(run)}
+    shown = run.result.data.samples.iloc[:, : payload.MOST_SHEET_COLUMNS]
     sheet = {name: as_text(values).tolist() for name, values in shown.items()}
     texts = {"numbers": _sample_numbers(run), "sheet": sheet, "methods": methods(run), "versions": versions()}
     return _html("page.html", _REPORT, data, run=run, **texts)
@@ -54,14 +46,14 @@ def index_page(runs: dict[str, Run], folders: dict[str, str], failed: dict[str, 
     statuses = (found.table["status"].reindex(genes.index, fill_value="neither") for found in pairs.values())
     data = {
         "fdr": first.settings.fdr,
-        "genes": gene_list(first, genes) | {"first": first.comparisons[0].table.index[0]},
+        "genes": payload.gene_list(first, genes) | {"first": first.comparisons[0].table.index[0]},
         "annotation": [],
         "contrasts": [
-            estimates(c.table.reindex(genes.index))
+            payload.estimates(c.table.reindex(genes.index))
             | {"run": name, "title": c.title, "most": runs[name].settings.fdr, "covariate": bool(c.curve)}
             for name, c in listed
         ],
-        "pairs": [{"a": a, "b": b, "status": coded(status)} for (a, b), status in zip(pairs, statuses)],
+        "pairs": [{"a": a, "b": b, "status": payload.coded(each)} for (a, b), each in zip(pairs, statuses)],
     }
     texts = {"runs": runs, "folders": folders, "failed": failed, "by": by, "pairs": pairs}
     return _html("index.html", "index", data, **texts)
@@ -72,7 +64,8 @@ def _agreements(listed: list[tuple[str, Comparison]], fdr: float) -> dict[tuple[
     pairs = {}
     for b, (later, c) in enumerate(listed):
         same = (k for k, (_, other) in enumerate(listed) if other.name == c.name or other.words == c.words)
-        earlier, original = listed[a := next(same)]
+        a = next(same)
+        earlier, original = listed[a]
         if earlier != later:
             with suppress(InputError):  # the analyses have no genes in common
                 pairs[a, b] = compare(original.table, c.table, names=(f"“{earlier}”", f"“{later}”"), fdr=fdr)
@@ -118,7 +111,7 @@ def _sample_numbers(run: Run) -> dict[str, list[str]]:
     return {name: [format(value, style) for value in values] for name, values, style in numbers}
 
 
-def sample_figures(run: Run) -> dict[str, Record]:
+def _sample_figures(run: Run) -> dict[str, Record]:
     result, values = run.result, run.result.fit.observations.values
     figures = {
         "map": _map(run.sample_map, "Dimension"),
@@ -139,10 +132,7 @@ def sample_figures(run: Run) -> dict[str, Record]:
 
 
 def _map(placed: MDS, axis: str) -> Record:
-    axes, explained = (
-        list(map(packed, placed.coordinates.to_numpy().T[:4])),
-        packed(placed.variance_explained),
-    )
+    axes, explained = packed_columns(placed.coordinates.iloc[:, :4]), packed(placed.variance_explained)
     return {"kind": "map", "axis": axis, "axes": axes, "explained": explained, "top": placed.top}
 
 
@@ -151,19 +141,21 @@ def _distances(placed: MDS) -> Record:
     drawn = samples.get_indexer(summaries.spread_out(placed.coordinates.iloc[:, 0], _MOST_CLUSTERED))
     order, cells = summaries.clustered_distances(placed.distances_among(np.sort(drawn)))
     order = samples.get_indexer(order).tolist()
-    return {"kind": "distances", "cells": list(map(packed, cells)), "order": order, "runs": runs(len(order))}
+    runs = payload.runs(len(order))
+    return {"kind": "distances", "cells": packed_columns(cells.T), "order": order, "runs": runs}
 
 
 def _trend(result: Analysis) -> Record:
     points, curve, unit = summaries.noise_trend(result.fit)
-    x, y = map(packed, points.to_numpy().T)
-    return {"kind": "trend", "unit": unit, "x": x, "y": y, "curve": list(map(packed, curve.to_numpy().T))}
+    x, y = packed_columns(points)
+    return {"kind": "trend", "unit": unit, "x": x, "y": y, "curve": packed_columns(curve)}
 
 
 def _of_counts(result: Analysis) -> dict[str, Record]:
     """The library sizes, and the data before they were filtered and normalised."""
     unscaled = _enough_genes(result.data.replace(norm_factors=result.data.norm_factors * 0 + 1))
-    drawn, raw = summaries.spread_out(result.raw.lib_size), _enough_genes(result.raw)
+    drawn = summaries.spread_out(result.raw.lib_size)
+    raw = _enough_genes(result.raw)
     unfiltered = raw.subset(genes=raw.counts.to_numpy().any(axis=1), samples=drawn)
     sizes = packed(result.raw.lib_size / 1e6)
     return {
@@ -181,13 +173,11 @@ def _enough_genes(data: Counts) -> Counts:
 
 
 def _curves(result: Analysis, values: pd.DataFrame) -> Record:
-    samples, curves = result.data.samples.index.get_indexer(values.columns), summaries.densities(values)
-    heights = list(map(packed, curves.to_numpy().T))
-    return {"kind": "curves", "samples": samples.tolist(), "grid": packed(curves.index), "heights": heights}
+    samples = result.data.samples.index.get_indexer(values.columns).tolist()
+    curves = summaries.densities(values)
+    grid, heights = packed(curves.index), packed_columns(curves)
+    return {"kind": "curves", "samples": samples, "grid": grid, "heights": heights}
 
 
 def _boxes(values: pd.DataFrame) -> Record:
-    return {
-        "kind": "boxes",
-        "quantiles": list(map(packed, summaries.relative_quantiles(values).to_numpy().T)),
-    }
+    return {"kind": "boxes", "quantiles": packed_columns(summaries.relative_quantiles(values))}

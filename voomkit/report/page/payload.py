@@ -26,13 +26,14 @@ _MOST_ANNOTATIONS, _LONGEST_ANNOTATION = 3, 60
 Record = dict[str, Any]
 
 
-def payload(run: Run) -> Record:
+def of_run(run: Run) -> Record:
     result, genes, members = run.result, run.result.data.genes, run.result.set_members
     described = [name for name in genes if name != "symbol" and genes[name].dtype.kind not in "fiub"]
     columns = _Columns(run)
     curves = {
         c.curve: {c.covariate.name, *c.contrast.factors} for c in run.comparisons if c.covariate is not None
     }
+    flagged = [sample for finding in run.findings for sample in finding.samples]
     return {
         "fdr": run.settings.fdr,
         "unit": result.raw.unit,
@@ -42,9 +43,7 @@ def payload(run: Run) -> Record:
             for name in described[:_MOST_ANNOTATIONS]
         ],
         "samples": result.data.samples.index.astype(str).tolist(),
-        "flagged": result.data.samples.index.isin(
-            [s for each in run.findings for s in each.samples]
-        ).tolist(),
+        "flagged": result.data.samples.index.isin(flagged).tolist(),
         "runs": runs(len(result.data.samples)),
         "expression": _expression(run),
         "contrasts": [_contrast(run, comparison, columns) for comparison in run.comparisons],
@@ -60,6 +59,10 @@ def packed(values: Any, dtype: str = "float32") -> Record:
     array = np.asarray(values)
     kind = np.dtype(np.min_scalar_type(int(array.max(initial=0))) if dtype == "whole" else dtype)
     return {"packed": kind.name, "base64": b64encode(array.astype(kind.newbyteorder("<")).tobytes()).decode()}
+
+
+def packed_columns(table: pd.DataFrame | np.ndarray) -> list[Record]:
+    return [packed(column) for column in np.asarray(table).T]
 
 
 def deflated(texts: Any) -> Record:
@@ -214,15 +217,16 @@ def _curve(run: Run, drawn: set) -> Record:
     products[k:, k:] += np.diag(1e-8 * products.diagonal()[k:] + 1e-100)
     weights = columns @ np.linalg.solve(products, np.eye(len(products), k))
     coefficients = run.result.fit.estimates(design.matrix.to_numpy().T @ weights)
-    return {"basis": list(map(packed, basis.T)), "coefficients": list(map(packed, coefficients.T))}
+    return {"basis": packed_columns(basis), "coefficients": packed_columns(coefficients)}
 
 
 def _patterns(found: Patterns, genes: pd.Index, columns: _Columns) -> Record:
     """Each pattern's genes, and the average and the middle 80% of their z-scores in each group."""
     panels = []
     for number, means in found.means.groupby(found.genes["pattern"]):
-        low, high = map(packed, means.quantile([0.1, 0.9]).to_numpy())
-        members, centre = packed(genes.get_indexer(means.index), "whole"), packed(found.centres.loc[number])
+        low, high = packed_columns(means.quantile([0.1, 0.9]).T)
+        members = packed(genes.get_indexer(means.index), "whole")
+        centre = packed(found.centres.loc[number])
         panels.append({"genes": members, "centre": centre, "low": low, "high": high})
     across, rest = found.groups.iloc[:, 0], found.groups.iloc[:, 1:].astype(str)
     lines = rest.agg(" + ".join, axis=1).astype("category").rename(" + ".join(rest)) if rest.size else None
@@ -240,13 +244,13 @@ def _members(members: Membership) -> Record:
 
 def _set_results(run: Run, comparison: Comparison, members: Membership) -> Record:
     """The set table in the order of `members`. A set's `head` is the better set that it repeats, or itself."""
-    table, names, is_f = run.result.gene_sets[comparison.name], members.names, comparison.contrast.is_f
-    order, table = names.get_indexer(table.index), table.reindex(names)
+    ranked, names, is_f = run.result.gene_sets[comparison.name], members.names, comparison.contrast.is_f
+    table = ranked.reindex(names)
     heads = names.get_indexer(table["similar_to"].fillna(""))
     shown = ("n_hits", "expected", "adj_p_value") if is_f else ("nes", "gsea_adj_p_value", "fry_adj_p_value")
     plain = run.result.results[comparison.name].plain
     return {
-        "order": packed(order, "whole"),
+        "order": packed(names.get_indexer(ranked.index), "whole"),
         "head": packed(np.where(heads < 0, np.arange(len(names)), heads), "whole"),
         "answers": coded(table["answer"].fillna("not tested")),
         "numbers": {name: packed(table[name], "float64") for name in shown},
