@@ -6,10 +6,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
-from typing import NoReturn
 
 from voomkit import __version__
-from voomkit.errors import InputError, require_choice, spelled_as_flags
+from voomkit.errors import InputError, Parser, require_choice, spelled_as_flags
 from voomkit.resources import skip_slow_imports
 from voomkit.staging import STOP_SIGNALS
 
@@ -39,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         name, *arguments = words
         require_choice("command", name, COMMANDS)
         command = import_module(COMMANDS[name][0])
-        parser = _Parser(
+        parser = Parser(
             f"voomkit {name}",
             description=command.__doc__,
             formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -51,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"voomkit: {error}", file=sys.stderr)
         return 2
-    except (OSError, MemoryError) as error:  # the machine's trouble, which a traceback would not explain
+    except (OSError, MemoryError) as error:  # these are not bugs, so a traceback would not help
         print(f"voomkit: {str(error) or 'out of memory'}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -62,20 +61,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _prepare_process() -> None:
     for number in STOP_SIGNALS:  # clean up after `kill` or a closed terminal as after Ctrl-C
-        if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
+        if signal.getsignal(number) == signal.SIG_DFL:  # a signal that nohup ignores stays ignored
             signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a letter of a name
     skip_slow_imports()
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
-
-
 def _overview() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = Parser(
         "voomkit",
         description="RNA-seq differential expression by limma-voom: lessons and reports.",
         epilog="`voomkit COMMAND --help` describes a command.",

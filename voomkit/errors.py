@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import sys
+from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,7 +12,7 @@ from difflib import get_close_matches
 from math import inf
 from numbers import Integral, Real
 from subprocess import list2cmdline
-from typing import Any
+from typing import Any, NoReturn
 
 _SPELL_AS_FLAGS = ContextVar("spell_as_flags", default=False)
 
@@ -22,6 +23,13 @@ class InputError(ValueError):
     def _render_traceback_(self) -> list[str]:
         """IPython shows the message alone, since the mistake is in the input and not in the code."""
         return [f"{type(self).__name__}: {self}"]
+
+
+class Parser(ArgumentParser):
+    """A parser of the command line that raises InputError, and does not exit."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
 
 
 def option(name: str, value: Any = True) -> str:
@@ -35,11 +43,18 @@ def option(name: str, value: Any = True) -> str:
     """
     if not _SPELL_AS_FLAGS.get():
         return f"{name}={value if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)}"
+    return " ".join(map(quoted, flag_words(name, value)))
+
+
+def flag_words(name: str, value: Any) -> list[str]:
+    """An option as a command's arguments, before any quoting."""
     if isinstance(value, bool):
-        return flag(name if value else f"no_{name}")
-    words = map(str, several(value))
-    # A value that starts with a hyphen would pass for another flag.
-    return " ".join(flag(name) + ("=" if word.startswith("-") else " ") + quoted(word) for word in words)
+        return [flag(name if value else f"no_{name}")]
+    words = []
+    for text in map(str, several(value)):
+        # On its own, a value that starts with a hyphen would be taken for another flag.
+        words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
+    return words
 
 
 @contextmanager

@@ -43,14 +43,12 @@ def staged(
     derived: patterns for what other programs make from the job's files, and this run makes out of date.
     """
     folder = folder.resolve()
-    try:
+    with writing_to(folder):
         scratch = _new_scratch(folder)
-    except OSError as error:
-        raise _unwritable(folder, error) from None
     try:
-        with needing_room(folder):
+        with writing_to(folder, only_if_full=True):
             yield scratch / "new"
-        with _moving(folder) as move:
+        with writing_to(folder), _moving() as move:
             kept = _publish(scratch, folder, move, inputs, job, keep_rest, derived)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -59,14 +57,16 @@ def staged(
 
 
 @contextmanager
-def needing_room(folder: Path) -> Iterator[None]:
-    """Report a full disk in one line."""
+def writing_to(folder: Path, only_if_full: bool = False) -> Iterator[None]:
+    """Report a failure to write in one line. Use `only_if_full` if the block also reads, and may fail in that."""
     try:
         yield
     except OSError as error:
-        if error.errno not in _NO_ROOM:
+        if only_if_full and error.errno not in _NO_ROOM:
             raise
-        raise _unwritable(folder, error) from None
+        remedy = "make room" if error.errno in _NO_ROOM else "close any of its files that are open"
+        message = f"Cannot write to {folder} ({error.strerror}); {remedy}, or choose another folder."
+        raise InputError(message) from None
 
 
 def is_output(path: Path) -> bool:
@@ -113,7 +113,8 @@ def _publish(
 ) -> dict[Path, Path]:
     """Move the new files in, and return the new names of any that had to be renamed.
 
-    The old files go first. The disk then says what is still in the way, whether or not it ignores case.
+    The old files are moved out first. Whatever then has a new file's name is in the way, even on a disk that
+    ignores case.
     """
     new, jobs, kept = scratch / "new", _jobs(folder), {}
     written = {path.relative_to(new).as_posix(): checksum(path) for path in new.rglob("*") if path.is_file()}
@@ -132,7 +133,7 @@ def _publish(
     for name in [name for name in written if (folder / name).exists()]:
         path = folder / name
         if path.is_file() and checksum(path) == written[name]:
-            del written[name]  # it stays its owner's
+            del written[name]  # an identical file is someone else's, so no later run may delete it
         elif _identity(path) in input_ids:
             raise InputError(
                 f"{path} is an input, and this run would write over it; copy it elsewhere, "
@@ -161,7 +162,9 @@ def _jobs(folder: Path) -> dict[str, dict[str, str]]:
         files = dict(listed["files"])  # format 1 has one list, and does not say whose it is
     except (OSError, ValueError, LookupError, TypeError):
         return {}
-    return {"report" if "analysis.yaml" in files else "export" if "index.html" in files else "unknown": files}
+    if "analysis.yaml" in files:
+        return {"report": files}
+    return {"export" if "index.html" in files else "unknown": files}
 
 
 def _identity(path: Path) -> tuple[int, int]:
@@ -176,7 +179,7 @@ def free_name(path: Path) -> Path:
 
 
 @contextmanager
-def _moving(folder: Path) -> Iterator[Callable[[Path, Path], Path]]:
+def _moving() -> Iterator[Callable[[Path, Path], Path]]:
     """Give a function that moves a file. Ctrl-C is ignored meanwhile, and an error undoes every move."""
 
     def rename(source: Path, target: Path) -> None:
@@ -189,16 +192,9 @@ def _moving(folder: Path) -> Iterator[Callable[[Path, Path], Path]]:
         return target
 
     with ExitStack() as restore:
-        for number in STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []:
-            restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
-        try:
-            with ExitStack() as undo:
-                yield move
-                undo.pop_all()
-        except OSError as error:
-            raise _unwritable(folder, error) from None
-
-
-def _unwritable(folder: Path, error: OSError) -> InputError:
-    remedy = "make room" if error.errno in _NO_ROOM else "close any of its files that are open"
-    return InputError(f"Cannot write to {folder} ({error.strerror}); {remedy}, or choose another folder.")
+        if threading.current_thread() is threading.main_thread():
+            for number in STOP_SIGNALS:
+                restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
+        with ExitStack() as undo:
+            yield move
+            undo.pop_all()

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from voomkit.errors import InputError, flag
+from voomkit.errors import InputError, Parser, flag
 from voomkit.report.kernel import execute
 from voomkit.report.settings import DECLARED, SECTIONS, Settings
 from voomkit.report.settings.config import DEFAULT_OUT, STAGE_VARIABLE, Plan, read_plan
@@ -34,9 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "       %(prog)s --config FILE [options]"
     )
     parser.epilog = _EXAMPLES
-    parser.add_argument(
-        "--out", metavar="DIR", help=f"where to write (default: {DEFAULT_OUT}, or beside --config)"
-    )
+    where = f"where to write (default: {DEFAULT_OUT}, or beside --config)"
+    parser.add_argument("--out", metavar="DIR", help=where)
     parser.add_argument("--config", type=Path, metavar="FILE", help="an analysis.yaml; flags override it")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     for title, section in SECTIONS.items():
@@ -64,14 +63,9 @@ def described(key: Field) -> str:
 
 def plan_from(words: Sequence[str]) -> Plan:
     """What `voomkit report` would do with these arguments."""
-    parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
-    parser.error = _refuse  # type: ignore[method-assign]
+    parser = Parser("voomkit report", allow_abbrev=False, add_help=False)
     add_arguments(parser)
     return _plan(parser.parse_intermixed_args(words))
-
-
-def _refuse(message: str) -> NoReturn:
-    raise InputError(f"{message}; see `voomkit report --help`.")
 
 
 def _plan(args: argparse.Namespace) -> Plan:
@@ -127,6 +121,6 @@ def _shows_overview(settings: Settings, typed: list[str]) -> bool:
 
 
 def _named(text: str) -> str | dict[str, str]:
-    """An = starts the contrast unless it is inside a level, a call or backticks."""
+    """Split NAME=CONTRAST. An = inside a level, a call or backticks is part of the contrast."""
     named = re.fullmatch(r"((?:[^=\[(`]|\([^=()]*\))+)=(.*)", text, re.DOTALL)
     return {named[1].strip(): named[2].strip()} if named else text

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 VEGA_LITE = "application/vnd.vegalite.v5+json"  # the latest that JupyterLab draws by itself, with no network
 
-# The kernel must run this very voomkit, though IPython drops the working folder, maybe its checkout, from the path.
+# The kernel must import this copy of voomkit, which may be in the working folder, where IPython does not look.
 _START = f"""import sys
 sys.path.insert(0, {str(Path(__file__).parents[2])!a})
 from voomkit.resources import skip_slow_imports
@@ -85,7 +85,7 @@ def _painter(during: str) -> Callable[..., None]:
     """
     from vl_convert import vegalite_to_png
 
-    # The engine's first axes and legend take half a second, which passes while the kernel starts.
+    # The first chart takes half a second longer, so a dummy is drawn now, while the kernel starts.
     channels = {channel: {"field": "a", "type": "quantitative"} for channel in ("x", "y", "color")}
     vegalite_to_png({"data": {"values": [{"a": 1}]}, "mark": "circle", "encoding": channels})
     cells = []
@@ -101,7 +101,7 @@ def _painter(during: str) -> Callable[..., None]:
 
 
 class _Manager(KernelManager):
-    """It keeps its client, which papermill leaves open when it did not start the kernel."""
+    """Remembers its client so that it can be closed, which papermill does only for its own kernels."""
 
     connected: AsyncKernelClient | None = None
 
@@ -129,7 +129,7 @@ def started_kernel(cwd: Path | None, environment: Mapping[str, str], preload: st
             manager.start_kernel(extra_arguments=arguments, cwd=cwd, env={**os.environ, **environment})
             yield manager
         except KeyboardInterrupt:
-            # The running cell's task will find its kernel dead, which is no news.
+            # Otherwise the running cell's task would report that its kernel has died.
             ensure_event_loop().set_exception_handler(lambda *_: None)
             raise
         finally:

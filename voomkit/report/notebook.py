@@ -29,11 +29,12 @@ from voomkit.report.settings import Settings
 from voomkit.report.settings.config import KEYS, RECORD, STAGE_VARIABLE, Plan
 from voomkit.report.settings.names import file_names
 from voomkit.resources import can_draw
-from voomkit.staging import needing_room
+from voomkit.staging import writing_to
 
 __all__ = ["arguments", "describe", "read", "read_design", "setup", "write"]
 
-_SAMPLED, _SPOTS = 1000, 30  # points of a cloud, and cells a side for its outline
+_SAMPLED = 1000  # points that are drawn of a dense scatter plot
+_SPOTS = 30  # squares along each axis; one point is also drawn in each, so that outliers are not lost
 _STAGE = os.environ.get(STAGE_VARIABLE)  # set when the command runs the notebook
 _SESSION = ExitStack()  # never closed, as it lasts for all the cells
 
@@ -68,25 +69,25 @@ def read(settings: Settings) -> Any:
 def write(plan: Plan, run: Run) -> None:
     """Write every file, or none. The plan's other analyses and levels go through the same steps first."""
     done, failed = _all_runs(plan, run)
-    folders = {"": ""} if "" in done else file_names(done, "analysis")
+    is_single = "" in done
+    folders = {"": ""} if is_single else file_names(done, "analysis")
     print("Writing the tables and the page", flush=True)
     with (
         nullcontext(Path(_STAGE)) if _STAGE else plan.staged(by_notebook=True) as stage,
-        needing_room(plan.out),
+        writing_to(plan.out, only_if_full=True),
     ):
         for name, each in done.items():
-            (folder := stage / folders[name]).mkdir(exist_ok=True)
+            folder = stage / folders[name]
+            folder.mkdir(exist_ok=True)
             write_files(each, folder)
             _write_text(folder / "report.html", page(each))
             own = Plan({"": each.settings}, plan.out / folders[name])
             _write_text(folder / "analysis.yaml", own.as_yaml(each.checksums))
-        if "" not in done:
-            by = plan.analyses[""].by or "" if "" in plan.analyses else ""
+        if not is_single:
+            by = str(plan.analyses[""].by) if "" in plan.analyses else ""
             write_overview(done, folders, stage, by)
             _write_text(stage / "report.html", index_page(done, folders, failed, by))
-            analyses = {
-                name: done[name].settings if name in done else one for name, one in plan.analyses.items()
-            }
+            analyses = plan.analyses | {name: done[name].settings for name in done if name in plan.analyses}
             checksums = dict.fromkeys(pair for each in done.values() for pair in each.checksums)
             _write_text(stage / "analysis.yaml", replace(plan, analyses=analyses).as_yaml(checksums))
         shutil.copyfile(stage / "analysis.yaml", stage / RECORD)
@@ -141,7 +142,7 @@ def _write_text(path: Path, text: str) -> None:
 
 
 def _shown(chart: Any) -> tuple[dict, dict]:
-    """A picture or, for the command or the browser to draw, a specification."""
+    """A chart as a picture or, if the command or the browser is to draw it, as a specification."""
     spec = _sketch(chart) if _STAGE else chart.to_dict(validate=False)
     if can_draw() and not _STAGE:
         return picture(spec)
@@ -150,7 +151,7 @@ def _shown(chart: Any) -> tuple[dict, dict]:
 
 
 def _sketch(chart: Any) -> dict:
-    """Quick to draw: a dense cloud keeps its outline, and an even sample of the rest."""
+    """A specification that is quick to draw, in which dense scatter plots are thinned."""
     spec, frames = spec_and_frames(chart)
     for view in spec.get("layer", []):
         match view:

@@ -8,28 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from voomkit import (
-    MDS,
-    Agreement,
-    Analysis,
-    Counts,
-    Patterns,
-    add_symbols,
-    analyze,
-    compare,
-    datasets,
-    model_matrix,
-    patterns,
-    read_counts,
-    read_log_expression,
-)
-from voomkit.analysis.findings import Findings, findings, map_samples
+import voomkit as vk
+from voomkit import MDS, Agreement, Analysis, Counts, Patterns
+from voomkit.analysis.findings import Findings, findings
 from voomkit.datasets.download import registry
 from voomkit.datasets.sets import NAMED
 from voomkit.errors import InputError, listing, option, require_choice, several, spelled_as_flags
 from voomkit.inputs.reading.sources import input_files, read_sheet
 from voomkit.method.design.conditions import column_of, select
 from voomkit.method.design.sheet import compared_groups
+from voomkit.method.steps.sample_weights import is_formula
 from voomkit.options import Reading
 from voomkit.report.page.comparisons import Comparison, comparisons
 from voomkit.report.settings import WORDS, Settings
@@ -100,28 +88,23 @@ class Run:
 
 def read(settings: Settings) -> Any:
     """The `Counts` or `LogExpression` that the settings name, with gene symbols where they can be had."""
-    source = Settings(
-        dataset=settings.dataset,
-        counts=settings.counts,
-        values=settings.values,
-        library=settings.library,
-        separate_libraries=settings.separate_libraries,
-        **{name: getattr(settings, name) for name in settings.section(Reading)},
-    )
+    of_reading = ["dataset", "counts", "values", "library", "separate_libraries", *settings.section(Reading)]
+    source = Settings(**{name: getattr(settings, name) for name in of_reading})
     return select(_read_once(source, tuple(map(_checksum, _data_files(settings)))), settings.subset)
 
 
 @lru_cache(maxsize=1)
 def _read_once(source: Settings, checksums: tuple[str, ...]) -> Any:
-    """The levels of `by`, and most lists of analyses, share their files. The checksums notice an edit."""
+    """Several analyses usually read the same files. With `checksums` in the key, an edited file is read again."""
     if source.dataset:
-        data = getattr(datasets, source.dataset)()
-        return add_symbols(data.exclude(source.exclude) if source.exclude else data)
-    counts, keywords = source.counts[0] if len(source.counts) == 1 else source.counts, source.section(Reading)
+        data = getattr(vk.datasets, source.dataset)()
+        return vk.add_symbols(data.exclude(source.exclude) if source.exclude else data)
+    counts = source.counts[0] if len(source.counts) == 1 else source.counts
+    keywords = source.section(Reading)
     if source.values != "counts":
-        return add_symbols(read_log_expression(counts, **keywords))
+        return vk.add_symbols(vk.read_log_expression(counts, **keywords))
     keywords |= {"library": source.library, "separate_libraries": source.separate_libraries}
-    return add_symbols(read_counts(counts, **keywords))
+    return vk.add_symbols(vk.read_counts(counts, **keywords))
 
 
 def read_design(settings: Settings) -> str | pd.DataFrame | None:
@@ -129,26 +112,24 @@ def read_design(settings: Settings) -> str | pd.DataFrame | None:
     if not settings.design_matrix:
         return settings.design
     matrix = read_sheet(Path(settings.design_matrix), [])
-    names, whole = matrix.iloc[:, 0], read(replace(settings, subset=())).samples.index
-    return matrix[~names.isin([*settings.exclude, *whole.difference(read(settings).samples.index)])]
+    outside = read(replace(settings, subset=())).samples.index.difference(read(settings).samples.index)
+    return matrix[~matrix.iloc[:, 0].isin([*settings.exclude, *outside])]
 
 
 def arguments(settings: Settings) -> dict[str, Any]:
     """The keywords of `analyze` and of `Steps`."""
     if settings.compare:
         return {name: getattr(settings, name) for name in WORDS} | settings.options
-    if not settings.contrasts:
-        raise InputError(f"Say what to compare, as in {option('compare', 'drug vs vehicle')}.")
     return {"formula": read_design(settings), "contrasts": settings.contrasts} | settings.options
 
 
 def analyse(settings: Settings, data: Any) -> Run:
-    return describe(settings, analyze(data, **arguments(settings)))
+    return describe(settings, vk.analyze(data, **arguments(settings)))
 
 
 def describe(settings: Settings, result: Analysis) -> Run:
     """Check a finished analysis against the whole sample sheet, and then drop the columns that it does not use."""
-    sample_map = map_samples(result)
+    sample_map = vk.map_samples(result)
     with spelled_as_flags():
         found = findings(result, settings.fdr, sample_map, flags=True)
     shown = _shown_columns(settings, result)
@@ -168,7 +149,7 @@ def describe(settings: Settings, result: Analysis) -> Run:
 
 
 def shareable_reason(settings: Settings, left_out: list[str]) -> str:
-    """Why an analysis fails. A message may quote any sample column, so this one is made without those left out."""
+    """Why an analysis fails. It is run again without the columns `left_out`, so that the message cannot quote them."""
     data = read(settings)
     try:
         analyse(settings, data.replace(samples=data.samples.drop(columns=left_out)))
@@ -181,7 +162,7 @@ def _patterns(settings: Settings, result: Analysis) -> Patterns | None:
     if not settings.patterns:
         return None
     try:
-        return patterns(result, n=None if settings.patterns is True else settings.patterns)
+        return vk.patterns(result, n=None if settings.patterns is True else settings.patterns)
     except InputError as error:  # too few hits, which is no reason to lose the report
         print(f"Warning: there are no patterns. {error}")
         return None
@@ -191,7 +172,7 @@ def _agreement(settings: Settings, result: Analysis) -> Agreement | None:
     if not settings.compare_with:
         return None
     first, theirs = next(iter(result.tables)), Path(settings.compare_with)
-    return compare(result.tables[first], theirs, names=(first, theirs.name), fdr=settings.fdr)
+    return vk.compare(result.tables[first], theirs, names=(first, theirs.name), fdr=settings.fdr)
 
 
 def _as_flags(words: Any) -> str:
@@ -206,8 +187,8 @@ def _shown_columns(settings: Settings, result: Analysis) -> set[str]:
     for name in settings.show_columns:
         require_choice("sample column", name, sheet.columns)
     variables = [] if design.is_matrix else design.variables
-    if options.var_group and options.var_group.lstrip().startswith("~"):
-        variables += model_matrix(options.var_group, sheet).variables
+    if is_formula(options.var_group):
+        variables += vk.model_matrix(options.var_group, sheet).variables
     named = [options.block, options.var_group, settings.subject]
     if settings.sum_by:
         named += [*settings.sum_by, "n_cells"]
@@ -237,9 +218,8 @@ def _data_files(settings: Settings) -> list[Path]:
 def _checksums(settings: Settings) -> list[tuple[str, str]]:
     sets = settings.gene_sets or ()
     others = [*sets, *(settings.control_genes or ()), settings.design_matrix, settings.compare_with]
-    files = _data_files(settings) + [
-        path for path in settings.paths if str(path) in others and path.is_file()
-    ]
+    files = _data_files(settings)
+    files += [path for path in settings.paths if str(path) in others and path.is_file()]
     of_sets = [file for name in sets if name in NAMED for file in NAMED[name].files]
     downloads = [
         (source.file, source.sha256)

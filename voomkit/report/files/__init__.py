@@ -17,7 +17,7 @@ from voomkit.report.settings.names import file_names
 
 def write_files(run: Run, folder: Path) -> None:
     wide = wide_table(run.result).rename_axis("gene_id")
-    with ThreadPoolExecutor(1) as beside:  # compressing the workbook takes a core of its own
+    with ThreadPoolExecutor(1) as beside:  # the workbook is compressed while the other files are written
         workbook = beside.submit(write_workbook, folder / "results.xlsx", *_sheets(run, wide))
         _write_tables(run, wide, folder)
         write_limma_script(run, folder / "limma")
@@ -34,22 +34,22 @@ def write_overview(runs: dict[str, Run], folders: dict[str, str], folder: Path, 
         for name, run in runs.items()
         for c in run.comparisons
     ]
-    hits = pd.DataFrame(
-        rows, columns=["level" if by else "analysis", "contrast", "samples", "tested", "hits"]
-    )
-    write_tsv(hits.set_index(hits.columns[0]), folder / "hits.tsv")
-    first, *others = runs
+    unit = "level" if by else "analysis"
+    hits = pd.DataFrame(rows, columns=[unit, "contrast", "samples", "tested", "hits"])
+    write_tsv(hits.set_index(unit), folder / "hits.tsv")
+    first = next(iter(runs))
+    results = {name: run.result for name, run in runs.items()}
     for c in runs[first].comparisons:
-        tables = {
-            name: run.result.tables[c.name] for name, run in runs.items() if c.name in run.result.tables
-        }
-        if by and not c.contrast.is_f:
+        tables = {name: result.tables[c.name] for name, result in results.items() if c.name in result.tables}
+        if not by:
+            for name in list(tables)[1:]:
+                found = compare(c.table, tables[name], names=(first, name), fdr=runs[first].settings.fdr)
+                path = folder / "compared" / f"{folders[name]}.{c.file}.tsv"
+                write_tsv(found.table.rename_axis("gene_id"), path)
+        elif not c.contrast.is_f:
             changes = pd.DataFrame({level: table["log_fc"] for level, table in tables.items()})
-            symbols = runs[first].result.raw.genes.filter(["symbol"])
+            symbols = results[first].raw.genes.filter(["symbol"])
             write_matrix(changes, folder / f"{c.file}.log_fc.tsv", symbols, decimals=6)
-        for name in [] if by else filter(tables.__contains__, others):
-            table = compare(c.table, tables[name], names=(first, name), fdr=runs[first].settings.fdr).table
-            write_tsv(table.rename_axis("gene_id"), folder / "compared" / f"{folders[name]}.{c.file}.tsv")
 
 
 def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
@@ -59,9 +59,8 @@ def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
         if result.gene_sets:
             write_tsv(result.gene_sets[c.name], folder / "gene_sets" / f"{c.file}.tsv")
         if not c.contrast.is_f:
-            write_tsv(
-                ranking(result, c.name, symbols=True).to_frame(), folder / "ranks" / f"{c.file}.rnk", False
-            )
+            ranks = ranking(result, c.name, symbols=True).to_frame()
+            write_tsv(ranks, folder / "ranks" / f"{c.file}.rnk", header=False)
     if found := run.patterns:
         write_tsv(found.genes.join(found.means).rename_axis("gene_id"), folder / "patterns.tsv")
         if found.gene_sets:
@@ -83,17 +82,16 @@ def _sheets(run: Run, wide: pd.DataFrame) -> tuple[dict, list]:
         names[c.name]: (f"{c.title}. {c.words.question}", c.table.rename_axis("gene_id"))
         for c in run.comparisons
     }
-    for c in run.comparisons if result.gene_sets else []:
-        sheets[f"sets {names[c.name]}"] = (f"Gene sets for {c.title}.", result.gene_sets[c.name])
+    if result.gene_sets:
+        for c in run.comparisons:
+            sheets[f"sets {names[c.name]}"] = (f"Gene sets for {c.title}.", result.gene_sets[c.name])
     if found := run.patterns:
         table = found.genes.join(found.means).rename_axis("gene_id")
         sheets["Patterns"] = ("Each hit's pattern, and its group means as z-scores.", table)
     if len(run.comparisons) > 1:
         brief = wide.loc[:, ~wide.columns.astype(str).str.startswith(("t (", "f (", "p_value ("))]
-        sheets["All contrasts"] = (
-            "Each group's mean log2 expression, and the contrasts side by side.",
-            brief,
-        )
+        description = "Each group's mean log2 expression, and the contrasts side by side."
+        sheets["All contrasts"] = (description, brief)
     sizes = [result.data.lib_size, result.data.norm_factors] if run.has_counts else []
     samples = pd.concat([result.design.samples, *sizes, result.fit.sample_weights], axis=1)
     sheets["Samples"] = ("The sample sheet, with what was estimated for each.", samples.rename_axis("sample"))

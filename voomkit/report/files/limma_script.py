@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from voomkit import Variance, model_matrix
+from voomkit import model_matrix
 from voomkit.method.design.variables import group_codes
-from voomkit.method.steps.sample_weights import default_prior_n
+from voomkit.method.steps.sample_weights import default_prior_n, is_formula
 from voomkit.method.stricter import variance as contrast_variance
 from voomkit.report.files.tsv import write_matrix, write_tsv
 from voomkit.report.run import Run
@@ -20,12 +20,12 @@ from voomkit.report.templates import render
 def write_limma_script(run: Run, folder: Path) -> None:
     result, options = run.result, run.result.options
     stricter = {name: one for name, one in result.variances.items() if one.used == "contrast"}
-    by_formula = bool(options.var_group and options.var_group.lstrip().startswith("~"))
+    by_formula = is_formula(options.var_group)
     has_gaps = result.fit.observations.values.isna().any(axis=None)
     tables = {
         "samples": _samples(run, by_formula),
         "design": result.design.matrix.rename_axis("sample"),
-        "contrasts": _contrasts(run, stricter),
+        "contrasts": _contrasts(run),
     }
     if by_formula:
         variance_design = model_matrix(str(options.var_group), result.design.samples)
@@ -62,7 +62,7 @@ def write_limma_script(run: Run, folder: Path) -> None:
 
 
 def _samples(run: Run, by_formula: bool) -> pd.DataFrame:
-    """Groupings are numbers, which R cannot misread."""
+    """The samples, with each grouping written as numbers, which R cannot misread."""
     result, options, sheet = run.result, run.result.options, run.result.design.samples
     samples = pd.DataFrame({"number": range(1, len(sheet) + 1)}, sheet.index.rename("sample"))
     if run.has_counts:
@@ -77,13 +77,10 @@ def _samples(run: Run, by_formula: bool) -> pd.DataFrame:
     return samples.assign(**{name: group_codes(by, sheet) + 1 for name, by in groupings.items() if by})
 
 
-def _contrasts(run: Run, stricter: dict[str, Variance]) -> pd.DataFrame:
-    """An F-test's columns share its name."""
-    parts = [
-        pd.DataFrame(
-            stricter[c.name].contrasts if c.name in stricter else c.contrast.matrix.to_numpy(),
-            run.result.design.matrix.columns.rename("coefficient"),
-        ).rename(columns=lambda _, file=c.file: file)
-        for c in run.comparisons
-    ]
+def _contrasts(run: Run) -> pd.DataFrame:
+    """The weights of each contrast on the coefficients. An F-test has several columns, all with its name."""
+    coefficients, parts = run.result.design.matrix.columns.rename("coefficient"), []
+    for c in run.comparisons:
+        weights = run.result.variances[c.name].contrasts
+        parts.append(pd.DataFrame(weights, coefficients, [c.file] * weights.shape[1]))
     return pd.concat(parts, axis=1)

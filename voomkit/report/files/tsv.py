@@ -37,9 +37,8 @@ def write_matrix(
         values = part.to_numpy() if decimals is None else part.to_numpy().round(decimals)
         text = _json(values.astype("int64") if (values == np.floor(values)).all() else values)
         lines = text[1:-1].replace("null", "NA").replace(",", "\t").split("]\t[")
-        return zip(
-            _labels(part.index.tolist()), *(_cells(column[part.index]) for _, column in notes.items()), lines
-        )
+        annotation = [_cells(column[part.index]) for _, column in notes.items()]
+        return zip(_labels(part.index.tolist()), *annotation, lines)
 
     _write(path, ["gene_id", *notes.columns, *matrix.columns], map(rows, _pieces(matrix)))
 

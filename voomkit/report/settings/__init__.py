@@ -153,23 +153,19 @@ class Settings(Study, Reading, Options, Output, Figures):
         if dataset := values.get("dataset"):
             require_choice("dataset", dataset, DATASETS)
             if clash := [name for name in ("counts", *OF_FILES) if values.get(name)]:
-                raise InputError(
-                    f"The dataset {dataset!r} is complete, so {listing(clash)} cannot go with it."
-                )
+                raise InputError(f"The dataset has its own files, so {listing(clash)} cannot go with it.")
             title, design, *contrasts = DATASETS[dataset]
             usual = {"design": design, "contrasts": dict(zip(contrasts, contrasts))}
             has_own = any(values.get(name) for name in ("design_matrix", *WORDS))
             values = {"title": title} | ({} if has_own else usual) | values
         if values.get("values", "counts") != "counts":
-            values["method"] = "trend"  # as the library has it, so that the record is true
+            values["method"] = "trend"  # analyze always uses this for such values, so the record must say so
         return cls(**values)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.dataset and not self.counts:
-            raise InputError(
-                f"Give the counts to analyse, or try an example with {option('dataset', 'airway')}."
-            )
+            raise InputError(f"Give the counts to analyse, or try {option('dataset', 'airway')}.")
         if self.design_matrix and (self.design or self.compare):
             raise InputError("Give the design in words or as a formula, or else as design_matrix, not both.")
         if not self.compare and (self.design or self.design_matrix or self.contrasts):
@@ -188,9 +184,7 @@ class Settings(Study, Reading, Options, Output, Figures):
                 "their columns to the design, or give the subject as block."
             )
         if not self.design and not self.design_matrix:
-            raise InputError(
-                f"Give a design of sample columns, such as {option('design', '~ batch + group')}."
-            )
+            raise InputError(f"Give a design, such as {option('design', '~ batch + group')}.")
         if not self.contrasts:
             raise InputError(f"Give a comparison, such as {option('contrasts', 'group[b] - group[a]')}.")
 
@@ -234,7 +228,7 @@ class Settings(Study, Reading, Options, Output, Figures):
         return mapping | ({"translation": self.translation} if self.translation else {})
 
     def shown(self) -> dict[str, str]:
-        """Every setting in words, without the folders, which are no business of a reader's."""
+        """Every setting as text for the page. Files are named without their folders, which are private."""
         values = self.as_mapping(in_full=True) | {"contrasts": list(self.contrasts.values())}
         values.pop("translation", None)
         if len(self.counts) > 1:

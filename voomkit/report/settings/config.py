@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import yaml
 
-from voomkit.errors import InputError, quoted, require_choice, several
+from voomkit.errors import InputError, about, quoted, require_choice, several
 from voomkit.report.settings import DECLARED, OF_FILES, WORDS, Settings
 from voomkit.report.settings.values import absolute, text
 from voomkit.staging import free_name, staged
@@ -55,19 +55,16 @@ class Plan:
         shared = {name: value for name, value in given.items() if name in (*DECLARED, "translation")}
         starts = [folder or Path.cwd()]
         if "written_in" in given:
-            starts.insert(bool(folder), starts[0] / text("written_in", given["written_in"]))
+            written_in = starts[0] / text("written_in", given["written_in"])
+            starts = [folder, written_in] if folder else [written_in, Path.cwd()]
         analyses = {}
         for name, own in _entries(given.get("analyses")).items():
             stored = _layered(shared, {"title": name} if name else {}, own)
             if version != "3" and (stored.get("values") or "counts") != "counts":
                 stored.pop("min_count", None)  # it had no effect on such values, and is now refused
-            added = {
-                key: [*several(stored[key]), *flags[key]]
-                for key in _ADDED
-                if stored.get(key) and key in flags
-            }
-            merged = _layered(stored, flags | added)
-            choices = [Settings.of(merged, start) for start in starts]
+            added = {key: [*several(stored.get(key) or ()), *flags[key]] for key in _ADDED if key in flags}
+            # Relative paths start from the first folder in which all the files are found.
+            choices = [Settings.of(_layered(stored, flags | added), start) for start in starts]
             analyses[name] = max(choices, key=lambda one: all(map(_is_there, one.paths)))
         return cls(analyses, Path(absolute(out, folder or Path.cwd())).resolve())
 
@@ -81,10 +78,9 @@ class Plan:
         """The keys of the file, with paths from `out`."""
         each = {name: one.as_mapping(self.out, in_full) for name, one in self.analyses.items()}
         body = each.get("") or {"analyses": [{"name": name} | mapping for name, mapping in each.items()]}
-        has_paths = any(one.paths for one in self.analyses.values())
-        return (
-            {"format_version": FORMAT_VERSION} | body | ({"written_in": str(self.out)} if has_paths else {})
-        )
+        if self.inputs:
+            body["written_in"] = str(self.out)
+        return {"format_version": FORMAT_VERSION} | body
 
     def as_yaml(self, checksums: Iterable[tuple[str, str]] = ()) -> str:
         """The defaults are included, so that a later default changes nothing."""
@@ -108,22 +104,16 @@ def _keep_earlier(out: Path, record: str) -> str:
     source = next((out / name for name in (RECORD, "analysis.yaml") if (out / name).is_file()), None)
     if not source or not (out / "report.html").exists():
         return ""
-    earlier = source.read_text(encoding="utf-8", errors="replace")
-    lines = [
-        [line for line in each.splitlines() if not line.startswith("written_in:")]
-        for each in (earlier, record)
-    ]
-    if lines[0] == lines[1]:
+    old, new = _lines(source.read_text(encoding="utf-8", errors="replace")), _lines(record)
+    if old == new:
         return ""
     kept = free_name(out / "analysis.yaml")
     kept.write_bytes(source.read_bytes())
-    old, new = (
-        {line.split(" ", 3)[3]: line for line in each if line.startswith(_CHECKSUM)} for each in lines
-    )
-    changed = " and ".join(name for name in old if new.get(name, old[name]) != old[name])
+    before, now = _checksums(old), _checksums(new)
+    changed = " and ".join(name for name in before if name in now and now[name] != before[name])
     first = f"restore the earlier version of {changed}, and " if changed else ""
     command = f"voomkit report --config {quoted(kept)} --out {quoted(out / f'{kept.stem}-report')}"
-    if f"format_version: {FORMAT_VERSION}" not in lines[0]:
+    if f"format_version: {FORMAT_VERSION}" not in old:
         first, command = "as nearly as this version of voomkit can, ", f"{command} --no-recentre"
     return (
         "This run replaced a different report, whose settings are kept. "
@@ -131,16 +121,25 @@ def _keep_earlier(out: Path, record: str) -> str:
     )
 
 
+def _lines(settings: str) -> list[str]:
+    return [line for line in settings.splitlines() if not line.startswith("written_in:")]
+
+
+def _checksums(lines: list[str]) -> dict[str, str]:
+    return {line.split(" ", 3)[-1]: line for line in lines if line.startswith(_CHECKSUM)}
+
+
 def read_plan(path: Path, flags: Mapping[str, Any] | None = None) -> Plan:
     try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError("it is over 1 MB, too large to be a list of settings.")
-        given = yaml.load(path.read_bytes(), _TextLoader)
-        if not isinstance(given, dict):
-            raise InputError('it must hold lines of the form key: value, such as design: "~ group".')
-        # Two files of settings in one folder must not overwrite each other's results.
-        out = given.get("out") or ("." if path.name == "analysis.yaml" else f"{path.stem}-report")
-        return Plan.of(given | {"out": out}, path.resolve().parent, flags)
+        with about(path):
+            if path.stat().st_size > _MOST_BYTES:
+                raise InputError("it is over 1 MB, too large to be a list of settings.")
+            given = yaml.load(path.read_bytes(), _TextLoader)
+            if not isinstance(given, dict):
+                raise InputError('it must hold lines of the form key: value, such as design: "~ group".')
+            # Two files of settings in one folder must not overwrite each other's results.
+            out = given.get("out") or ("." if path.name == "analysis.yaml" else f"{path.stem}-report")
+            return Plan.of(given | {"out": out}, path.resolve().parent, flags)
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}); check the path.") from None
     except yaml.MarkedYAMLError as error:
@@ -151,8 +150,6 @@ def read_plan(path: Path, flags: Mapping[str, Any] | None = None) -> Plan:
         ) from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{path} is not a YAML text file; save it as UTF-8.") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -173,11 +170,8 @@ class _TextLoader(yaml.SafeLoader):
 def _entries(analyses: Any) -> dict[str, dict[str, Any]]:
     if analyses is None:
         return {"": {}}
-    if (
-        not analyses
-        or not isinstance(analyses, list)
-        or not all(isinstance(one, dict) and one.get("name") for one in analyses)
-    ):
+    is_list = isinstance(analyses, list) and analyses
+    if not is_list or not all(isinstance(one, dict) and one.get("name") for one in analyses):
         raise InputError("analyses must be a list, each item starting like '- name: first analysis'.")
     entries: dict[str, dict[str, Any]] = {}
     for one in analyses:
@@ -188,7 +182,7 @@ def _entries(analyses: Any) -> dict[str, dict[str, Any]]:
 
 
 def _layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """A later layer overrides a key, and drops the keys that its own rule out."""
+    """Merge settings. A later key replaces an earlier one, and also any that conflict with it."""
     merged: dict[str, Any] = {}
     for layer in layers:
         displaced = {other for key in layer if layer[key] is not None for other in _RULES_OUT.get(key, ())}

@@ -26,11 +26,9 @@ def convert(key: Field, value: Any, folder: Path) -> Any:
             return tuple(_name_or_path(text(name, item), folder) for item in items)
         case "texts":
             return tuple(dict.fromkeys(text(name, _unsplit(item)) for item in items))
-        case "words" if (
-            name == "control_genes" and len(items) == 1 and _is_file(text(name, items[0]), folder)
-        ):
-            return (absolute(items[0], folder),)
         case "words":
+            if name == "control_genes" and len(items) == 1 and _is_file(text(name, items[0]), folder):
+                return (absolute(items[0], folder),)
             words = (word.strip() for item in items for word in text(name, item).split(","))
             return tuple(dict.fromkeys(filter(None, words)))
         case "range":
@@ -76,7 +74,7 @@ def text(name: str, value: Any) -> str:
 def absolute(path: str, folder: Path) -> str:
     if not path or "://" in path:
         raise InputError(f"{path!r} is not a path on this machine; give the name of a file or folder.")
-    # A link keeps its name, which may be a sample's. Path.expanduser raises on an unknown user.
+    # Links are not resolved, as a link's name may be a sample's. Path.expanduser would raise on an unknown user.
     return os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -122,9 +120,7 @@ def _contrasts(items: list) -> dict[str, Any]:
             contrast = list(map(_contrast, value)) if isinstance(value, list) else _contrast(value)
             label = text("A contrast's name", label) or in_text(contrast)
             if label in named:
-                raise InputError(
-                    f"The contrast {label!r} is given twice; give each once, under its own name."
-                )
+                raise InputError(f"The contrast {label!r} is given twice; give each one a name of its own.")
             named[label] = contrast
     return named
 
@@ -133,9 +129,7 @@ def _contrast(value: Any) -> str | dict[str, float]:
     """Text, or a weight for each of some columns of the design."""
     if not isinstance(value, Mapping):
         return text("A contrast", value)
-    return {
-        text("A column", name): _number(f"The weight of {name}", weight) for name, weight in value.items()
-    }
+    return {text("A column", name): _number(f"The weight of {name}", each) for name, each in value.items()}
 
 
 def _are_weights(item: Mapping) -> bool:

@@ -9,8 +9,9 @@ import os
 import shutil
 from pathlib import Path
 
-from voomkit.errors import InputError
+from voomkit.errors import flag
 from voomkit.resources import NOTEBOOKS
+from voomkit.staging import writing_to
 
 NOTEBOOK = "your_data.ipynb"
 
@@ -27,18 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     folder = args.folder.expanduser()
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if not (folder / NOTEBOOK).exists():
             shutil.copyfile(NOTEBOOKS / NOTEBOOK, folder / NOTEBOOK)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}); name another folder.") from None
     from jupyterlab.labapp import LabApp
 
     os.chdir(folder)
     # The default URL, unlike a file to run, is also in the address that Jupyter prints.
-    options = [
-        f"--LabApp.default_url=/lab/tree/{NOTEBOOK}",
-    ]
-    options += ["--no-browser"] * args.no_browser + ["--allow-root"] * args.allow_root
+    options = [f"--LabApp.default_url=/lab/tree/{NOTEBOOK}"]
+    options += [flag(name) for name in ("no_browser", "allow_root") if getattr(args, name)]
     LabApp.launch_instance(options)

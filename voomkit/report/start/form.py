@@ -26,15 +26,8 @@ from voomkit.plots.files import picture
 from voomkit.report.command import plan_from
 from voomkit.report.run import read
 from voomkit.report.settings.names import file_names
-from voomkit.report.start.overview import arguments, columns_of, command_line, size_of
-from voomkit.report.start.proposals import (
-    Choice,
-    first_choice,
-    proposal,
-    roles,
-    sheet_from_names,
-    write_sheet,
-)
+from voomkit.report.start import proposals
+from voomkit.report.start.overview import arguments, columns_of, command_line, what_was_read
 from voomkit.report.start.widgets import FilePicker, Message, Transfer, table, tag
 
 _MOST_TYPED = 100  # samples; the groups of more are easier to fill in with a spreadsheet
@@ -75,7 +68,7 @@ class Form(w.VBox):
                 words = [counts, *(["--samples", sheet] if sheet else []), *_split(self.more.value)]
                 data = read(plan_from(words).analyses[""])
                 has_sheet = not data.samples.columns.empty
-                steps = [w.HTML(tag("p", "\n".join([size_of(data), *data.notes])))]
+                steps = [w.HTML(tag("p", what_was_read(data)))]
                 steps += [Menus(data, words) if has_sheet else _Groups(data, self.sheet.choose)]
                 if has_sheet and message is self.more_message and self.menus:
                     steps[-1].choose_as(self.menus)
@@ -88,7 +81,7 @@ class _Groups(w.VBox):
 
     def __init__(self, data: Expression, saved: Callable[[Path], None]) -> None:
         self.saved, self.message = saved, Message()
-        guessed = sheet_from_names(list(data.samples.index))
+        guessed = proposals.sheet_from_names(list(data.samples.index))
         columns = dict.fromkeys(["group", "group2", "subject", "batch", *guessed])
         self.sheet = guessed.reindex(columns=list(columns), fill_value="")
         self.boxes: dict[tuple[str, str], w.Text] = {}
@@ -96,9 +89,8 @@ class _Groups(w.VBox):
         for sample, row in self.sheet.head(_MOST_TYPED).iterrows():
             self.boxes |= {(sample, c): w.Text(row[c], tooltip=f"{c} of {sample}") for c in columns}
             cells += [w.HTML(escape(sample)), *(self.boxes[sample, c] for c in columns)]
-        grid = w.GridBox(
-            cells, layout={"grid_template_columns": f"auto repeat({len(columns)}, minmax(0, 1fr))"}
-        )
+        widths = f"auto repeat({len(columns)}, minmax(0, 1fr))"
+        grid = w.GridBox(cells, layout={"grid_template_columns": widths})
         advice = (
             "Choose a sample sheet above, or give each sample's group here. Check any that were guessed from the "
             "names. Fill in group2 for a second factor, such as genotype, and subject if several samples come from "
@@ -117,7 +109,7 @@ class _Groups(w.VBox):
             if len(blank := self.sheet.index[self.sheet["group"] == ""]) and len(self.sheet) <= _MOST_TYPED:
                 raise InputError(f"Give a group for {listing(blank)}.")
             used = [name for name in self.sheet if name == "group" or any(self.sheet[name])]
-            self.saved(write_sheet(self.sheet[used], Path()))
+            self.saved(proposals.write_sheet(self.sheet[used]))
 
 
 def _split(text: str) -> list[str]:
@@ -132,14 +124,15 @@ class Menus(w.VBox):
     """The steps after reading: look at the samples, choose a comparison, and make the report."""
 
     def __init__(self, data: Expression, words: list[str]) -> None:
-        self.data, self.words, found = data, words, roles(data.samples)
-        columns = [name for name, role in found.items() if role not in ("constant", "label")]
+        self.data, self.words = data, words
+        roles = proposals.roles(data.samples)
+        columns = [name for name, role in roles.items() if role not in ("constant", "label")]
         if not columns:
             raise InputError(
                 "No column of the sample sheet puts the samples into groups with replicates. Add one that gives "
                 "each sample's group, or choose no sample sheet and type the groups."
             )
-        first = proposal(data.samples) or first_choice(data.samples, columns[0])
+        first = proposals.proposal(data.samples) or proposals.first_choice(data.samples, columns[0])
         if isinstance(data, Counts):
             data = norm_lib_sizes(data.subset(genes=filter_by_expr(data)))
         self.map, self.pictures = mds(data), w.HTML()
@@ -197,11 +190,12 @@ class Menus(w.VBox):
 
     def _offer_levels(self, _: Any = None) -> None:
         name = self.column.value
-        values, first = levels_in(self.data.samples[name]), first_choice(self.data.samples, name)
+        values = levels_in(self.data.samples[name])
         levels = [(level, level) for level in control_first(values)]
-        others = [("each of the other groups", "all")] * (len(levels) > 2)
-        slope = [(f"the change per unit of {name}", "")] * bool(amounts_in(values).notna().all())
+        others = [("each of the other groups", "all")] if len(levels) > 2 else []
+        slope = [(f"the change per unit of {name}", "")] if amounts_in(values).notna().all() else []
         self.level.options, self.reference.options = [*levels, *others, *slope], levels
+        first = proposals.first_choice(self.data.samples, name)
         self.level.value, self.reference.value = first.level or "", first.reference or levels[0][0]
         self._draw()
         self._explain()
@@ -210,9 +204,8 @@ class Menus(w.VBox):
         """A second factor or a batch may separate the samples more than the groups do, so it gets the shapes."""
         name, samples = self.column.value, self.data.samples
         others = [self.within.value, *(column for column, box in self.adjust.items() if box.value)]
-        shape = next(
-            (samples[c] for c in others if c and c != name and samples[c].nunique() <= _MOST_SHAPES), None
-        )
+        shapes = [samples[c] for c in others if c and c != name and samples[c].nunique() <= _MOST_SHAPES]
+        shape = shapes[0] if shapes else None
         charts: list[Any] = [plots.library_sizes(self.data, name)] if isinstance(self.data, Counts) else []
         charts.append(plots.mds(self.map, samples[name], labels=len(samples) <= _MOST_NAMED, shape=shape))
         self.pictures.value = "".join(map(_image, charts)) + tag("p", _CAPTION)
@@ -234,7 +227,7 @@ class Menus(w.VBox):
             box.layout.display = "none" if column in (name, self.within.value, self.subject.value) else None
         adjust = tuple(column for column, box in self.adjust.items() if box.value and not box.layout.display)
         within = self.within.value if self.within.value != name else None
-        choice = Choice(name, level, self.reference.value, within, adjust, self.subject.value)
+        choice = proposals.Choice(name, level, self.reference.value, within, adjust, self.subject.value)
         with self.choice_message.catching():
             if level == choice.reference:
                 raise InputError("Choose two different groups to compare.")
@@ -287,9 +280,7 @@ def _results(page: Path, log: list[str], contrasts: Iterable[str]) -> list[w.Wid
     findings = next(output.data["text/plain"] for output in checks.outputs if "data" in output)
     parts = [tag("h4", "What the checks found"), tag("pre", findings)]
     for name, file in file_names(contrasts, "contrast").items():
-        top = pd.read_csv(
-            folder / "tables" / f"{file}.tsv", sep="\t", nrows=_TOP_GENES, dtype={"gene_id": str}
-        )
+        top = pd.read_table(folder / "tables" / f"{file}.tsv", nrows=_TOP_GENES, dtype={"gene_id": str})
         parts.append(tag("h4", next((line for line in log if line.strip().startswith(f"{name}: ")), name)))
         parts.append(table(top.filter(list(_HEADINGS)).rename(columns=_HEADINGS)))
     parts.append(f"<details>{tag('summary', 'What the command printed')}{tag('pre', ''.join(log))}</details>")

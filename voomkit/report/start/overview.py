@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
-from voomkit.errors import InputError, listing, option, quoted, spelled_as_flags
+from voomkit.errors import InputError, flag_words, listing, option, quoted, spelled_as_flags
 from voomkit.inputs.counts import Counts, Expression
 from voomkit.method.design.sheet import control_first, looks_like_control
 from voomkit.method.design.variables import amounts_in, levels_in
@@ -37,50 +36,49 @@ def overview(data: Expression, words: Sequence[str]) -> str:
 
     If the data have no sample sheet, one is proposed from the samples' names and written to the current folder.
     """
-    samples, paragraphs = data.samples, ["\n".join([size_of(data), *data.notes])]
+    samples, paragraphs = data.samples, [what_was_read(data)]
+
+    def ending(advice: str, more: Sequence[str] = ()) -> str:
+        return "\n\n".join([*paragraphs, advice, "  " + command_line([*words, *more])])
+
     if samples.columns.empty:
         samples = sheet_from_names(list(samples.index))
-        path = write_sheet(samples, Path())
+        path = write_sheet(samples)
         words = [*words, "--samples", path.name]
         if (samples["group"] == "").all():
-            paragraphs.append(
+            return ending(
                 f"The samples' names ({listing(samples.index, 4)}) do not show their groups. Open {path}, which "
                 "has been written with a row for each sample, and fill in the column 'group'. Then run:"
             )
-            return "\n\n".join([*paragraphs, "  " + command_line(words)])
         paragraphs.append(
             f"There is no sample sheet, so {path} has been written with groups guessed from the samples' names. "
             "Open it and check every row. If there are batches or subjects, add a column for each."
         )
     paragraphs.append(_aligned(columns_of(samples)))
-    if {"--compare", "--contrast"} & {word.partition("=")[0] for word in words}:
-        return "\n\n".join(
-            [*paragraphs, "If these are the groups that you meant, run:", "  " + command_line(words)]
-        )
+    given = {word.partition("=")[0] for word in words}
+    if given & {"--compare", "--contrast"}:
+        return ending("If these are the groups that you meant, run:")
     if not (choice := proposal(samples)):
-        paragraphs.append(
+        return ending(
             "No column puts the samples into groups with replicates. Add a column to the sample sheet that gives "
             "each sample's group, such as control or treated, and run this again. If the sheet has such a column, "
             "add --compare with two of its groups:"
         )
-        return "\n\n".join([*paragraphs, "  " + command_line(words)])
     if problem := choice.problem(samples):
-        raise InputError(
-            "\n\n".join([*paragraphs, f"Column {choice.column!r} cannot be compared yet. {problem}"])
-        )
+        paragraphs.append(f"Column {choice.column!r} cannot be compared yet. {problem}")
+        raise InputError("\n\n".join(paragraphs))
     unknown = list(samples.index.difference(levels_in(samples[choice.column]).index, sort=False))
-    with spelled_as_flags():
-        paragraphs.append("\n".join(_explanation(choice, samples, unknown)))
-    return "\n\n".join(
-        [*paragraphs, "  " + command_line([*words, *arguments(choice, samples, unknown, words)])]
-    )
+    advice = _explanation(choice, samples, unknown)
+    if given & {"--adjust", "--subject"}:  # the user's own take the place of those proposed
+        choice = replace(choice, adjust=(), subject=None)
+    return ending(advice, arguments(choice, samples, unknown))
 
 
-def size_of(data: Expression) -> str:
+def what_was_read(data: Expression) -> str:
     text = f"Read {len(data.genes):,} genes in {len(data.samples):,} samples"
     if isinstance(data, Counts):
         text += f", with {data.lib_size.min():,.0f} to {data.lib_size.max():,.0f} reads in a sample"
-    return text + "."
+    return "\n".join([f"{text}.", *data.notes])
 
 
 def columns_of(samples: pd.DataFrame) -> pd.DataFrame:
@@ -88,9 +86,8 @@ def columns_of(samples: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for name, role in roles(samples).items():
         values = levels_in(samples[name])
-        sizes = [
-            f"{level} ({(values == level).sum()})" for level in control_first(values)[:_MOST_LEVELS_SHOWN]
-        ]
+        shown = control_first(values)[:_MOST_LEVELS_SHOWN]
+        sizes = [f"{level} ({(values == level).sum()})" for level in shown]
         if role == "quantity":
             numbers = amounts_in(values)
             sizes = [f"{values[numbers.idxmin()]} to {values[numbers.idxmax()]}"]
@@ -102,39 +99,27 @@ def columns_of(samples: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Column", "Looks like", "Values (number of samples)"])
 
 
-def arguments(
-    choice: Choice, samples: pd.DataFrame, exclude: Sequence[str], given: Sequence[str] = ()
-) -> list[str]:
-    """The command's arguments for a choice. The user's own --adjust or --subject, among `given`, stands."""
-    own = {word.partition("=")[0] for word in given} & {"--adjust", "--subject"}
-    flags = {
-        "--compare": choice.compare(samples),
-        "--adjust": () if own else choice.adjust,
-        "--subject": [] if own or not choice.subject else [choice.subject],
-        "--exclude": exclude,
-    }
-    # A value that starts with a hyphen would pass for another flag.
-    pairs = (
-        [f"{flag}={v}"] if v.startswith("-") else [flag, v] for flag, values in flags.items() for v in values
-    )
-    return [word for pair in pairs for word in pair]
+def arguments(choice: Choice, samples: pd.DataFrame, exclude: Sequence[str]) -> list[str]:
+    """The command's arguments for a choice."""
+    compare = choice.compare(samples)
+    options = {"compare": compare, "adjust": choice.adjust, "subject": choice.subject, "exclude": exclude}
+    return [word for name, value in options.items() if value for word in flag_words(name, value)]
 
 
 def command_line(words: Sequence[str]) -> str:
     return " ".join(["voomkit report", *map(quoted, words)])
 
 
-def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> list[str]:
+@spelled_as_flags()
+def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> str:
     hints, used = {}, {choice.column, choice.within, choice.subject, *choice.adjust}
     for name, role in roles(samples).items():
         if name in used or (choice.subject and role in ("subject", "replicate")):
             continue
-        key = "subject" if role in ("subject", "replicate") else "adjust"
-        wider = (
-            replace(choice, subject=name)
-            if key == "subject"
-            else replace(choice, adjust=(*choice.adjust, name))
-        )
+        if role in ("subject", "replicate"):
+            key, wider = "subject", replace(choice, subject=name)
+        else:
+            key, wider = "adjust", replace(choice, adjust=(*choice.adjust, name))
         if role in ("subject", "batch"):
             hints[name] = f"The command does not allow for {name!r}. {wider.problem(samples)}"
         elif role in _OFFERS and role not in hints and not wider.problem(samples):
@@ -147,7 +132,7 @@ def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> l
             'Check the order, as no group is named like a control. The group after "vs" is the reference, so '
             "exchange the two names if it should be the other."
         )
-    return [*lines, f"{choice.direction} If that is your question, run:"]
+    return "\n".join([*lines, f"{choice.direction} If that is your question, run:"])
 
 
 def _aligned(table: pd.DataFrame) -> str:

@@ -69,9 +69,7 @@ class Choice:
         level = "each other group" if self.level == "all" else self.level
         text = f"A positive fold change will mean higher in {level} than in {self.reference}."
         if self.within:
-            text += (
-                f' For "differs by", it will mean a more positive effect in the first-named {self.within}.'
-            )
+            return f'{text} For "differs by", it will mean a more positive effect in the first-named {self.within}.'
         return text
 
 
@@ -82,9 +80,7 @@ def roles(samples: pd.DataFrame) -> dict[str, str]:
     grouped = sorted((name for name in found if found[name] in _GROUPS), key=lambda name: -sizes[name])
     for name in grouped:
         coarser = [other for other in grouped if sizes[other] < sizes[name]]
-        parts = [
-            other for other in coarser if not varies_within(samples[other].factorize()[0], samples[name])
-        ]
+        parts = [each for each in coarser if not varies_within(samples[each].factorize()[0], samples[name])]
         others = [other for other in grouped if other != name and found[other] in _GROUPS]
         if len(parts) > 1 and len(samples[parts].drop_duplicates()) == sizes[name]:
             found[name] = "combination"
@@ -108,10 +104,8 @@ def _role(name: str, values: pd.Series) -> str:
     kind, levels = name_suggests(name), set(values)
     if len(levels) < 2:
         return "constant"
-    if (
-        kind == "subject" and len(levels) < values.value_counts().max()
-    ):  # a few large groups, such as cell lines
-        kind = None
+    if kind == "subject" and len(levels) < values.value_counts().max():
+        kind = None  # these are a few large groups, such as cell lines
     if kind in ("batch", "subject", "replicate") and not values.is_unique:
         return kind
     is_named_amount = kind == "quantity" and amounts_in(values).notna().all()
@@ -128,9 +122,9 @@ def _role(name: str, values: pd.Series) -> str:
 
 def first_choice(samples: pd.DataFrame, column: str) -> Choice:
     """Every level of a column against the one that is most like a control, or the slope of a quantity."""
-    if _role(column, levels_in(samples[column])) == "quantity":
-        return Choice(column)
     listed = levels_in(samples[column])
+    if _role(column, listed) == "quantity":
+        return Choice(column)
     reference, *others = control_first(listed)
     if not looks_like_control(reference) and not re.search(r"\d", reference):  # sheets tend to start with it
         reference, *others = listed.unique()
@@ -145,8 +139,9 @@ def proposal(samples: pd.DataFrame) -> Choice | None:
         return None
     choice = first_choice(samples, column)
     for name in sorted(found, key=lambda name: found[name] != "subject"):
-        wider = _with_column(choice, name, found[name], samples) if name != column else []
-        choice = next((each for each in wider if not each.problem(samples)), choice)
+        if name != column:
+            wider = _with_column(choice, name, found[name], samples)
+            choice = next((each for each in wider if not each.problem(samples)), choice)
     return choice
 
 
@@ -181,10 +176,10 @@ def sheet_from_names(names: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame({"group": ""}, stems.index)
 
 
-def write_sheet(sheet: pd.DataFrame, folder: Path) -> Path:
+def write_sheet(sheet: pd.DataFrame) -> Path:
     """Write samples.csv. A space, which the reader ignores, keeps a spreadsheet from running a name like =A1."""
     text = sheet.reset_index().replace(r"^(?=[=+@-])", " ", regex=True).to_csv(index=False)
-    return write_new(folder / "samples.csv", text.encode("utf-8-sig"))
+    return write_new(Path("samples.csv"), text.encode("utf-8-sig"))
 
 
 def write_new(path: Path, content: bytes) -> Path:

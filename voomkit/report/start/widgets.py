@@ -78,10 +78,8 @@ class FilePicker(w.VBox):
         paths += [inner for path in paths for inner in islice(path.glob("[!.]*.*"), _MOST_LISTED)]
         paths = [path for path in paths if path.suffix != ".ipynb" and (self._folders or path.is_file())]
         self.menu.unobserve(self._changed, "value")
-        self.menu.options = [
-            (self._nothing, ""),
-            *sorted((p.as_posix() + "/" * p.is_dir(), str(p)) for p in paths),
-        ]
+        choices = sorted((path.as_posix() + ("/" if path.is_dir() else ""), str(path)) for path in paths)
+        self.menu.options = [(self._nothing, ""), *choices]
         self.menu.value = ""
         self.menu.observe(self._changed, "value")
 
