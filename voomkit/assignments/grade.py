@@ -13,7 +13,7 @@ from voomkit.assignments.marking import mark
 from voomkit.assignments.roster import Gradebook, Roster, number, read_roster, split_rows, write_csv
 from voomkit.assignments.submissions import Submission, read_files, sort_files
 from voomkit.errors import InputError, listing, require_number
-from voomkit.inputs.reading.delimited import text_of
+from voomkit.inputs.reading.text import text_of
 from voomkit.staging import staged
 
 Row = dict[str, str]  # of details.csv

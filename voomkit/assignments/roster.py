@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Self
 
 from voomkit.errors import InputError, listing, option
-from voomkit.inputs.reading.delimited import sniff, text_of
+from voomkit.inputs.reading.delimited import sniff
+from voomkit.inputs.reading.text import text_of
 from voomkit.report.files.tsv import formulas
 
 MOST_STUDENTS = 2000
