@@ -123,6 +123,7 @@ def _blocked(men: int) -> Study:
 
 STUDIES = {
     "10 v 10": Study((10, 10)),
+    "3 v 3": Study((3, 3)),
     "2 of 6 groups of 3": Study((3,) * 6),
     "2 v 2": Study((2, 2)),
     "2 v 2, trend": Study((2, 2)).using(method="trend"),

@@ -62,7 +62,12 @@ class Reading(Declared):
     sum_by: Any = declared(None, "texts", "COLUMN", "add up the runs or cells that share this column")
     min_cells: int = declared(10, "number", "N", "leave out pseudobulk samples with fewer cells than this")
     sum_duplicates: bool = declared(False, "switch", "", "add up rows that share a gene id")
-    assume_counts: bool = declared(False, "switch", "", "accept values that look like TPM, CPM or logs")
+    assume_counts: bool = declared(
+        False,
+        "switch",
+        "",
+        'the values are raw counts, though they look like TPM or logs; for real TPM, use "values"',
+    )
     strand: str | None = declared(
         None, "text", "WHICH", "STAR's column: unstranded, forward or reverse", STRANDS
     )
