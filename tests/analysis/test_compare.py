@@ -61,6 +61,23 @@ def test_numbers_as_typed_and_ids_in_any_column(tmp_path):
         vk.compare(A, file)
 
 
+@pytest.mark.parametrize("heading", ["gene", "locus"])
+@pytest.mark.parametrize(
+    "numbers", [range(6), range(1, 7), [3, 1, 2, 6, 5, 4], [907, 12, 15_000, 3, 77, 410]]
+)
+def test_genes_are_never_paired_by_row_number(numbers, heading, tmp_path):
+    for name, table in [("a.csv", A), ("b.csv", A[::-1])]:
+        table.reset_index(names=heading).set_axis(numbers).to_csv(tmp_path / name)
+    both = vk.compare(tmp_path / "a.csv", tmp_path / "b.csv")
+    assert both.table["log_fc_b"].to_dict() == A["log_fc"].to_dict()
+
+
+@pytest.mark.parametrize("ids", [["7157", "672", "1", "100287102", "2", "9"], list("uvwxyz")])
+def test_row_names_are_preferred_to_symbols(ids, tmp_path):
+    A.reset_index(names="symbol").set_axis(ids).to_csv(tmp_path / "a.csv")
+    assert set(vk.compare(tmp_path / "a.csv", tmp_path / "a.csv").table.index) == set(ids)
+
+
 def test_analyses_and_f_tests(airway):
     result = vk.analyze(airway, "~ cell + dex", {"dex": "dex[trt] - dex[untrt]", "cell": "cell"})
     both = vk.compare(result, result, "cell")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from voomkit.analysis.result import Analysis
 from voomkit.errors import InputError, listing, option, require_choice, require_number
-from voomkit.inputs.columns import names_gene_ids, squeezed
+from voomkit.inputs.columns import UNNAMED, holds_text, names_gene_ids, squeezed
 from voomkit.inputs.numerals import MISSING, as_text, to_numbers
 from voomkit.inputs.reading.delimited import as_delimited
 from voomkit.inputs.reading.text import is_path, text_of
@@ -58,7 +58,8 @@ class Agreement:
 
     @property
     def sentences(self) -> list[str]:
-        (a, b), n = self.names, self.counts
+        a, b = self.names
+        n = self.counts
         opposite = f", {n['opposite']:,} of them in opposite directions" if n["opposite"] else ""
         said = [
             f"Hits at FDR {self.fdr:g}: {n['both'] + n['opposite']:,} in both{opposite}; "
@@ -103,7 +104,8 @@ def compare(
     first, second = _results(a, contrast), _results(b, contrast)
     table = first.join(_renamed(second, first), how="outer", lsuffix="_a", rsuffix="_b", sort=False)
     symbols = table.filter(like="symbol").astype(object)
-    x, y, p, q = (table[f"{column}_{side}"] for column in ("log_fc", "adj_p_value") for side in "ab")
+    x, y = table["log_fc_a"], table["log_fc_b"]
+    p, q = table["adj_p_value_a"], table["adj_p_value_b"]
     hit_a, hit_b = p < fdr, q < fdr
     cases = [hit_a & hit_b & ~(x * y < 0), hit_a & hit_b, hit_a, hit_b]
     table = pd.concat([x, y, p, q], axis=1).assign(status=np.select(cases, STATUSES[:4], STATUSES[4]))
@@ -113,7 +115,7 @@ def compare(
     correlation = slope = np.nan
     if used.sum() > 2 and x[used].std() * y[used].std() > 0:
         correlation = float(x[used].corr(y[used]))
-        # Both have error, so least squares would give a slope that is too flat; this one treats them alike.
+        # Both fold changes are noisy, so least squares would give too flat a slope. This one treats them alike.
         slope = np.sign(correlation) * np.linalg.norm(y[used]) / np.linalg.norm(x[used])
     order = np.argsort(np.fmin(p, q).to_numpy(), kind="stable")
     return Agreement((str(names[0]), str(names[1])), fdr, table.iloc[order], correlation, slope)
@@ -138,6 +140,7 @@ def _results(source: Any, contrast: str | None) -> pd.DataFrame:
 
 def _standard(table: pd.DataFrame) -> pd.DataFrame:
     """The fold change, the adjusted p-value and any symbol, by gene id."""
+    # Both lists are reversed, so that the first of several matching columns is used.
     spelt = {squeezed(name): name for name in table.columns[::-1]}
     found = {ours: spelt[key] for ours, keys in _COLUMNS.items() for key in keys[::-1] if key in spelt}
     if not found.keys() & {"adj_p_value", "p_value"}:
@@ -156,10 +159,11 @@ def _standard(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _id_column(table: pd.DataFrame) -> Any:
-    """R's row names, which have no heading, unless they only number the rows; or a column named for ids."""
-    for name, column in table.items():
-        is_row_number = as_text(column) == [str(k + 1) for k in range(len(table))]
-        if (not name or str(name).startswith("Unnamed") or names_gene_ids(name)) and not is_row_number:
+    """R's row names, unless they are row numbers; or a column that is named for ids; or the first with text."""
+    named = [name for name in table if UNNAMED.fullmatch(str(name)) or names_gene_ids(name)]
+    last_row = max(len(table), 100_000)  # a filtered table keeps its row numbers; some Entrez ids are larger
+    for name in named + [name for name, column in table.items() if holds_text(column)]:
+        if not all(text.isdecimal() and int(text) <= last_row for text in as_text(table[name])):
             return name
     return table.columns[0]
 
@@ -176,7 +180,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 
 def _renamed(second: pd.DataFrame, first: pd.DataFrame) -> pd.DataFrame:
-    """The second table under the first's ids, wherever one gene of each matches one of the other."""
+    """The second table with the first's ids, for the genes that match one to one, by id or by symbol."""
     rows, theirs = locate(second.index.tolist(), first)
     back = locate(first.index.tolist(), second)
     if len(back[0]) > len(rows):
