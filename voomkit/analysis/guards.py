@@ -1,11 +1,11 @@
 """Checks that stop an analysis whose hits would be mostly false, whatever the model."""
 
 from collections.abc import Collection, Mapping
+from math import ceil
 
 import numpy as np
 import pandas as pd
 
-from voomkit.analysis.result import ContrastResult
 from voomkit.errors import InputError, listing, option
 from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.runs import N_CELLS, sign_of_cells
@@ -20,12 +20,15 @@ LANE_CV = 0.01  # lanes differ by less, and the tightest biological replicates b
 TECHNICAL_CV = 0.025  # libraries made from one RNA can differ by this much
 USUAL_CV = 0.05  # biological replicates seldom differ by less
 _CVS = np.geomspace(0.005, 1.28, 25)
-_SURE = 10  # a difference in log likelihood that rules a value out
+_RULED_OUT = 10  # a value is ruled out if its log likelihood is this far below the best
 _TAIL_DF = 10
 _GENES = 500
 _MOST_SAMPLES = 500  # that are compared with all the others
 _FDR = 0.05
-_FEWEST_GENES, _FRACTION_OF_HITS = 3, 0.025  # half of the false discoveries that the FDR allows
+_FEWEST_HITS, _FRACTION_OF_HITS = (
+    3,
+    0.025,
+)  # the fraction is half of the false discoveries that the FDR allows
 
 
 def require_enough_genes(data: Expression) -> None:
@@ -41,19 +44,17 @@ def require_enough_genes(data: Expression) -> None:
 def require_separate_libraries(
     data: Counts, design: Design, contrasts: Collection[Contrast], block: Grouping | None = None
 ) -> None:
-    """Stop at columns that are not replicates: single cells, or runs of one library that no block joins."""
+    """Stop at columns that are not replicates: single cells, or runs of one library that are not in one block."""
     if data.separate_libraries:
         return
     named = {label for contrast in contrasts for label in contrast.labels}
-    tested = np.hstack(
-        [np.ones((len(design.matrix), 1)), *(v.values for v in design.variables if v.label in named)]
-    )
-    groups = np.unique(tested, axis=0, return_inverse=True)[1].ravel()
+    tested = [variable.values for variable in design.variables if variable.label in named]
+    intercept = np.ones((len(design.matrix), 1))
+    groups = np.unique(np.hstack([intercept, *tested]), axis=0, return_inverse=True)[1].ravel()
     blocks = np.arange(len(groups)) if block is None else subject_codes(block, design.samples)
     counts, names = data.counts.to_numpy(), data.counts.columns
-    if N_CELLS not in data.samples and (
-        sign := sign_of_cells(counts, data.lib_size.to_numpy(), names, groups)
-    ):
+    sign = None if N_CELLS in data.samples else sign_of_cells(counts, data.lib_size.to_numpy(), names, groups)
+    if sign:
         raise InputError(
             f"The {len(names):,} columns ({listing(names, 3)}) look like single cells: {sign}. Cells "
             "of one subject are not replicates, and would make most hits false. Add up each subject's cells of one "
@@ -73,13 +74,14 @@ def require_separate_libraries(
 def _alike_pairs(counts: np.ndarray, groups: np.ndarray, blocks: np.ndarray) -> list[tuple[int, int]]:
     """Each sample and the nearest other one of its group, if the two are more alike than replicates are."""
     totals = counts.sum(axis=0)
-    own = np.flatnonzero(totals)[:: -(-len(totals) // _MOST_SAMPLES)]
+    own = np.flatnonzero(totals)[:: ceil(len(totals) / _MOST_SAMPLES)]
     others = (groups[own, None] == groups) & (blocks[own, None] != blocks) & (totals > 0)
     own, others = own[others.any(axis=1)], others[others.any(axis=1)]
     if not len(own):
         return []
     # On the scale of square roots, counting noise is the same for every gene, and can be taken off.
-    roots, noise = np.sqrt(counts / totals.clip(min=1)), len(counts) / (4 * totals.clip(min=1))
+    roots = np.sqrt(counts / totals.clip(min=1))
+    noise = len(counts) / (4 * totals.clip(min=1))
     distances = np.where(others, -2 * roots[:, own].T @ roots - noise, np.inf)
     nearest = distances.argmin(axis=1)
     lowest, likeliest, highest = _cv_range(counts[:, own], counts[:, nearest])
@@ -96,21 +98,19 @@ def _cv_range(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
 
     Given their sum n, a gene's counts are binomial, with the variance multiplied by 1 + 2 n p (1 - p) cv^2.
     """
-    n, p = a + b, a.sum(axis=0) / (a + b).sum(axis=0)
+    n = a + b
+    p = a.sum(axis=0) / n.sum(axis=0)
     binomial = (n * p * (1 - p)).astype(np.float32)
     squares = (np.square(a - n * p) / binomial.clip(min=1e-9)).astype(np.float32)
     likelihoods = []
     for cv in _CVS:
         variance = 1 + np.float32(2 * cv**2) * binomial
-        # A t distribution, so that a few wild genes do not decide.
+        # The likelihood is that of a t distribution, so that a few outlying genes do not dominate it.
         terms = np.log(variance) + (_TAIL_DF + 1) * np.log1p(squares / ((_TAIL_DF - 2) * variance))
         likelihoods.append(-terms.sum(axis=0, dtype=float) / 2)
-    plausible = np.array(likelihoods) > np.max(likelihoods, axis=0) - _SURE
-    return (
-        _CVS[plausible.argmax(axis=0)],
-        _CVS[np.argmax(likelihoods, axis=0)],
-        _CVS[::-1][plausible[::-1].argmax(axis=0)],
-    )
+    is_plausible = np.array(likelihoods) > np.max(likelihoods, axis=0) - _RULED_OUT
+    plausible = np.where(is_plausible, _CVS[:, None], np.nan)
+    return np.nanmin(plausible, axis=0), _CVS[np.argmax(likelihoods, axis=0)], np.nanmax(plausible, axis=0)
 
 
 def depends_on_library(data: Expression) -> bool:
@@ -119,17 +119,16 @@ def depends_on_library(data: Expression) -> bool:
     return not data.counts.equals(data.by_library["three-prime"])
 
 
-def require_same_hits(
-    corrected: Mapping[str, ContrastResult], uncorrected: Mapping[str, ContrastResult]
-) -> None:
+def require_same_hits(corrected: Mapping[str, pd.DataFrame], uncorrected: Mapping[str, pd.DataFrame]) -> None:
+    """Stop if the hits depend on whether the counts are corrected for gene length."""
     for name in corrected:
-        full, tags = corrected[name].table.align(uncorrected[name].table, "inner", axis=0)
-        decided = full.index[_is_lost(full, tags) | _is_lost(tags, full)].sort_values()
+        full, tags = corrected[name].align(uncorrected[name], "inner", axis=0)
+        changed = full.index[_is_lost(full, tags) | _is_lost(tags, full)].sort_values()
         n_hits = ((full["adj_p_value"] < _FDR) | (tags["adj_p_value"] < _FDR)).sum()
-        if len(decided) >= max(_FEWEST_GENES, _FRACTION_OF_HITS * n_hits):
+        if len(changed) >= max(_FEWEST_HITS, _FRACTION_OF_HITS * n_hits):
             raise InputError(
-                f"Say what kind of libraries these are: {len(decided):,} of the {n_hits:,} hits of {name!r} "
-                f"({listing(decided, 3)}) depend on whether counts are corrected for changes in gene length. If "
+                f"Say what kind of libraries these are: {len(changed):,} of the {n_hits:,} hits of {name!r} "
+                f"({listing(changed, 3)}) depend on whether counts are corrected for changes in gene length. If "
                 f"reads cover whole transcripts (TruSeq, NEBNext, Smart-seq), add {option('library', 'full-length')}."
                 f" If they tag one end (QuantSeq, BRB-seq, 10x), add {option('library', 'three-prime')}."
             )

@@ -27,7 +27,9 @@ def set_tables(
     """For each contrast the sets, best first, each with an answer and the genes behind it."""
     if members is None:
         return {}
-    residuals, make, tables = Residuals(fit, members), SetTables(members, fit.genes, fdr), {}
+    residuals = Residuals(fit, members)
+    make = SetTables(members, fit.genes, fdr)
+    tables = {}
     for name, each in results.items():
         if each.contrast.is_f:
             p = each.table["adj_p_value"].dropna()
@@ -38,15 +40,17 @@ def set_tables(
 
 
 class SetTables:
-    """Makes tables of the same sets, which share the search for sets that are nearly the same genes."""
+    """Makes several tables of the same gene sets, so that overlapping sets are searched for only once."""
 
     def __init__(self, members: Membership, genes: pd.DataFrame, fdr: float) -> None:
-        self.members, self.labels, self.fdr = members, gene_names(genes), fdr
+        self.members, self.fdr = members, fdr
+        self.labels = gene_names(genes)
         self.similar = similar_sets(members)
 
     def changed(self, rotated: Rotated, t: pd.Series) -> pd.DataFrame:
         """GSEA and FRY give the answer. Sets with the same answer are ranked by CAMERA's preset correlation."""
-        fry, (ranking, strength) = fry_columns(rotated)[0], camera_columns(rotated, PRESET_CORRELATION)
+        fry = fry_columns(rotated)[0]
+        ranking, strength = camera_columns(rotated, PRESET_CORRELATION)
         gsea = gsea_columns(rotated, t, fry)
         passed = [p_adjust(test["p_value"]) < self.fdr for test in (gsea, fry)]
         answers = np.char.add("enriched, ", gsea["direction"]), np.char.add("shifted ", fry["direction"])
@@ -66,12 +70,13 @@ class SetTables:
         return self._with_similar(table, table["es"] > 0)
 
     def over_represented(self, hits: pd.Index, tested: pd.Index) -> pd.DataFrame:
-        """The sets among a list of hits, which each set's `genes` keep in their order."""
+        """Test each set for over-representation among the hits. The column `genes` keeps the hits' order."""
         genes = self.members.genes
-        members, rows = self.members.among(genes.isin(tested)), genes.get_indexer(hits)
+        members = self.members.among(genes.isin(tested))
         columns, excess = enrich_columns(members, genes.isin(hits), genes.isin(tested))
         passed = (p_adjust(columns["p_value"]) < self.fdr) & (excess > 0)
         columns["answer"] = np.where(passed, "over-represented", "not over-represented")
+        rows = genes.get_indexer(hits)
         places = members.in_order(rows)
         names = self.labels.to_numpy(object)[rows][places.indices].tolist()
         lists = np.array([", ".join(names[a:b]) for a, b in pairwise(places.indptr.tolist())], object)
@@ -83,9 +88,8 @@ class SetTables:
         names = self.members.names
         rows = names.get_indexer(table.index)
         heads = group_heads(self.similar, rows, directions.to_numpy())
-        table.insert(
-            table.shape[1] - 1, "similar_to", np.where(heads == rows, "", names.to_numpy(object)[heads])
-        )
+        similar_to = np.where(heads == rows, "", names.to_numpy(object)[heads])
+        table.insert(table.shape[1] - 1, "similar_to", similar_to)
         return table
 
 
@@ -101,15 +105,16 @@ def similar_sets(members: Membership) -> list[list[int]]:
     least = np.ceil(_OVERLAP * sizes).astype(matrix.dtype)
     found: list[list[int]] = [[] for _ in order]
     for start in range(0, len(order), _SETS_AT_ONCE):
-        # Each pair once, at the cost of the smaller set's genes: five times as fast as a sparse product.
+        # Each set is compared only with smaller ones. A dense block makes this five times as fast as a sparse one.
         stop = start + _SETS_AT_ONCE
         shared = matrix[:stop] @ matrix[start:stop].T.toarray(order="C")
         small, column = np.divmod(np.flatnonzero(shared >= least[:stop, None]), shared.shape[1])
         pairs = small < start + column
         small, large, common = small[pairs], start + column[pairs], shared[small, column][pairs]
         mutual = common >= _OVERLAP * np.sqrt(sizes[small] * sizes[large].astype(float))
-        for first, then in zip(*order[np.c_[[large, small], [small[mutual], large[mutual]]]].tolist()):
-            found[first].append(then)
+        sets_a, sets_b = order[np.append(large, small[mutual])], order[np.append(small, large[mutual])]
+        for a, b in zip(sets_a.tolist(), sets_b.tolist()):
+            found[a].append(b)
     return found
 
 

@@ -44,10 +44,8 @@ class Patterns:
     def __repr__(self) -> str:
         lines = [f"{len(self.centres)} patterns of {len(self.genes):,} genes by {' and '.join(self.groups)}"]
         for number, centre in self.centres.iterrows():
-            size = (self.genes["pattern"] == number).sum()
-            lines.append(
-                f"  {number}: {size:,} genes, highest at {centre.idxmax()}, lowest at {centre.idxmin()}"
-            )
+            shape = f"highest at {centre.idxmax()}, lowest at {centre.idxmin()}"
+            lines.append(f"  {number}: {len(self.genes_of(number)):,} genes, {shape}")
         return "\n".join(lines)
 
 
@@ -94,16 +92,19 @@ def patterns(
     numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
     found = genes.loc[means.index].filter(["symbol"]).assign(pattern=numbers[labels], correlation=correlation)
     found = found.sort_values(["pattern", "correlation"], ascending=[True, False])
-    centres, sets = means.groupby(found["pattern"]).mean(), {}
+    centres = means.groupby(found["pattern"]).mean()
+    sets = {}
     if result.set_members is not None:
-        make, tested = SetTables(result.set_members, genes, fdr), least.dropna().index
+        make = SetTables(result.set_members, genes, fdr)
+        tested = least.dropna().index
         sets = {k: make.over_represented(found.index[found["pattern"] == k], tested) for k in centres.index}
     return Patterns(found, groups, means.loc[found.index], centres, sets)
 
 
 def _named_columns(result: Analysis, names: list[str]) -> list[str]:
     """The sample columns that the contrasts name. The one with most values comes first, to be the axis."""
-    labels, design = {label for name in names for label in result.contrasts[name].labels}, result.design
+    design = result.design
+    labels = {label for name in names for label in result.contrasts[name].labels}
     named = dict.fromkeys(c for v in design.variables if v.label in labels for c in v.columns)
     if design.is_matrix or not named:
         raise InputError(f"Name the sample column that makes the groups, as in {option('by', 'time')}.")
@@ -111,14 +112,16 @@ def _named_columns(result: Analysis, names: list[str]) -> list[str]:
 
 
 def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The groups, and each gene's mean in each as if all had the same subjects, batches and covariates."""
-    design, values, by = result.design, result.fit.observations.values.loc[genes], list(dict.fromkeys(by))
+    """The groups, and each gene's mean in each group, adjusted for subjects, batches and covariates."""
+    design = result.design
+    values = result.fit.observations.values.loc[genes]
     sheet = design.samples.loc[values.columns]
     for column in by:
         require_choice("sample column", column, sheet.columns)
     levels = pd.DataFrame({column: _levels(sheet[column], column in design.covariates) for column in by})
-    grouped = levels.groupby(by, observed=True)
-    groups, codes = grouped.size().index.to_frame(), grouped.ngroup().to_numpy()
+    grouped = levels.groupby(list(levels), observed=True)
+    groups = grouped.size().index.to_frame()
+    codes = grouped.ngroup().to_numpy()
     if len(groups) < 2 or grouped.ngroup().isna().any():
         raise InputError(f"{listing(by)} must put every sample in a group, and make at least two groups.")
     groups.index = pd.Index(groups.astype(str).agg(", ".join, axis=1).tolist(), name="group")
@@ -126,8 +129,9 @@ def _group_means(result: Analysis, genes: pd.Index, by: list[str]) -> tuple[pd.D
     slopes = [term for term in design.terms if not any(v.levels or set(v.columns) & set(by) for v in term)]
     dummies = [pd.get_dummies(sheet[name]).to_numpy(float) for name in sorted(factors)]
     others = np.hstack([design.effects(slopes), *dummies])
-    # Those effects are estimated within groups, so none that is confounded with the groups is taken out.
-    means, other_means = values.T.groupby(codes).mean(), pd.DataFrame(others).groupby(codes).mean().to_numpy()
+    # Those effects are estimated within groups, so an effect that is confounded with the groups stays in.
+    means = values.T.groupby(codes).mean()
+    other_means = pd.DataFrame(others).groupby(codes).mean().to_numpy()
     within = np.nan_to_num(values.T.to_numpy() - means.to_numpy()[codes])
     effects = np.linalg.pinv(others - other_means[codes], rtol=1e-9) @ within
     return groups, (means - (other_means - others.mean(axis=0)) @ effects).set_axis(groups.index).T
@@ -143,7 +147,8 @@ def _levels(column: pd.Series, is_covariate: bool) -> pd.Series:
 
 def _k_means(shapes: np.ndarray, k: int) -> np.ndarray:
     """Each row's cluster, from the best of several starts by k-means++ (Arthur and Vassilvitskii 2007)."""
-    rng, runs = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    runs = []
     for _ in range(_STARTS):
         centres = shapes[[rng.integers(len(shapes))]]
         while len(centres) < k and (gaps := (1 - (centres @ shapes.T).max(axis=0)).round(9)).any():
@@ -174,7 +179,7 @@ def _centres(shapes: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _nearest(shapes: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Numbered without gaps, should a centre be nearest to no row."""
+    """Each row's nearest centre. Centres that get no row are left out of the numbering."""
     return pd.factorize((shapes @ centres.T).argmax(axis=1))[0]
 
 

@@ -20,7 +20,7 @@ from voomkit.inputs.counts import Counts, Expression, LogExpression, require_cou
 from voomkit.method.design.conditions import select
 from voomkit.method.design.design import Design, design_for
 from voomkit.method.design.variables import group_codes
-from voomkit.method.design.words import Translation, translate
+from voomkit.method.design.words import translate
 from voomkit.method.gene_sets.membership import match_sets
 from voomkit.method.steps.blocks import duplicate_correlation
 from voomkit.method.steps.ebayes import ModeratedFit, ebayes
@@ -37,7 +37,9 @@ from voomkit.method.steps.normalisation import (
 from voomkit.method.steps.observations import Observations, observations
 from voomkit.method.steps.recentring import Recentring, recentre
 from voomkit.method.steps.sample_weights import sample_weights
+from voomkit.method.steps.tables import contrast_tables
 from voomkit.method.steps.voom import voom_lm_fit
+from voomkit.method.stricter.variance import choose_variance
 from voomkit.options import Options
 
 Formula: TypeAlias = str | Design | pd.DataFrame
@@ -82,20 +84,30 @@ class Steps:
         subset: Any = None,
         **keywords: Any,
     ) -> None:
-        self.raw, options = _prepared(data, Options.of_keywords(keywords))
-        self.raw = select(self.raw, subset or ())
-        self.words = _translated(self.raw, compare, adjust, subject, formula, contrasts, options.block)
-        if self.words:
+        data, options = _prepared(data, Options.of_keywords(keywords))
+        self.raw: Any = select(data, subset or ())
+        self.words = None
+        if compare:
+            if formula is not None or contrasts is not None or (subject and options.block):
+                raise InputError(
+                    "Say what to compare either in words (compare, adjust and subject) or by a design, contrasts "
+                    "and a block, not both ways."
+                )
+            self.words = translate(self.raw.samples, compare, adjust or (), subject)
             formula, contrasts = self.words.formula, self.words.contrasts
             options = replace(options, block=self.words.block or options.block)
-        self.options, self.recentring = options, Recentring("off")
+        elif adjust or subject:
+            raise InputError("adjust and subject go with compare; with a formula, add their columns to it.")
+        elif formula is None or contrasts is None:
+            example = option("compare", "treated vs control")
+            raise InputError(f"Say what to compare, as in {example}, or give both a formula and contrasts.")
+        self.options = options
+        self.recentring = Recentring("off")
         self.design = design_for(self.raw, formula)
         _require_sound(self.design)
         self.contrasts = self.design.contrasts(contrasts)
         if options.lfc and all(contrast.is_f for contrast in self.contrasts.values()):
-            raise InputError(
-                "A fold change threshold needs one comparison, but every contrast here is an F-test."
-            )
+            raise InputError("A fold change threshold needs one comparison, but every contrast is an F-test.")
         named = {name for contrast in self.contrasts.values() for name in contrast.factors}
         self.filter_groups = tuple(name for name in self.design.factors if name in named)
         if isinstance(self.raw, Counts) and not options.separate_libraries:
@@ -110,22 +122,21 @@ class Steps:
         by: dict[str, Any] = {"group": groups} if self.filter_groups else {"design": self.design}
         if isinstance(data, Counts):
             keep = filter_by_expr(data, min_count=options.min_count, **by)
-            wanted = (
-                f"about {options.min_count:g} reads",
-                f"these are raw counts, or try {option('min_count', 1)}",
-            )
+            needed = f"about {options.min_count:g} reads"
+            remedy = f"check that these are raw counts, or try {option('min_count', 1)}"
         else:
             keep = filter_by_level(data, **by)
-            wanted = "expression", "the option values names the table's unit"
+            needed = "expression"
+            remedy = "check that the option values names the table's unit"
         if keep.sum() < 2:
             raise InputError(
-                f"{'Only one' if keep.any() else 'No'} gene is left after filtering, which asks for {wanted[0]} "
-                f"in as many samples as the smallest group has; check that {wanted[1]}."
+                f"{'Only one' if keep.any() else 'No'} gene is left after filtering, which asks for {needed} "
+                f"in as many samples as the smallest group has; {remedy}."
             )
         return data.subset(genes=keep)
 
     def normalise(self, data: Any) -> Any:
-        """The data corrected for depth and composition. `recentring` then says whether the usual factors stood."""
+        """The data corrected for depth and composition. `recentring` then says if the usual factors were changed."""
         options = self.options
         if isinstance(data, Counts):  # factors that the counts came with are estimated afresh
             data = norm_lib_sizes(data, "none")
@@ -156,64 +167,50 @@ class Steps:
 
     def test(self, data: Any, fit: ModeratedFit) -> Analysis:
         """A table for each contrast, and the tests of any gene sets."""
-        options, results = self.options, self._results(fit)
+        options = self.options
+        results = {name: ContrastResult.of(fit, each, options) for name, each in self.contrasts.items()}
         if depends_on_library(self.raw):
-            require_same_hits(results, self._as_three_prime())
+            require_same_hits(
+                {name: each.table for name, each in results.items()}, self._three_prime_tables()
+            )
         members = None
         if options.gene_sets is not None:
             members = match_sets(options.gene_sets, data.genes, options.min_set_size, options.max_set_size)
-        sets = set_tables(fit, members, results, options.fdr)
         return Analysis(
-            self.raw,
-            data,
-            options,
-            self.words,
-            self.filter_groups,
-            self.recentring,
-            fit,
-            results,
-            sets,
-            members,
+            raw=self.raw,
+            data=data,
+            options=options,
+            words=self.words,
+            filter_groups=self.filter_groups,
+            recentring=self.recentring,
+            fit=fit,
+            results=results,
+            gene_sets=set_tables(fit, members, results, options.fdr),
+            set_members=members,
         )
 
-    def _results(self, fit: ModeratedFit) -> dict[str, ContrastResult]:
-        return {name: ContrastResult.of(fit, each, self.options) for name, each in self.contrasts.items()}
-
-    def _as_three_prime(self) -> dict[str, ContrastResult]:
-        """The same steps on counts that are not corrected for gene length."""
+    def _three_prime_tables(self) -> dict[str, pd.DataFrame]:
+        """The same tests of counts that are not corrected for gene length."""
         other = copy(self)
         other.raw = self.raw.with_library("three-prime")
-        return other._results(other.moderate(other.fit(other.normalise(other.filter()))))
+        fit = other.moderate(other.fit(other.normalise(other.filter())))
+        return {
+            name: contrast_tables(
+                fit, choose_variance(fit, contrast, self.options.variance), self.options.lfc
+            )[1]
+            for name, contrast in self.contrasts.items()
+        }
 
 
 def _prepared(data: Any, options: Options) -> tuple[Any, Options]:
     """Counts for the stated kind of library, or other values on the log scale."""
     if isinstance(data, LogExpression):
-        kind = "tpm" if data.took_log else "log2" if options.values == "counts" else options.values
+        kind = "tpm" if data.took_log or options.values == "tpm" else "log2"
         return data.logged(kind), replace(options, method="trend", values=kind)
     if options.values != "counts":
-        raise InputError(
-            f"With values={options.values!r}, give the result of read_log_expression(table, samples)."
-        )
+        raise InputError(f"With values={options.values!r}, read the table with read_log_expression.")
     require_counts(data)
     return data if options.library is None else data.with_library(options.library), options
-
-
-def _translated(
-    data: Expression, compare: Any, adjust: Any, subject: Any, formula: Any, contrasts: Any, block: Any
-) -> Translation | None:
-    """The formula and contrasts that the words mean, if the comparison is in words."""
-    if compare and (formula is not None or contrasts is not None or (subject and block)):
-        raise InputError(
-            "Say what to compare either in words (compare, adjust and subject) or by a design, contrasts and a "
-            "block, not both ways."
-        )
-    if not compare and (adjust or subject):
-        raise InputError("adjust and subject go with compare; with a formula, add their columns to it.")
-    if not compare and (formula is None or contrasts is None):
-        example = option("compare", "treated vs control")
-        raise InputError(f"Say what to compare, as in {example}, or give both a formula and contrasts.")
-    return translate(data.samples, compare, adjust or (), subject) if compare else None
 
 
 def _require_sound(design: Design) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing
@@ -32,21 +31,17 @@ class ContrastResult:
 
     @classmethod
     def of(cls, fit: ModeratedFit, contrast: Contrast, options: Options) -> Self:
-        contrast = fit.design.contrast(contrast)  # hidden factors may have joined the design
         variance = choose_variance(fit, contrast, options.variance)
+        contrast = variance.contrast  # in the fitted design, which hidden factors may have joined
         plain, table = contrast_tables(fit, variance, options.lfc)
         if contrast.is_f:
             table = table.join(group_means(fit, [contrast]), lsuffix="_annotation")
-        hits = table.index[table["adj_p_value"] < RESTS_ON_FDR]  # they come first
-        table["rests_on"] = np.append(
-            rests_on(fit, contrast, hits), np.full(len(table) - len(hits), "", object)
-        )
-        if not contrast.is_f and options.lfc:  # TREAT's statistics do not give the standard error
-            table = table.join(
-                shrink_fold_changes(contrast_tables(fit, variance, 0)[1])[["shrunk_log_fc", "lfsr"]]
-            )
-        elif not contrast.is_f:
-            table = shrink_fold_changes(table)
+        hits = table.index[table["adj_p_value"] < RESTS_ON_FDR]
+        table["rests_on"] = rests_on(fit, contrast, hits).reindex(table.index, fill_value="")
+        if not contrast.is_f:
+            # TREAT's statistics do not give the standard error.
+            shrunk = shrink_fold_changes(contrast_tables(fit, variance)[1] if options.lfc else table)
+            table = table.assign(shrunk_log_fc=shrunk["shrunk_log_fc"], lfsr=shrunk["lfsr"])
         return cls(contrast, plain, variance, table)
 
 
@@ -54,12 +49,12 @@ class ContrastResult:
 class Analysis:
     """A finished analysis. `raw` is the input, and `data` is what is left after filtering, normalised.
 
-    `results` and `gene_sets` go by the contrasts' names. `filter_groups` are the sample columns that set the
-    filter's group size; there are none when the design set it. `words` is the translation of a comparison
-    that was given in words.
+    The keys of `results` and `gene_sets` are the contrasts' names. The smallest group in the sample columns
+    `filter_groups` is the number of samples in which a gene had to be expressed; if there are none, the design
+    gave that number. `words` has the formula and contrasts for a comparison that was given in words.
     """
 
-    raw: Any
+    raw: Any  # Counts or LogExpression, as is `data`
     data: Any
     options: Options
     words: Translation | None
@@ -88,11 +83,10 @@ class Analysis:
 
     def __repr__(self) -> str:
         tested = f"{len(self.data.genes):,} of {len(self.raw.genes):,} genes tested"
-        lines, fdr = [f"Analysis of {self.design.formula}: {tested}"], self.options.fdr
-        if self.design.dropped and not self.words:
-            lines.append(
-                f"  left out of the design, as other columns imply them: {listing(self.design.dropped)}"
-            )
+        lines = [f"Analysis of {self.design.formula}: {tested}"]
+        fdr, dropped = self.options.fdr, self.design.dropped
+        if dropped and not self.words:
+            lines.append(f"  left out of the design, as other columns imply them: {listing(dropped)}")
         if self.recentring.sentence:
             lines.append(f"  {self.recentring.sentence}")
         for name, each in self.results.items():

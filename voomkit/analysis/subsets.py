@@ -70,11 +70,12 @@ def analyze_by(data: Expression, by: str, *arguments: Any, **options: Any) -> By
 def for_each_level(
     data: Expression, by: str, work: Callable[[str], Outcome]
 ) -> tuple[dict[str, Outcome], dict[str, str]]:
-    """Call `work` with each level's condition. Return what it gave, and the message of each level that failed."""
+    """Call `work("column=level")` for each level. Return its results, and the error of each level that failed."""
     require_choice("sample column", by, data.samples.columns)
-    values, done, failed = levels_in(data.samples[by]), {}, {}
+    values = levels_in(data.samples[by])
     if len(levels := sorted(set(values), key=natural_order)) > MOST_LEVELS:
         raise InputError(f"Column {by!r} has {len(levels):,} levels, and the limit is {MOST_LEVELS}.")
+    done, failed = {}, {}
     for level in levels:
         try:
             done[level] = work(f"{by}={level}")

@@ -18,8 +18,8 @@ from voomkit.method.steps.mds import MDS, MOST_PAIRWISE_SAMPLES, mds
 from voomkit.method.steps.normalisation import normalize_between_samples
 from voomkit.method.steps.tables import group_means
 
-_CANDIDATES = 1500  # of a large study's genes, for the 500 that vary most once corrected
-_MOST_VALUES = 20_000_000  # that pairs of samples choose their genes from, in several copies
+_CANDIDATES = 1500  # in a large study only these genes are corrected, and the MDS chooses its 500 among them
+_MOST_VALUES = 20_000_000  # the MDS holds several copies of its input, so a larger table is cut down
 
 
 def decide_tests(result: Analysis, fdr: float = 0.05, lfc: float = 0) -> pd.DataFrame:
@@ -108,20 +108,16 @@ def to_anndata(result: Analysis) -> Any:
     try:
         from anndata import AnnData
     except ImportError:
-        raise InputError(
-            "An AnnData needs the package anndata; install it with `pip install anndata`."
-        ) from None
-    genes, fit, data = wide_table(result), result.fit, result.data
-    has_counts = isinstance(data, Counts)
-    samples = fit.design.samples
-    if has_counts:
+        raise InputError("This needs the package anndata; install it with `pip install anndata`.") from None
+    genes = wide_table(result)
+    fit, data = result.fit, result.data
+    values, samples, layer = fit.observations.values, fit.design.samples, "log2"
+    if isinstance(data, Counts):
+        values, layer = data.counts, "log_cpm"
         samples = samples.assign(lib_size=data.lib_size, norm_factors=data.norm_factors)
-    layers = {
-        "log_cpm" if has_counts else "log2": fit.observations.values,
-        "weights": fit.observations.weights,
-    }
+    layers = {layer: fit.observations.values, "weights": fit.observations.weights}
     return AnnData(
-        (data.counts if has_counts else fit.observations.values).to_numpy().T.copy(),
+        values.to_numpy().T.copy(),
         _storable(samples),
         _storable(genes),
         uns={"design": fit.design.formula},
@@ -144,7 +140,7 @@ def _storable(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def map_samples(result: Analysis, corrected: bool = False) -> MDS:
-    """The MDS of the log values or, if `corrected`, of those less the effects of the `nuisances`."""
+    """The MDS of the log values. If `corrected`, the effects of the `nuisances` are removed first."""
     is_small = len(result.design.matrix) <= MOST_PAIRWISE_SAMPLES
     values: Any = result.fit.observations.values
     # Counts get a prior count of 2. With voom's 0.5, the noise in low counts would dominate.

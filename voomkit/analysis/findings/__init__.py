@@ -33,7 +33,7 @@ def findings(
 
 
 def _run_checks(result: Analysis, fdr: float, sample_map: MDS) -> list[Finding]:
-    """What the sample sheet can explain is allowed for first, so that no sample is blamed for it."""
+    """Omitted sheet columns are found and allowed for first, so that no sample is blamed for their effects."""
     omitted, evidence = design.omitted_columns(result, samples.Evidence.of(result), sample_map)
     swaps = swapped_samples(result, evidence)
     shallow = list(samples.shallow(result))

@@ -1,10 +1,9 @@
-"""What the design leaves out, or has too little of.
+"""Sheet columns that the design omits or is confounded with, and groups that have no replicate.
 
 These checks look at every column of the sample sheet. Findings go into a page that gets e-mailed, so they name
 a column that the analysis does not use, and never quote its values.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -30,14 +29,14 @@ from voomkit.method.numerics.span import Span
 from voomkit.method.steps.mds import MDS
 
 MAP_P = 0.01  # divided by the number of columns that are tried
-# The fraction of the residual variance that a column must explain:
-EXPLAINS_ON_MAP = 0.1  # if it clearly separates the samples on the map,
-EXPLAINS_AS_SUBJECT = 0.2  # if its groups pass for replicates, which gives false hits,
-EXPLAINS_ALONE = 0.6  # and otherwise, as a study of four samples is too small for a test.
+# The fraction of the residual variance that an omitted column must explain to be reported:
+EXPLAINS_ON_MAP = 0.1  # if it clearly separates the samples in the MDS plot
+EXPLAINS_AS_SUBJECT = 0.2  # if it groups samples that are taken for independent replicates
+EXPLAINS_ALONE = 0.6  # otherwise; this needs no test, for which a study of four samples is too small
 _ENOUGH_REPEATS = 8
 _FEWEST_BLOCKS = 5
 _MOST_CROSSED_LEVELS = 200  # of two large factors, only one can be fitted quickly
-_TECHNICAL = re.compile(r"(?i)batch|flow.?cell|(?<![a-z])(lane|run|plate|date|kit|operator)(?![a-z])")
+_TECHNICAL = r"(?i)batch|flow.?cell|(?<![a-z])(lane|run|plate|date|kit|operator)(?![a-z])"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,25 +52,26 @@ class _Term:
 def omitted_columns(result: Analysis, evidence: Evidence, sample_map: MDS) -> tuple[list[Finding], Evidence]:
     """The columns that explain much of the residual variance, and the evidence with them allowed for.
 
-    They are taken strongest first, so a column that only echoes another, as age echoes patient, is not named.
+    The strongest is taken first, so once patient is allowed for, a column such as the patient's age is not named.
     """
-    found, terms = [], list(_terms(result, evidence))
+    found: list[Finding] = []
+    terms = list(_terms(result, evidence))
     level = MAP_P / max(len({term.values.name for term in terms}), 1)
     dimensions = sample_map.coordinates.to_numpy().T[:3]
-    while explained := {
-        t: part for t in terms if (part := _explained(result, evidence, t, dimensions, level))
-    }:
+    while True:
+        explained = {term: _explained(result, evidence, term, dimensions, level) for term in terms}
+        if not any(explained.values()):
+            return found, evidence
         best = max(explained, key=lambda term: round(explained[term], 9))
         found.append(_omitted(result, best, explained[best]))
         evidence = evidence.allowing_for(best.columns)
-        terms = [term for term in explained if term.values.name != best.values.name]
-    return found, evidence
+        terms = [term for term in terms if explained[term] and term.values.name != best.values.name]
 
 
 def column_that_explains(
     result: Analysis, evidence: Evidence, genes: np.ndarray, fraction: float
 ) -> list[Finding]:
-    """A column that does nearly as well as new labels, which explain this fraction of these genes' variance."""
+    """Look for a sheet column that explains nearly as large a `fraction` of these genes' variance as a swap would."""
     for term in _terms(result, evidence):
         both = evidence.span.plus(term.columns)
         if term.is_groups and both.df and _fall(evidence.y[genes], evidence.span, both) > 0.9 * fraction:
@@ -83,7 +83,8 @@ def _terms(result: Analysis, evidence: Evidence) -> Iterator[_Term]:
     """Each way to add an unused column. Numbers may be amounts or the names of groups, so both are tried."""
     block = result.fit.block
     for _, values in unused_columns(result).items():
-        groups, rows = as_text(values), np.ones(len(values), bool)
+        groups = as_text(values)
+        rows = np.ones(len(values), bool)
         if block is not None and not varies_within(groups.to_numpy(), block):
             rows = ~block.duplicated().to_numpy()
         numbers = amounts_in(groups) if _role(values) == "quantity" else amounts(values)
@@ -107,23 +108,21 @@ def _explained(
     if term.is_groups and not (has_peer := as_text(term.values)[term.rows].duplicated(keep=False)).all():
         rows = has_peer.to_numpy()
         if both.on_rows(rows).rank == own.span.on_rows(rows).rank:
-            return 0  # the term only sets single samples apart, which is for the check of outliers to say
+            return 0  # the term only sets single samples apart, and the check for outliers reports those
     dimensions = dimensions[:, term.rows]
     before, after = (np.square(span.residuals(dimensions)).sum(axis=1) + 1e-300 for span in (own.span, both))
     p = special.fdtrc(added, both.df, ((before - after) / added / (after / both.df)).clip(min=0))
     is_large = (after < 0.6 * before) & (before - after > 0.2 * np.square(dimensions).sum(axis=1))
     fraction = _fall(own.y, own.span, both)
     if (is_large & (p < level)).any():
-        return fraction * (fraction > EXPLAINS_ON_MAP)
+        return fraction if fraction > EXPLAINS_ON_MAP else 0
     if not term.is_groups or fraction <= EXPLAINS_AS_SUBJECT:
         return 0
-    return fraction * (fraction > EXPLAINS_ALONE or _needs_block(result, term))
+    return fraction if fraction > EXPLAINS_ALONE or _needs_block(result, term) else 0
 
 
 def _needs_block(result: Analysis, term: _Term) -> bool:
     """Whether a contrast lies mainly between the term's groups, so that adding the term would ruin its test."""
-    if not term.is_groups:
-        return False
     span = result.design.span
     both = span.plus(term.columns)
     wanted = np.hstack([contrast.matrix for contrast in result.contrasts.values()])
@@ -158,7 +157,7 @@ def _omitted(result: Analysis, term: _Term, fraction: float) -> Finding:
             "If subjects were sampled more than once, add a column that names them to the sample sheet, and rerun.",
         )
     rerun = "fill in its missing values and rerun" if term.values.isna().any() else "rerun"
-    if _needs_block(result, term):
+    if term.is_groups and _needs_block(result, term):
         # Hidden factors cannot be combined with a block.
         remedy = option("subject" if result.words else "block", name)
         remedy += f" and {option('hidden_factors', 0)}" if result.options.hidden_factors else ""
@@ -185,7 +184,7 @@ def _addition(result: Analysis, term: _Term) -> str:
     has_numbers = pd.to_numeric(term.values, errors="coerce").notna().any() or not term.is_groups
     if result.words:
         kind = ": groups" if term.is_groups else ": slope"
-        return option("adjust", [*result.words.adjust, name + kind * bool(has_numbers)])
+        return option("adjust", [*result.words.adjust, name + kind if has_numbers else name])
     if design.is_matrix:
         return f"{name} in the design matrix"
     text = in_formula(name, design.samples)
@@ -195,9 +194,9 @@ def _addition(result: Analysis, term: _Term) -> str:
 
 
 def _restated(result: Analysis, term: _Term) -> str | None:
-    """The design's columns that the term merely renames or bins, as "2 h" and "early" do for hours."""
+    """The columns of the design that the term only renames or bins, as "2 h" or "early" would for hours."""
     design, text = result.design, as_text(term.values)
-    # Subjects of different ages, or batches of different days, are more than a new name for those.
+    # A subject is more than a name for its age, and a batch is more than a name for its day.
     if _role(term.values) in ("subject", "batch"):
         return None
     numbers = amounts_in(text)
@@ -224,28 +223,22 @@ def _role(values: pd.Series) -> str | None:
     return name_suggests(str(values.name))
 
 
-def confounded_columns(result: Analysis, evidence: Evidence) -> list[Finding]:
+def confounded_columns(result: Analysis, evidence: Evidence) -> Iterator[Finding]:
     """Columns that are named like a batch, and that never mix the groups of a tested factor."""
-    batches = {
-        name: as_text(values)
-        for name, values in unused_columns(result).items()
-        if _TECHNICAL.search(str(name))
-    }
-    return [
-        Finding(
-            "confounded column",
-            f"The effect of {factor} cannot be told from that of {name}",
-            f"No {name} holds samples from more than one {factor} group, so any technical difference that goes "
-            f"with {name} is reported as an effect of {factor}.",
-            f"No analysis can separate them. Confirm the main results in samples where each {name} has a mix of "
-            "groups.",
-        )
-        for name, text in batches.items()
-        for factor, labels in evidence.groups.items()
-        if name != factor
-        and 1 < text.nunique() <= len(text) / 2
-        and not varies_within(labels.to_numpy(), text)
-    ]
+    for name, values in unused_columns(result).filter(regex=_TECHNICAL).items():
+        batches = as_text(values)
+        if not 1 < batches.nunique() <= len(batches) / 2:
+            continue
+        for factor, labels in evidence.groups.items():
+            if name != factor and not varies_within(labels.to_numpy(), batches):
+                yield Finding(
+                    "confounded column",
+                    f"The effect of {factor} cannot be told from that of {name}",
+                    f"No {name} holds samples from more than one {factor} group, so any technical difference that "
+                    f"goes with {name} is reported as an effect of {factor}.",
+                    f"No analysis can separate them. Confirm the main results in samples where each {name} has a "
+                    "mix of groups.",
+                )
 
 
 def groups_of_one(result: Analysis) -> Iterator[Finding]:
@@ -256,9 +249,8 @@ def groups_of_one(result: Analysis) -> Iterator[Finding]:
             continue
         # A group that the contrast does not use has no weight in its estimate.
         weights = np.abs(result.design.span.weights_for(contrast.matrix.to_numpy())).max(axis=1)
-        for sample, row in labels[
-            ~labels.duplicated(keep=False) & (weights > 1e-6 * weights.max())
-        ].iterrows():
+        is_used = weights > 1e-6 * weights.max()
+        for sample, row in labels[is_used & ~labels.duplicated(keep=False)].iterrows():
             alone.setdefault(str(sample), ", ".join(f"{factor} {level}" for factor, level in row.items()))
     if not alone:
         return

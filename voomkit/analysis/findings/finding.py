@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from textwrap import fill
+from textwrap import fill, indent
 
 from voomkit.errors import in_words
 
@@ -19,11 +19,8 @@ class Finding:
     is_warning: bool = True
 
     def __repr__(self) -> str:
-        lines = [
-            fill(text, 100, initial_indent="  ", subsequent_indent="  ")
-            for text in (self.detail, self.advice)
-        ]
-        return "\n".join([f"{'Warning' if self.is_warning else 'Note'}: {self.title}", *lines])
+        body = indent(f"{fill(self.detail, 98)}\n{fill(self.advice, 98)}", "  ")
+        return f"{'Warning' if self.is_warning else 'Note'}: {self.title}\n{body}"
 
 
 class Findings(list[Finding]):

@@ -21,7 +21,7 @@ UNEVEN_DEPTH = 3
 # Genes vary together, so even random groups of real samples often have half or twice the expected small p-values.
 HISTOGRAM_RISE = 2.5
 EXCESS_OF_SMALL_P = 3
-MORE_HITS, EXTRA_HITS = 1.4, 100  # that hidden factors must give, as a ratio and as a number
+MORE_HITS, EXTRA_HITS = 1.4, 100  # hidden factors are advised if they give 1.4 times the hits, and 100 more
 _GENES_FOR_A_TREND = 200
 
 
@@ -137,7 +137,8 @@ def no_hits(result: Analysis, name: str, fdr: float) -> Iterator[Finding]:
     table = result.results[name].table
     if (table["adj_p_value"] < fdr).any():
         return
-    small, tested = (table["p_value"] < 0.05).sum(), table["p_value"].count()
+    small = (table["p_value"] < 0.05).sum()
+    tested = table["p_value"].count()
     chance = 0.05 * tested
     have = "gene has" if small == 1 else "genes have"
     tally = f"{small:,} {have} p < 0.05, and chance alone would give about {chance:,.0f} of the {tested:,} tested."
@@ -176,9 +177,8 @@ def costly_factors(result: Analysis, fdr: float) -> Iterator[Finding]:
     if len(values) < FEWEST_GENES or not (factors := factors_in(values.to_numpy(), design)).size:
         return
     scale = len(result.data.genes) / len(values)
-    before, after = (
-        _hits(result, values, each, fdr) * scale for each in (design, design.with_hidden(factors))
-    )
+    before = scale * _hits(result, values, design, fdr)
+    after = scale * _hits(result, values, design.with_hidden(factors), fdr)
     gains = (after - before)[(after >= MORE_HITS * before) & (after - before >= EXTRA_HITS)]
     if gains.empty:
         return

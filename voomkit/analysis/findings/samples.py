@@ -22,7 +22,7 @@ SHALLOW_FRACTION = 0.2  # of the median library size
 OUTLYING_SD_RATIO = 2.25
 COPY_FRACTION = 0.2  # of the usual distance from a sample to its nearest neighbour
 LARGE_FACTOR, EXTREME_FACTOR = 2, 3  # for a note, and for a warning
-_UNREMARKABLE_SD_RATIO = 1.25  # below this, a sample is no outlier even if worse ones mask it
+_UNREMARKABLE_SD_RATIO = 1.25  # below this, a sample is not an outlier, even one that is masked by others
 _MOST_OUTLIERS = 20
 _FEWEST_GENES, _MOST_GENES = 500, 2000
 _MOST_VALUES = 2_500_000  # so that a large study is checked on fewer genes
@@ -33,7 +33,7 @@ _ENOUGH_READS = 10
 class Evidence:
     """The most variable genes' log values (`y`, genes by samples), and the `span` of the design's columns.
 
-    Each gene is scaled by the SD usual at its expression, so that noisy low counts do not decide anything.
+    Each gene is divided by the SD that is usual at its expression, so that noisy low counts do not dominate.
     `groups` has each sample's level of the compared factors. `allowed` has the columns that were added to the
     span because the design omits them.
     """
@@ -46,12 +46,11 @@ class Evidence:
 
     @classmethod
     def of(cls, result: Analysis) -> Self:
-        fit, values = result.fit, result.fit.observations.values.to_numpy()
+        fit = result.fit
+        values = fit.observations.values.to_numpy()
         usual = 1 / np.asarray(fit.voom.observations.weights).mean(axis=1) if fit.voom else fit.s2_prior
         usual = np.broadcast_to(usual, len(values))
-        variances = np.concatenate(
-            [filled(values[genes]).var(axis=1) for genes in gene_chunks(*values.shape)]
-        )
+        variances = np.hstack([filled(values[genes]).var(axis=1) for genes in gene_chunks(*values.shape)])
         if isinstance(result.data, Counts):
             is_measured = result.data.counts.to_numpy().mean(axis=1) >= _ENOUGH_READS
         else:
@@ -158,13 +157,14 @@ def _sd_ratios(y: np.ndarray, span: Span, fewest_df: int) -> np.ndarray:
         return np.zeros(len(free))
     squares = np.square(span.residuals(y))
     by_gene = squares.sum(axis=1)
-    squares = (by_gene <= np.quantile(by_gene, 0.98)) @ squares  # a few wild genes are not a bad sample
+    squares = (by_gene <= np.quantile(by_gene, 0.98)) @ squares  # a few odd genes do not make a sample bad
     own = np.where(free > 1e-8, squares / free.clip(min=1e-8), 0)
     return np.sqrt(own / ((squares.sum() - own).clip(min=1e-12) / (df - 1)))
 
 
 def copies(sample_map: MDS) -> Iterator[Finding]:
-    names, (nearest, distances) = sample_map.coordinates.index, sample_map.nearest()
+    names = sample_map.coordinates.index
+    nearest, distances = sample_map.nearest()
     close = np.flatnonzero(distances <= COPY_FRACTION * np.median(distances))
     if not len(close):
         return

@@ -24,12 +24,12 @@ from voomkit.method.steps.ebayes import squeeze_var
 
 # A gene favours one labelling if its residual sum of squares is lower there by this many times its variance.
 FAVOURS_NEW = 20
-FAVOURS_ONE_NEW = 15  # a single wrong label leaves less of a mark than a swap
+FAVOURS_ONE_NEW = 15  # a single wrong label affects the fit less than a swap does
 FAVOURS_OLD = 10
 _BEST_GENES = 20
 _MOST_CHANGES = 6
 _MOST_SUSPECTS = 24
-_PRIOR_SQUARES = 10  # added to each residual sum of squares, so that quiet genes do not lead the search
+_PRIOR_SQUARES = 10  # added to each residual sum of squares, so that genes that hardly vary do not dominate
 _TIE_BREAK = 1e-6
 
 
@@ -47,14 +47,16 @@ class _Search:
     """The log values `y`, each sample's group in `codes`, and the `others`: subjects, batches and covariates."""
 
     def __init__(self, y: np.ndarray, codes: np.ndarray, others: sparse.csr_array) -> None:
-        self.y, self.codes, self.others = y - y.mean(axis=1, keepdims=True), codes, others
+        self.y = y - y.mean(axis=1, keepdims=True)
+        self.codes, self.others = codes, others
         self.levels = np.eye(codes.max() + 1)
 
     def labels(self, changes: Changes) -> tuple[np.ndarray, np.ndarray]:
         """After the changes, the row of the sheet that each sample has, and its group."""
         rows, codes = np.arange(len(self.codes)), self.codes.copy()
         for change in changes:
-            rows[change.samples], codes[change.samples] = change.samples[::-1], change.groups
+            rows[change.samples] = change.samples[::-1]
+            codes[change.samples] = change.groups
         return rows, codes
 
     def matrix(self, changes: Changes) -> sparse.csc_array:
@@ -100,9 +102,11 @@ class _Search:
         """The gain in fit if a suspect (row) changes places with each suspect, or moves to each group.
 
         With residuals r and residual maker M, exchanging samples i and j lowers a gene's residual sum of squares
-        by 2 (r_i - r_j)(y_i - y_j) - (M_ii + M_jj - 2 M_ij)(y_i - y_j)^2. For a move, give the sample a
-        coefficient of its own. The old label says that this is 0, and the new one that it is the difference
-        between the two groups. Each claim adds its squared error, over that error's variance, to the sum.
+        by 2 (r_i - r_j)(y_i - y_j) - (M_ii + M_jj - 2 M_ij)(y_i - y_j)^2.
+
+        For a move, imagine that the sample has a coefficient of its own. The old label constrains that to be 0,
+        and the new label to be the difference between the two groups. Either constraint raises the residual sum
+        of squares by the squared amount by which the estimates violate it, divided by that amount's variance.
         """
         residuals = span.residuals(self.y)
         total = row_dot(residuals, residuals) + _PRIOR_SQUARES
@@ -110,11 +114,13 @@ class _Search:
         m = span.residuals(np.equal.outer(suspects, np.arange(len(codes))).astype(float))[:, suspects]
         targets = np.eye(span.x.shape[1], len(self.levels))
         weights = span.weights_for(targets)
-        means, unreached = (self.y @ weights).T, span.x.T @ weights - targets
+        means = (self.y @ weights).T
+        bias = span.x.T @ weights - targets  # not 0 where a group's mean cannot be estimated
         gains = np.zeros((len(suspects), len(suspects) + len(self.levels)))
         for i, (sample, own) in enumerate(zip(suspects, codes[suspects])):
             if exchanges:
-                gap, spread = y[i] - y[:i], m[i, i] + m.diagonal()[:i] - 2 * m[i, :i]
+                gap = y[i] - y[:i]
+                spread = m[i, i] + m.diagonal()[:i] - 2 * m[i, :i]
                 gains[i, :i] = _score((2 * (r[i] - r[:i]) * gap - spread[:, None] * gap**2) / total)
             if m[i, i] < 1e-8 or (codes == own).sum() <= 2:  # a group keeps a replicate
                 continue
@@ -122,7 +128,7 @@ class _Search:
             error = np.outer(1 + w[sample], r[i] / m[i, i]) - (means - means[own])
             variance = (1 + w[sample]) ** 2 / m[i, i] + np.square(w).sum(axis=0)
             fall = r[i] ** 2 / m[i, i] - error**2 / variance.clip(min=1e-12)[:, None]
-            is_estimable = np.abs(unreached - unreached[:, [own]]).max(axis=0) < 1e-6
+            is_estimable = np.abs(bias - bias[:, [own]]).max(axis=0) < 1e-6
             gains[i, len(suspects) :][is_estimable] = _score(fall[is_estimable] / total)
         return gains
 
@@ -141,11 +147,11 @@ class _Search:
         support = (self.squares(before) - self.squares(after)) / variances
         changed = _samples_of([change for change in new if change not in old])
         n = np.isin(self.codes, [self.codes[changed], self.labels(new)[1][changed]]).sum()
-        # More genes agree by chance if much of the groups is relabelled, or if they are small and one sample decides.
+        # More genes agree by chance if the groups are small, or if a large fraction of them is relabelled.
         needed = max(4, 60 * len(changed) / n, 1100 / n**2 / len(changed))
         clearly, by_chance = (FAVOURS_NEW, 4) if len(changed) > 1 else (FAVOURS_ONE_NEW, 2)
         for_new, for_old = (support > clearly).sum(), (support < -FAVOURS_OLD).sum()
-        # It is the changes as a whole that must not be a batch, so each of several is judged more leniently.
+        # The changes as a whole are tested strictly against a batch, so each single one may be judged leniently.
         allowed = min(by_chance, for_new / 12) + for_new * (0.1 if old else 0.01)
         return for_new >= needed and for_old <= allowed
 
@@ -156,7 +162,7 @@ class _Search:
         return min(ranked)[2] if ranked else []
 
     def _convincing(self, changes: Changes) -> Changes:
-        """The longest start of the list that is convincing as a whole, and in each of its changes."""
+        """The first few changes: as many as are convincing both together and one by one."""
         for some in (changes[:n] for n in range(len(changes), 0, -1)):
             # Enough single moves can match any batch, whereas swaps leave the groups their sizes.
             keeps_sizes = sorted(self.labels(some)[1]) == sorted(self.codes)
@@ -211,7 +217,8 @@ def _other_terms(result: Analysis, evidence: Evidence, labels: pd.Series) -> spa
 def _finding(
     evidence: Evidence, labels: pd.Series, corrected: tuple[np.ndarray, np.ndarray], rivals: pd.Index
 ) -> Finding:
-    (rows, codes), names = corrected, evidence.names
+    rows, codes = corrected
+    names = evidence.names
     fitting = labels.unique()[codes]
     wrong = np.flatnonzero((rows != np.arange(len(rows))) | (fitting != labels))
     sentences = [
@@ -220,10 +227,8 @@ def _finding(
         else f"{names[j]} fits the design far better in the place of {names[rows[j]]}."
         for j in wrong
     ]
-    is_mutual = sorted(fitting) == sorted(labels)
-    title = samples_are(
-        names[wrong], "may be mislabelled", "may be swapped" if is_mutual else "may be mislabelled"
-    )
+    fault = "swapped" if sorted(fitting) == sorted(labels) else "mislabelled"
+    title = samples_are(names[wrong], "may be mislabelled", f"may be {fault}")
     if len(rivals):
         title += f", or else {in_words(rivals)}"
         sentences.append(f"The data would look the same if {in_words(rivals, 8)} were wrong instead.")
