@@ -76,3 +76,11 @@ def test_conditions_have_the_levels_that_contrasts_have(data, levels, wanted, un
     assert list(select(data, f"kind!={unwanted}").samples.index) == list(data.samples.index[6:])
     each = analyze_by(data, "kind", compare="b vs a")
     assert wanted in each.results and not each.failed
+
+
+@pytest.mark.parametrize("condition", ["tissue=liver", "tissue!=liver"])
+def test_a_level_that_is_spelt_two_ways_does_not_split_a_subset(data, condition):
+    sheet = data.samples.copy()
+    sheet.loc["s0", "tissue"] = "Liver"
+    with pytest.raises(vk.InputError, match="'Liver' and 'liver', which differ only in case"):
+        select(data.replace(samples=sheet), condition)

@@ -1,7 +1,7 @@
 """Conditions on the sample sheet, such as tissue=liver. They are parsed, never evaluated."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -9,8 +9,7 @@ import pandas as pd
 
 from voomkit.errors import InputError, listing, option, several, suggestion
 from voomkit.inputs.counts import Expression
-from voomkit.inputs.numerals import natural_order
-from voomkit.method.design.variables import levels_in, matching
+from voomkit.method.design.variables import codes_and_levels, levels_in, matching
 
 Data = TypeVar("Data", bound=Expression)
 
@@ -40,7 +39,7 @@ def column_of(samples: pd.DataFrame, condition: str) -> str:
 def _meeting(samples: pd.DataFrame, condition: str) -> np.ndarray:
     name, sign, wanted = _parsed(samples, condition)
     values = levels_in(samples.rename(columns=str)[name])
-    levels = sorted(set(values), key=natural_order)
+    _, levels = codes_and_levels(values)
     words = [wanted] if wanted in levels else wanted.split(",")  # a level may hold a comma
     is_named = values.isin([_known(word, levels, f"level of {name!r}") for word in words])
     return samples.index.isin(values.index[~is_named if sign == "!=" else is_named])
@@ -60,7 +59,7 @@ def _parsed(samples: pd.DataFrame, condition: str) -> tuple[str, str, str]:
     return name, sign[0], condition[sign.end() :].strip()
 
 
-def _known(word: str, names: list[str], what: str) -> str:
+def _known(word: str, names: Sequence[str], what: str) -> str:
     """The name that a word stands for. Quotes are ignored, and so is case if only one name then fits."""
     word = word.strip()
     alike = matching(word, names)

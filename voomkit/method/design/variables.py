@@ -86,7 +86,7 @@ def complete(values: pd.Series) -> pd.Series:
 
 
 def factor(label: str, values: pd.Series) -> Variable:
-    codes, levels = _codes_and_levels(values)
+    codes, levels = codes_and_levels(values)
     if len(levels) < 2:
         raise InputError(
             f"Column {values.name!r} is {levels[0]!r} in every sample, so it explains nothing; "
@@ -159,7 +159,7 @@ def subject_codes(block: Grouping, samples: pd.DataFrame) -> np.ndarray:
 
 def group_codes(group: Grouping | Sequence[str], samples: pd.DataFrame) -> np.ndarray:
     """0, 1, ... for each sample's group, from column names or from one value a sample."""
-    parts = [_codes_and_levels(complete(values))[0] for values in sample_columns(group, samples)]
+    parts = [codes_and_levels(complete(values))[0] for values in sample_columns(group, samples)]
     codes = np.array([np.zeros(len(samples)), *parts])
     return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
 
@@ -212,7 +212,8 @@ def matching(typed: str, names: Iterable[str]) -> list[str]:
     return [typed] if typed in distinct else [name for name in distinct if _folded(name) in spellings]
 
 
-def _codes_and_levels(values: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
+def codes_and_levels(values: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each sample's position among the levels, and the levels. One level that is spelt two ways is refused."""
     names = [_level_name(value) for value in values]
     numbers = {name: float(name) for name in set(names) if name.isdecimal() or _PLAIN_NUMBER.fullmatch(name)}
     levels = sorted(set(names), key=lambda name: (numbers.get(name, np.inf), name))
