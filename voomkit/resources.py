@@ -1,4 +1,4 @@
-"""What voomkit has to work with on this machine."""
+"""Where the bundled data and notebooks are, and whether this machine can draw charts."""
 
 import sys
 from pathlib import Path
@@ -24,7 +24,8 @@ def can_draw() -> bool:
 
 
 def skip_slow_imports() -> None:
-    """For voomkit's own processes. Without this, jsonschema takes most of a second to build a grammar of web
-    addresses, which neither Altair nor nbformat uses.
+    """Keep jsonschema from spending most of a second on a grammar of web addresses that nothing here uses.
+
+    Call this only in voomkit's own processes.
     """
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

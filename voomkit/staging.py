@@ -36,11 +36,11 @@ def staged(
     """Give an empty folder to write in, and move its files into `folder` if the block succeeds.
 
     Only the files that the same `job` wrote, and that nobody has edited since, are ever deleted. Any other
-    file that is in the way, or could pass for this run's, is renamed like `results.kept-1.xlsx`.
+    file that is in the way, or could be mistaken for this run's, is renamed like `results.kept-1.xlsx`.
 
     inputs: files that must stay where they are. The block may add to them.
     keep_rest: the run does part of the job, so the job's files that it does not write again stay.
-    derived: patterns for what other programs make from the job's files, and this run makes out of date.
+    derived: patterns for files that other programs make from the job's. A new run leaves them out of date.
     """
     folder = folder.resolve()
     with writing_to(folder):
@@ -116,9 +116,10 @@ def _publish(
     The old files are moved out first. Whatever then has a new file's name is in the way, even on a disk that
     ignores case.
     """
-    new, jobs, kept = scratch / "new", _jobs(folder), {}
+    new, jobs = scratch / "new", _jobs(folder)
     written = {path.relative_to(new).as_posix(): checksum(path) for path in new.rglob("*") if path.is_file()}
     input_ids = {_identity(path) for path in inputs if path.exists()}
+    kept = {}
     for name, digest in jobs.get(job, {}).items():
         path = folder / name
         is_ours = path.is_file() and folder in path.resolve().parents and _identity(path) not in input_ids

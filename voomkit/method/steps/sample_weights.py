@@ -91,7 +91,8 @@ def _reml(model: LeastSquares, y: np.ndarray, z: np.ndarray, prior_n: float) -> 
     few = np.clip(_INFORMATION_VALUES // y.shape[1] ** 2, 4, 200)
     every = max(1, len(y) // few)
     spread = np.argsort(y.sum(axis=1))[every // 2 :: every]
-    gamma, last, rate = np.zeros(y.shape[1]), None, 1.0
+    gamma = np.zeros(y.shape[1])
+    last, rate = None, 1.0  # the last full step, and the fraction of it that was taken
     for _ in range(_MOST_STEPS):
         weights = np.exp(-gamma)
         parts = _scores(model.reweighted(model.weights * weights), y)
@@ -132,7 +133,8 @@ def _information(model: LeastSquares) -> np.ndarray:
         roots = factor.forward(model.q.T[:, :, None]).T * np.sqrt(weights)[:, :, None]
         present = np.sign(weights)
         residual_makers = present[:, :, None] * np.eye(n) - roots @ roots.mT
-        u, df = np.einsum("gii->gi", residual_makers), np.maximum(present.sum(axis=1) - factor.rank, 1)
+        u = np.einsum("gii->gi", residual_makers)
+        df = np.maximum(present.sum(axis=1) - factor.rank, 1)
         total += np.einsum("gij,gij->ij", residual_makers, residual_makers) - u.T @ (u / df[:, None])
     return total
 
@@ -143,8 +145,8 @@ def _gene_by_gene(model: LeastSquares, y: np.ndarray, z: np.ndarray, prior_n: fl
     A loop over the genes would be slow. As the information grows, each step depends less on those just before
     it, so the steps of a run of genes are solved together, by iterating until they equal those of the loop.
     """
-    n = y.shape[1]
-    information, gamma, done, run = prior_n * np.eye(n), np.zeros(n), 0, model
+    information, gamma = prior_n * np.eye(y.shape[1]), np.zeros(y.shape[1])
+    done, run = 0, model
     while done < len(y):
         genes = slice(done, done + min(1 + done // 6, _LONGEST_RUN))
         steps, inverse = np.zeros(y[genes].shape), None

@@ -88,7 +88,8 @@ def _trend(data: Counts, fit: Fit, span: float | None) -> Trend:
     used = data.counts.to_numpy().any(axis=1) & (fit._solution.df > 0)
     if (n_genes := int(used.sum())) < 2:
         raise InputError(f"A mean-variance trend needs at least two genes with reads, not {n_genes}.")
-    x, s = core.log_count(average[used], data.effective_lib_size.to_numpy()), fit._solution.sigma[used]
+    x = core.log_count(average[used], data.effective_lib_size.to_numpy())
+    s = fit._solution.sigma[used]
     span = core.default_span(n_genes) if span is None else span
     curve = core.mean_variance_trend(x, s, fit._solution.df[used], span)
     if curve.y.min() < 1e-4:
@@ -96,8 +97,7 @@ def _trend(data: Counts, fit: Fit, span: float | None) -> Trend:
             "The mean-variance trend falls to zero, so replicates are identical or too few genes have reads; "
             "check that no sample is a copy of another, and filter out genes with low counts."
         )
-    genes = data.counts.index if used.all() else data.counts.index[used]
-    return Trend(pd.DataFrame({"log_count": x, "sqrt_sd": np.sqrt(s)}, genes), curve, span)
+    return Trend(pd.DataFrame({"log_count": x, "sqrt_sd": np.sqrt(s)}, data.counts.index[used]), curve, span)
 
 
 def voom_with_quality_weights(

@@ -28,8 +28,10 @@ MOST_PRIOR_DF = 8  # or twice the residual df, if that is more; a larger estimat
 UNREPLICATED_DF = 15.0
 HEAVY_TAIL = 0.005  # the fraction of genes, such as those that follow a genotype, that the prior does not fit
 LOW_WEIGHT = 0.5  # of the median sample weight
-_NOISIER, _SKEWED, _FEW_DF = 1.1, 0.1, 6
-FEWEST_GENES, _ENOUGH_GENES = 50, 2000
+_NOISIER = 1.1  # times the pooled variance
+_SKEWED = 0.1  # the skewness of an estimate, as a fraction of that of the noise
+_FEW_DF = 6  # residual df, for values without voom's weights
+FEWEST_GENES, _ENOUGH_GENES = 50, 2000  # for estimates across genes
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,8 +175,12 @@ class FlatFit:
         return weights @ np.linalg.eigh(parts @ parts.T)[1]
 
     def _moderated_sandwich(self, units: Units) -> tuple[np.ndarray, np.ndarray, float]:
-        """By gene, the estimate's variance and its df; and the df of the influential units alone. Welch 1947."""
-        fraction, df = units.fraction, units.df * (by_unit(~self._left_out, self.subjects) > 0)
+        """Each gene's variance of the estimate and its df, and the df of the influential units alone.
+
+        The influential units and the rest each get a moderated variance, and the two are added (Welch 1947).
+        """
+        fraction = units.fraction
+        df = units.df * (by_unit(~self._left_out, self.subjects) > 0)
         influential = fraction > INFLUENTIAL * (fraction @ fraction) - 1e-9
         # The other units get a variance of their own, unless they have too few df to estimate one.
         has_rest = df[~influential].sum() > max(1, df.sum() / 4) - 1e-6
@@ -190,7 +196,8 @@ class FlatFit:
         rest = np.zeros(len(d))
         if has_rest:
             d0, s02 = _prior(s2[:, 1], rest_d, basis)
-            rest, rest_d = core.posterior(s2[:, 1], rest_d, d0, s02), rest_d + d0
+            rest = core.posterior(s2[:, 1], rest_d, d0, s02)
+            rest_d = rest_d + d0
             basis = np.hstack([basis, _spline(np.log(rest))[:, 1:]])
         if self.fit.design.df_residual - df.sum() > 1 - 1e-6:
             basis = np.hstack([basis, _spline(np.log(unused + unused.mean() / 100))[:, 1:]])
@@ -209,12 +216,14 @@ class FlatFit:
         return variance, total_df.round(1), own_df
 
     def _mean_squares(self, units: Units, weights: np.ndarray, df: np.ndarray) -> tuple[np.ndarray, ...]:
-        """By gene: weighted means of the units' squared scores, the fraction of each mean's weight that has
-        values, and the residual sum of squares that the scores do not use.
+        """For each gene, a weighted mean of the units' squared scores for each column of `weights`.
+
+        It also returns the fraction of that weight with values, and the residual sum of squares left unused.
         """
         weights, chunks = weights / weights.sum(axis=0).clip(1e-300), []
         for residuals, known in self._residuals(np.arange(len(self.fit._average))):
-            squares, known = np.square(units.scores(residuals)), by_unit(known, self.subjects) > 0
+            squares = np.square(units.scores(residuals))
+            known = by_unit(known, self.subjects) > 0
             total = row_dot(residuals, self.model.precision(self.model.weights, residuals))
             chunks.append(((squares * known) @ weights, known @ weights, (total - squares @ df).clip(1e-300)))
         sums, known, unused = map(np.concatenate, zip(*chunks))
@@ -258,11 +267,12 @@ class FlatFit:
 
     @cached_property
     def _standardised(self) -> tuple[np.ndarray, np.ndarray]:
-        """The residuals of some genes of all expression levels, each over its SD; and each sample's df in them."""
+        """The standardised residuals of genes from all levels of expression, and each sample's total df in them."""
         genes = np.argsort(self.fit._average)[:: ceil(len(self.fit._average) / _ENOUGH_GENES)]
         _, weights, factor = next(self.model.chunks(1))
         residuals, known = map(np.concatenate, zip(*self._residuals(genes)))
-        residuals, df = residuals * known, (1 - weights * self.model.fitted_variances(factor)) * known
+        residuals *= known
+        df = (1 - weights * self.model.fitted_variances(factor)) * known
         s2 = (weights * residuals**2).sum(axis=1) / df.sum(axis=1).clip(1e-9)
         # Only unchanged genes can be false hits, so those whose F is over 2 do not count.
         used = (s2 > 1e-15) & (np.square(self.fit._solution.fitted(genes) @ self.a).mean(axis=1) < 2 * s2)

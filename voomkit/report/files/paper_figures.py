@@ -13,7 +13,8 @@ from voomkit.report.run import Run
 from voomkit.report.settings import Figures
 from voomkit.resources import can_draw
 
-_LABELLED, _IN_HEATMAP, _IN_PANELS = 10, 30, 12  # top genes, unless some are chosen; genes to a figure
+_LABELLED, _IN_HEATMAP = 10, 30  # top genes, unless the user chooses some
+_IN_PANELS = 12  # genes in one figure
 _RUNNING_SUMS = 3  # for each contrast
 
 
@@ -27,7 +28,7 @@ def write_figures(run: Run, folder: Path) -> None:
     controls = {name: getattr(settings, name) for name in ("width_mm", "height_mm", "font_size")}
     controls |= {"colors": dict(item.rsplit("=", 1) for item in settings.colors), "order": settings.order}
     limits = {"x_limits": settings.x_limits or None, "y_limits": settings.y_limits or None}
-    unused = {*controls["colors"], *settings.order}  # by every figure so far
+    unused = {*controls["colors"], *settings.order}  # groups that no figure so far has had
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)  # such as more names than there is room to label
         for name, chart in _charts(run):

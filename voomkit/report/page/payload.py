@@ -126,7 +126,7 @@ def _expression(run: Run) -> Record:
 
 
 class _Columns:
-    """Sample columns for the page. A level keeps the `hue` that it got when it was first seen."""
+    """Sample columns for the page. A level keeps the colour that it was first given, as a number in `hues`."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -160,7 +160,7 @@ class _Columns:
 
 
 def _contrast(run: Run, comparison: Comparison, columns: _Columns) -> Record:
-    result, is_f, words = run.result, comparison.contrast.is_f, comparison.words
+    result, words = run.result, comparison.words
     order = result.data.genes.index.get_indexer(comparison.table.index)
     table, groups = comparison.table.iloc[np.argsort(order)], comparison.groups
     if groups is None and comparison.covariate is None:
@@ -172,7 +172,7 @@ def _contrast(run: Run, comparison: Comparison, columns: _Columns) -> Record:
         "compared": comparison.title if result.words else words.title,
         "up": words.up,
         "down": words.down,
-        "tested": 2**result.options.lfc if result.options.lfc and not is_f else None,
+        "tested": 2**result.options.lfc if result.options.lfc and not comparison.contrast.is_f else None,
         "isStricter": "limma_p_value" in table,
         "order": packed(order, "whole"),
         "p": packed(table["p_value"], "float64"),
@@ -187,13 +187,13 @@ def _contrast(run: Run, comparison: Comparison, columns: _Columns) -> Record:
     }
     if record["isStricter"]:
         record["limmaP"] = packed(table["limma_p_value"], "float64")
-    if is_f:
+    if comparison.contrast.is_f:
         return record | {"effect": packed(_spread(run, comparison), "float64")}
     return record | {"shrunk": packed(table["shrunk_log_fc"]), "lfsr": packed(table["lfsr"])}
 
 
 def _spread(run: Run, comparison: Comparison) -> np.ndarray:
-    """An F-test's stand-in for a fold change: the range over samples of the part of the fit that it tests."""
+    """An F-test has no fold change, so the page shows the range of the fitted effects that it tests."""
     design = run.result.design
     tested = design.sample_axes(comparison.contrast)
     effects = run.result.fit.estimates(design.matrix.to_numpy().T @ tested)
@@ -243,7 +243,7 @@ def _members(members: Membership) -> Record:
 
 
 def _set_results(run: Run, comparison: Comparison, members: Membership) -> Record:
-    """The set table in the order of `members`. A set's `head` is the better set that it repeats, or itself."""
+    """The gene set tests in the order of `members`. `head` is the better set that one nearly repeats, or itself."""
     ranked, names, is_f = run.result.gene_sets[comparison.name], members.names, comparison.contrast.is_f
     table = ranked.reindex(names)
     heads = names.get_indexer(table["similar_to"].fillna(""))

@@ -27,7 +27,7 @@ _RULES_OUT = {
     "counts": ["dataset"],
     "dataset": ["counts", *OF_FILES],
 }
-_ADDED = ("exclude", "adjust", "show_columns")  # their flags add to the file's list, as advice assumes
+_ADDED = ("exclude", "adjust", "show_columns")  # these flags add to the file's list; others replace it
 _MOST_BYTES = 1_000_000
 _CHECKSUM = "# SHA-256 "
 _HEADER = "# To repeat this analysis: voomkit report --config analysis.yaml\n"
@@ -114,7 +114,8 @@ def _keep_earlier(out: Path, record: str) -> str:
     first = f"restore the earlier version of {changed}, and " if changed else ""
     command = f"voomkit report --config {quoted(kept)} --out {quoted(out / f'{kept.stem}-report')}"
     if f"format_version: {FORMAT_VERSION}" not in old:
-        first, command = "as nearly as this version of voomkit can, ", f"{command} --no-recentre"
+        first = "as nearly as this version of voomkit can, "
+        command += " --no-recentre"
     return (
         "This run replaced a different report, whose settings are kept. "
         f"To bring that report back, {first}run\n  {command}\n"

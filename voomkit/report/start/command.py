@@ -17,13 +17,9 @@ NOTEBOOK = "your_data.ipynb"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder", nargs="?", default=".", type=Path, help="where your files are (default: here)"
-    )
+    parser.add_argument("folder", nargs="?", default=".", type=Path, help="your files' folder (default: .)")
     parser.add_argument("--no-browser", action="store_true", help="print the address, and do not open it")
-    parser.add_argument(
-        "--allow-root", action="store_true", help="let Jupyter run as root, as in a container"
-    )
+    parser.add_argument("--allow-root", action="store_true", help="run as root, as in a container")
 
 
 def run(args: argparse.Namespace) -> None:

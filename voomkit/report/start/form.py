@@ -39,7 +39,8 @@ _CAPTION = (
     "On the map, similar samples lie close together. Batches, subjects and other factors often split a group, which "
     "the model allows for. Leave a sample out only if you know that something went wrong with it."
 )
-_TOP_GENES, _MOST_SHAPES, _MOST_NAMED = 10, 6, 60
+_TOP_GENES = 10
+_MOST_SHAPES, _MOST_NAMED = 6, 60  # levels and samples, on the map
 _HEADINGS = {"gene_id": "Gene", "symbol": "Symbol", "log_fc": "log2 fold change", "adj_p_value": "FDR"}
 
 
@@ -141,9 +142,8 @@ class Menus(w.VBox):
         self.reference = w.Dropdown(description="with the reference")
         optional = [("(none)", ""), *zip(columns, columns)]
         self.within = w.Dropdown(description="Separately in each", options=optional, value=first.within or "")
-        self.subject = w.Dropdown(
-            description="Subject, if paired", options=optional, value=first.subject or ""
-        )
+        subject = first.subject or ""
+        self.subject = w.Dropdown(description="Subject, if paired", options=optional, value=subject)
         # A factor that is ticked stays in the model when another is compared in its place.
         ticked = {*first.adjust, first.within, first.within and first.column}
         self.adjust = {name: w.Checkbox(name in ticked, description=name, indent=False) for name in columns}
@@ -266,10 +266,11 @@ class Menus(w.VBox):
 
 def _results(page: Path, log: list[str], contrasts: Iterable[str]) -> list[w.Widget]:
     """Links to a finished report, with its findings and the top genes of each comparison."""
-    folder, html, workbook = page.parent, page.read_bytes(), page.with_name("results.xlsx")
+    folder, workbook = page.parent, page.with_name("results.xlsx")
     ready = w.HTML(tag("p", f"The report is ready, in {folder}."))
     if not workbook.exists():  # the page is an index of several analyses, whose links need the folder
         return [ready]
+    html = page.read_bytes()
     links = [
         Transfer(label="Open the report", content=html),
         Transfer(label="Download the report", name=page.name, content=html),

@@ -58,8 +58,8 @@ class FilePicker(w.VBox):
 
     def __init__(self, label: str, nothing: str, chosen: Callable[[Message], None], folders: bool) -> None:
         self.menu, self.message = w.Dropdown(description=label), Message()
-        self._nothing, self._chosen, self._received = nothing, chosen, bytearray()
-        self._folders = folders
+        self._nothing, self._chosen, self._folders = nothing, chosen, folders
+        self._received = bytearray()
         self._upload = Transfer(label=f"Upload {label.lower()}")
         self._upload.on_msg(self._receive)
         self.menu.observe(self._changed, "value")
