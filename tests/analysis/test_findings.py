@@ -128,6 +128,21 @@ def test_a_lone_sample_of_another_cell_type_is_an_outlier_and_no_subject(dataset
     assert "omitted column" not in findings
 
 
+def test_a_cell_type_is_named_though_the_other_group_has_it_too(dataset):
+    data = dataset("mammary")
+    group = data.samples["group"]
+    lone = [group.index[group == name][0] for name in ("luminal.virgin", "basal.pregnant")]
+    data = data.subset(samples=[*group.index[group.isin(["basal.virgin", "luminal.pregnant"])], *lone])
+    data = data.replace(samples=data.samples[["stage", "cell"]])
+    outlier = found(data, "~ stage", "stage[pregnant] - stage[virgin]")["outlier"]
+    assert set(outlier.samples) <= set(lone) and "column cell" in outlier.detail
+
+
+def test_a_column_that_the_replicates_share_is_not_blamed_for_their_difference():
+    data = vk.datasets.pasilla().subset(samples=["untreated1", "untreated2", "treated2", "treated3"])
+    assert "column type" not in found(data, "~ condition", PASILLA[1])["outlier"].detail
+
+
 def test_two_outliers_do_not_mask_each_other():
     data = vk.simulate.liu_2015(0, n_genes=3000, replicates=5, noise=10, noisy=["A1", "B2"]).data
     data = data.replace(samples=data.samples[["group"]])

@@ -64,7 +64,7 @@ def omitted_columns(result: Analysis, evidence: Evidence, sample_map: MDS) -> tu
             return found, evidence
         best = max(explained, key=lambda term: round(explained[term], 9))
         found.append(_omitted(result, best, explained[best]))
-        evidence = evidence.allowing_for(best.columns)
+        evidence = evidence.allowing_for(best.values.name, best.columns)
         terms = [term for term in terms if explained[term] and term.values.name != best.values.name]
 
 

@@ -1,7 +1,7 @@
 """The values that the checks work on, and samples that are shallow, outlying, copied or dominated by a few genes."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from voomkit.analysis.findings.finding import Finding, samples_are
 from voomkit.analysis.result import Analysis
 from voomkit.errors import in_words, option
 from voomkit.inputs.counts import Counts
-from voomkit.method.design.sheet import as_text, compared_groups
+from voomkit.method.design.sheet import as_text, compared_groups, varies_within
 from voomkit.method.design.variables import leave_out
 from voomkit.method.numerics.arrays import gene_chunks
 from voomkit.method.numerics.span import Span
@@ -34,15 +34,16 @@ class Evidence:
     """The most variable genes' log values (`y`, genes by samples), and the `span` of the design's columns.
 
     Each gene is divided by the SD that is usual at its expression, so that noisy low counts do not dominate.
-    `groups` has each sample's level of the compared factors. `allowed` has the columns that were added to the
-    span because the design omits them.
+    `groups` has each sample's level of the compared factors, and `labels` joins those levels. `allowed` has what
+    was added to the span for each sheet column that the design omits.
     """
 
     y: np.ndarray
     span: Span
     names: pd.Index
     groups: dict[str, pd.Series]
-    allowed: tuple[np.ndarray, ...] = ()
+    labels: pd.Series
+    allowed: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, result: Analysis) -> Self:
@@ -60,7 +61,9 @@ class Evidence:
         genes = np.lexsort((np.nan_to_num(variances / usual), is_measured))[-most:]
         y = np.nan_to_num(filled(values[genes]) / np.sqrt(usual[genes, None]))
         groups = compared_groups(result.design, result.contrasts.values())
-        return cls(y, result.design.span, result.design.matrix.index, groups)
+        names = result.design.matrix.index
+        labels = pd.Series([":".join(levels) for levels in zip(*groups.values())] or "", names)
+        return cls(y, result.design.span, names, groups, labels)
 
     def without(self, names: Collection[str]) -> Self:
         """Leave samples out of `y`, `span` and `names`. The other fields stay whole."""
@@ -68,8 +71,8 @@ class Evidence:
             return self
         return replace(self, y=self.y[:, kept], span=self.span.on_rows(kept), names=self.names[kept])
 
-    def allowing_for(self, columns: np.ndarray) -> Self:
-        return replace(self, span=self.span.plus(columns), allowed=(*self.allowed, columns))
+    def allowing_for(self, name: Hashable, columns: np.ndarray) -> Self:
+        return replace(self, span=self.span.plus(columns), allowed=self.allowed | {name: columns})
 
 
 def unused_columns(result: Analysis) -> pd.DataFrame:
@@ -121,8 +124,8 @@ def outlying(result: Analysis, evidence: Evidence) -> Iterator[Finding]:
         return
     doubt = " With only two samples to compare, either could be at fault." if undecided else ""
     cause = "Look for a cause in the lab records, such as degraded RNA or contamination. Only if you find one"
-    if column := _column_apart(result, list(ratios)):
-        doubt = f" The likely cause is the sheet's column {column}, where no other sample has the same value."
+    if column := _column_apart(result, evidence, list(ratios)):
+        doubt = f" The likely cause is the sheet's column {column}, in which it differs from its replicates."
         cause = f"If a different {column} means that a sample is no replicate of the others"
     remedy = (
         "Sample weights are on, so a noisy sample already counts for less."
@@ -140,10 +143,17 @@ def outlying(result: Analysis, evidence: Evidence) -> Iterator[Finding]:
     )
 
 
-def _column_apart(result: Analysis, names: list[str]) -> str | None:
+def _column_apart(result: Analysis, evidence: Evidence, names: list[str]) -> str | None:
     """An unused column in which only these samples have their value. Ids and measurements do not count."""
+    groups = evidence.labels[evidence.labels.isin(evidence.labels[names])]
     for column, values in unused_columns(result).items():
         text = as_text(values)
+        if not varies_within(text[groups.index].to_numpy(), groups):
+            continue
+        if (
+            column in evidence.allowed
+        ):  # it is known to affect expression, so only their own groups are compared
+            text = (groups + ":" + text[groups.index]).where(text != "", "")
         own, rest = text[text.index.isin(names)], text[~text.index.isin(names)]
         if not own.isin(["", *rest]).any() and rest.duplicated(keep=False).all():
             return str(column)

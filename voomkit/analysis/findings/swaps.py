@@ -184,9 +184,7 @@ def _samples_of(changes: Changes) -> list[int]:
 
 
 def swapped_samples(result: Analysis, evidence: Evidence) -> list[Finding]:
-    cells = [":".join(levels) for levels in zip(*evidence.groups.values())]
-    labels = pd.Series(cells or [""] * len(evidence.names))
-    search = _Search(evidence.y, labels.factorize()[0], _other_terms(result, evidence, labels))
+    search = _Search(evidence.y, evidence.labels.factorize()[0], _other_terms(result, evidence))
     if not (changes := search.corrections()):
         return []
     old, new = (search.squares(Span(search.matrix(each))) for each in ([], changes))
@@ -201,25 +199,24 @@ def swapped_samples(result: Analysis, evidence: Evidence) -> list[Finding]:
         changes, rival = min(changes, rival, key=lambda each: len(_samples_of(each))), []
     elif _samples_of(rival) > _samples_of(changes):
         changes, rival = rival, changes
-    return [_finding(evidence, labels, search.labels(changes), evidence.names[_samples_of(rival)])]
+    return [_finding(evidence, *search.labels(changes), evidence.names[_samples_of(rival)])]
 
 
-def _other_terms(result: Analysis, evidence: Evidence, labels: pd.Series) -> sparse.csr_array:
+def _other_terms(result: Analysis, evidence: Evidence) -> sparse.csr_array:
     """The columns for what varies within the groups. Hidden factors are left out, as they would mask a swap."""
+    labels = evidence.labels
     terms = [v.values for v in result.design.variables if v.label not in result.design.hidden]
     if (block := result.fit.block) is not None and varies_within(labels.to_numpy(), block):
         terms.append(indicators(block))
-    terms = [values for values in (*terms, *evidence.allowed) if varies_within(values, labels)]
+    terms = [values for values in (*terms, *evidence.allowed.values()) if varies_within(values, labels)]
     columns = [sparse.csr_array(values, dtype=float) for values in (np.ones((len(labels), 1)), *terms)]
     return sparse.hstack(columns, format="csr")
 
 
-def _finding(
-    evidence: Evidence, labels: pd.Series, corrected: tuple[np.ndarray, np.ndarray], rivals: pd.Index
-) -> Finding:
-    rows, codes = corrected
-    names = evidence.names
-    fitting = labels.unique()[codes]
+def _finding(evidence: Evidence, rows: np.ndarray, codes: np.ndarray, rivals: pd.Index) -> Finding:
+    """`rows` and `codes` are the corrected labels. `rivals` are other samples that could be the wrong ones."""
+    names, labels = evidence.names, evidence.labels.to_numpy()
+    fitting = pd.unique(labels)[codes]
     wrong = np.flatnonzero((rows != np.arange(len(rows))) | (fitting != labels))
     sentences = [
         f"{names[j]} is listed as {':'.join(evidence.groups)} {labels[j]}, but its expression is that of {fitting[j]}."
