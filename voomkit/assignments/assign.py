@@ -21,7 +21,7 @@ from voomkit.assignments.marking import solve
 from voomkit.assignments.roster import Student, read_roster
 from voomkit.errors import InputError, listing, quoted
 from voomkit.report.files.tsv import write_matrix
-from voomkit.staging import MANIFEST, staged
+from voomkit.staging import MANIFEST, staged, writing_to
 
 NOTEBOOK = "assignment.ipynb"
 
@@ -40,12 +40,10 @@ def run(args: argparse.Namespace) -> None:
     students = roster.students
     key = _key(Path(args.key or f"{out}-key.jsonl").expanduser().resolve(), args.assignment, out)
     assignment, entries = ASSIGNMENTS[key.assignment], _entries(students, key)
-    try:
+    with writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
+    with writing_to(key.path.parent):
         key.begin(roster.maxima)
-    except OSError as error:
-        message = f"Cannot write to {error.filename} ({error.strerror}); choose another place."
-        raise InputError(message) from None
     written = 0
     for student, entry in zip(tqdm(students, "Students", disable=None, leave=False), entries):
         if entry and (out / entry.folder).exists():

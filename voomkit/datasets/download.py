@@ -21,7 +21,7 @@ from platformdirs import user_cache_path
 
 from voomkit.errors import InputError, require_choice
 from voomkit.resources import DATA
-from voomkit.staging import checksum
+from voomkit.staging import checksum, writing_to
 
 MOUSE_FILES = ("grcm38.rda", "lymphomaRNAseq.rda")  # the mouse annotation
 
@@ -83,14 +83,12 @@ def download_to(folder: str | Path, datasets: Iterable[str] | None = None) -> li
         shared = MOUSE_FILES if {"mouse", "mammary"} & set(chosen) else ()
         sources = [source for source in sources if source.dataset in chosen or source.file in shared]
     folder = Path(folder).expanduser()
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for source in sources:
             if not source.is_at(folder / source.file):
                 with replacing(folder / source.file) as partial:
                     shutil.copyfile(fetch(source), partial)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}); choose another folder.") from None
     return [folder / source.file for source in sources]
 
 
