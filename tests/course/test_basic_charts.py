@@ -97,7 +97,7 @@ def test_the_coloured_area_is_the_power():
 
 def test_the_ladder_draws_both_comparisons_on_one_scale():
     chart = plots.ladder(pd.Series({"raw": 30, "tested": 0}), pd.Series({"raw": 50, "tested": 40}))
-    assert [frame["genes"].tolist() for frame in frames(chart)] == [[30, 0], [50, 40]]
+    assert [frame["x"].tolist() for frame in frames(chart)] == [[30, 0], [50, 40]]
     sham, real = (panel["layer"][0]["encoding"]["x"]["scale"] for panel in chart.to_dict()["hconcat"])
     assert sham == real
 
@@ -114,9 +114,9 @@ def test_composition_shows_the_shift_and_tmm_removes_it():
     for counts, median in ((pair, -1), (vk.norm_lib_sizes(pair), 0)):
         chart = plots.composition(counts, "s", "n", mark=["g299.0"])
         _, middle, _, marked = frames(chart)
-        assert marked["m"].item() < chart.to_dict()["layer"][0]["encoding"]["y"]["scale"]["domain"][1]
+        assert marked["y"].item() < chart.to_dict()["layer"][0]["encoding"]["y"]["scale"]["domain"][1]
         assert middle.iloc[0, 0] == pytest.approx(median, abs=1e-9)
-        assert marked["m"].item() == pytest.approx(median + np.log2(swamped[-1] / 299))
+        assert marked["y"].item() == pytest.approx(median + np.log2(swamped[-1] / 299))
 
 
 @pytest.mark.parametrize(("per_million", "reads_a_unit"), [(False, 1), (True, 2)])

@@ -38,8 +38,8 @@ def numbers(pattern, text):
 )
 def test_design_gives_the_weights_worked_by_hand(sheet, formula, contrast, weights, error):
     explorer = explore.design(sheet, [formula], {"asked": contrast}, ["a", "b"])
-    (bars,) = [frame for frame in frames(explorer.chart) if "weight" in frame]
-    assert dict(zip(bars["group"], bars["weight"])) == dict(zip(["x p", "x q", "y p", "y q"], weights))
+    (bars,) = [frame for frame in frames(explorer.chart) if "label" in frame]
+    assert dict(zip(bars["name"], bars["x"])) == dict(zip(["x p", "x q", "y p", "y q"], weights))
     assert f"Standard error: {error:.2f}" in explorer.readout
     assert "do not all count alike" not in explorer.readout
 

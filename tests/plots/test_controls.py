@@ -65,6 +65,13 @@ def test_colours_and_order_move_the_points_and_leave_the_chart_as_it_was(fit):
     assert chart.to_json() == before
 
 
+def test_order_moves_the_points_and_the_means_of_a_strip_chart():
+    frame = pd.DataFrame({"place": "all", "y": [1.0, 3, 4, 8], "kind": list("abab")})
+    dots, means = frames(plots.styled(plots.strip(frame, "place", "y", "kind"), order=["b", "a"]))
+    assert np.sign(dots["offset"]).tolist() == [1, -1, 1, -1]
+    assert means.sort_values("lane")["y"].tolist() == [5.5, 2.5]
+
+
 @pytest.mark.parametrize(
     ("controls", "message"),
     [

@@ -10,7 +10,7 @@ from voomkit import Counts, evaluate
 from voomkit.evaluate.zero_counts import SCALES
 from voomkit.explore.base import Explorer, choice, panels, slider
 from voomkit.plots import agreement, method_bars, method_colors, roc_curves
-from voomkit.plots.general import bars, lines
+from voomkit.plots.general import bars, binned, lines
 from voomkit.plots.theme import described, diagonal, overlay, rule
 from voomkit.simulate import silent_elsewhere
 
@@ -27,8 +27,8 @@ def correlation(log_values: pd.Series, seed: int = 0) -> Explorer:
         first = (centre + spread * standard).rename("Sample")
         difference = bias + noise * errors
         second = (first + difference).rename("Replicate")
-        shares = 100 * np.histogram(difference, edges)[0] / len(difference)
-        histogram = bars(edges, shares, "Replicate minus sample (log2)", "Transcripts (%)")
+        heights = binned(difference, edges, weights=np.full(len(difference), 100 / len(difference)))
+        histogram = bars(heights, "Replicate minus sample (log2)", "Transcripts (%)")
         chart = panels(
             agreement(first, second, "log2", limits=limits), overlay(histogram, rule(x=-1), rule(x=1))
         )

@@ -27,10 +27,11 @@ _PRINT_FONT = 8  # points, for a figure of a given size
 _SMALLEST_PANEL = 60  # pixels
 _MOST_PIXELS = 200_000_000
 _SIDES = {"width": WIDTH, "height": HEIGHT}
-_FIXED_ORDER = ("row:N", "column:N")  # a heatmap's, which its trees and bars follow
+_FIXED_ORDER = ("row:N", "column:N")  # a heatmap's axes, which must match its dendrograms
 _SVG_SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*">')
 _SCALE = 1.5  # sharp on a projector
 _TOP_LEVEL = ("$schema", "config", "datasets")
+_CAPTION = {"fontSize": 15, "fontWeight": "normal", "offset": 16, "frame": "bounds"}
 
 
 class UnknownGroup(UserWarning):
@@ -101,17 +102,19 @@ def save(
     import vl_convert
     from PIL import Image
 
+    controls = ["width_mm", "height_mm", "font_size", *(styled.__kwdefaults__ or ())]
     for name in style:
-        require_choice(
-            "figure control", name, ["width_mm", "height_mm", "font_size", *(styled.__kwdefaults__ or ())]
-        )
-    chart, file = styled(chart, **style), Path(path).expanduser()
-    require_choice("figure format", kind := file.suffix.lower(), _ENDINGS)
+        require_choice("figure control", name, controls)
+    chart = styled(chart, **style)
+    file = Path(path).expanduser()
+    kind = file.suffix.lower()
+    require_choice("figure format", kind, _ENDINGS)
     require_number("dpi", dpi, 36, 1200)
     asked = {side: mm for side, mm in zip(_SIDES, (width_mm, height_mm)) if mm is not None}
     for side, mm in asked.items():
         require_number(f"{side}_mm", mm, 20, 2000)
-    font_size = (_PRINT_FONT if asked else _LABEL_PIXELS) if font_size is None else font_size
+    if font_size is None:
+        font_size = _PRINT_FONT if asked else _LABEL_PIXELS
     require_number("font_size", font_size, 3, 72)
     svg, box, points = _drawn(chart, {side: mm * _POINTS_PER_MM for side, mm in asked.items()}, font_size)
     if kind == ".svg":
@@ -121,9 +124,10 @@ def save(
     elif (pixels := (points * dpi / 72).round()).prod() > _MOST_PIXELS:
         raise InputError(f"The picture would have {pixels.prod():,.0f} pixels; lower the dpi, or save a PDF.")
     else:
-        png, buffer = vl_convert.svg_to_png(_on_page(svg, box, pixels)), io.BytesIO()
-        picture = Image.open(io.BytesIO(png)).convert("RGB")
-        picture.save(buffer, "PNG" if kind == ".png" else "TIFF", dpi=(dpi, dpi), compression="tiff_lzw")
+        png = vl_convert.svg_to_png(_on_page(svg, box, pixels))
+        image = Image.open(io.BytesIO(png)).convert("RGB")
+        buffer = io.BytesIO()
+        image.save(buffer, "PNG" if kind == ".png" else "TIFF", dpi=(dpi, dpi), compression="tiff_lzw")
         content = buffer.getvalue()
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -133,7 +137,7 @@ def save(
 
 
 def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict, seen: dict) -> Any:
-    """Change a view's scales, which list their groups. `seen` collects the groups that each keyword can set."""
+    """Apply `styled` to one layer or panel. `seen` collects the groups that `colors` and `order` can apply to."""
 
     def rank(group: Any) -> int:
         return order.index(str(group)) if str(group) in order else len(order)
@@ -185,7 +189,7 @@ def _size(view: Any) -> list[float]:
 
 
 def _stretched(view: Any, factors: np.ndarray) -> Any:
-    """Each panel times a factor for its width and one for its height."""
+    """A copy with the width and the height of each panel multiplied by the two `factors`."""
     if given(view, "spec") is not None:
         return _refitted(changed(view, spec=_stretched(view["spec"], factors)), factors[0], None)
     for name in ("hconcat", "vconcat", "concat"):
@@ -207,7 +211,7 @@ def _refitted(view: Any, factor: float, width: int | None) -> Any:
 
 
 def _outlined(view: Any) -> Any:
-    """Without most of its data, where the axes do not depend on them. It takes the same room and draws faster."""
+    """Drop most of a view's data if its axes are fixed. It then takes the same room, and is faster to measure."""
     scales = [given(given(given(view, "encoding"), axis), "scale") for axis in "xy"]
     is_fixed = all(given(scale, "domain") for scale in scales)
     return changed(view, data=frame_of(view).head(100)) if is_fixed and len(frame_of(view)) > 1000 else view
@@ -225,13 +229,15 @@ def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, 
         svg = vl_convert.vegalite_to_svg(with_tables(chart).to_dict(validate=False))
         return svg, np.array(_SVG_SIZE.findall(svg)[0], float)
 
-    scale, outline = font_size / _LABEL_PIXELS, mapped(chart, _outlined) if asked else chart
+    scale = font_size / _LABEL_PIXELS
+    outline = mapped(chart, _outlined) if asked else chart
     svg, size = draw(outline)
     target = np.array([asked.get(side, np.nan) for side in _SIDES]) / scale
     factors, slopes = np.ones(2), 0.8 * size
     for _ in range(5 if asked else 0):
         gaps = np.nan_to_num(target - 2 - size)
-        if not (steps := np.where(np.abs(gaps) > 2, gaps / slopes, 0).clip(-0.7 * factors)).any():
+        steps = np.where(np.abs(gaps) > 2, gaps / slopes, 0).clip(-0.7 * factors)
+        if not steps.any():
             break
         factors, before = factors + steps, size
         size = draw(_stretched(outline, factors))[1]
@@ -241,7 +247,8 @@ def _drawn(chart: Any, asked: dict[str, float], font_size: float) -> tuple[str, 
         if (shrink := min(1, np.nanmin(target / size))) < 0.98:
             message = f"The figure's text does not fit at {font_size:g} points"
             warnings.warn(f"{message}, so it has {font_size * shrink:.1f}.", stacklevel=3)
-        scale, size = scale * shrink, np.where(np.isnan(target), size, target / shrink)
+        scale *= shrink
+        size = np.where(np.isnan(target), size, target / shrink)
     return svg, size, size * scale
 
 
@@ -260,15 +267,8 @@ def picture(chart: Any, caption: Sequence[str] = ()) -> tuple[dict, dict]:
     if not can_draw():
         return {"text/plain": f"{text} (To see the chart, start Jupyter with no `ulimit -v`.)"}, {}
     if caption:
-        title = {
-            "text": list(caption),
-            "fontSize": 15,
-            "fontWeight": "normal",
-            "offset": 16,
-            "frame": "bounds",
-        }
         outer = {key: spec.pop(key) for key in _TOP_LEVEL if key in spec}
-        spec = outer | {"vconcat": [spec], "title": title}
+        spec = outer | {"vconcat": [spec], "title": {"text": list(caption), **_CAPTION}}
     png = vl_convert.vegalite_to_png(spec, scale=_SCALE)
     (width,) = struct.unpack(">I", png[16:20])
     data = {"image/png": b64encode(png).decode(), "text/plain": text}

@@ -15,15 +15,16 @@ from voomkit.errors import InputError, listing, require_choice, require_whole, s
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.gsea import Ranking
 from voomkit.method.gene_sets.membership import GeneSets, in_set, match_sets
-from voomkit.plots.general import colour
-from voomkit.plots.inputs import require_table
+from voomkit.plots.general import cloud, colour
+from voomkit.plots.inputs import require_fdr, require_table
 from voomkit.plots.labels import spanning
 from voomkit.plots.results import p_value_histogram
-from voomkit.plots.theme import BLACK, GREY, PALETTE, beside, described, overlay, rule, slant
+from voomkit.plots.theme import BLACK, GREY, PALETTE, beside, described, layer, overlay, rule, slant
 
 _WINDOW = 0.1  # half-width of the barcode's smoothing window, as a fraction of the genes
 _COUNTABLE = 60  # genes
 _NAME = 48  # characters of a set's name that are shown
+_CLAMPED_LABEL = "(datum.value == 4 ? '\u2265 ' : datum.value == -4 ? '\u2264 ' : '') + datum.label"
 
 
 def set_dots(
@@ -38,35 +39,33 @@ def set_dots(
     if not named or not all({"nes", "expected"} & set(getattr(t, "columns", ())) for t in named.values()):
         raise InputError("Give a table of gene sets, from analyze (its .gene_sets), gsea or enrich.")
     require_whole("n", n, 1, 100)
+    require_fdr(fdr)
     named = {name: table for name, table in named.items() if "nes" in table} or named
     best = (t[t["similar_to"] == ""] if "similar_to" in t else t for t in named.values())
     sets = pd.Index(pd.unique(np.concatenate([table.index[:n] for table in best])))
     passed = f"enriched at FDR {fdr:g}"
     frame = pd.concat(
-        [_dots(t.reindex(sets), fdr, passed).assign(table=str(name)) for name, t in named.items()]
+        _dots(t.reindex(sets), fdr, passed).assign(table=str(name)) for name, t in named.items()
     )
-    has_nes, columns = "nes" in next(iter(named.values())), list(map(str, named))
-    score, limit = (
-        "NES" if has_nes else "log2 fold enrichment",
-        np.ceil(frame["score"].abs().max()).clip(1, 4),
-    )
+    columns = list(map(str, named))
+    is_gsea = "nes" in next(iter(named.values()))
+    score, counted = ("NES", "Genes") if is_gsea else ("log2 fold enrichment", "Hits")
+    limit = np.ceil(frame["score"].abs().max()).clip(1, 4)
     shades = alt.Scale(scheme="redblue", reverse=True, domain=[-limit, limit], clamp=True)
     if len(columns) == 1:
-        sets, width, legend = frame.sort_values("score", ascending=False).index, 240, None
+        sets = frame.sort_values("score", ascending=False).index
+        width, legend = 240, None
         x = alt.X("score:Q", title=score, scale=alt.Scale(padding=16))
     else:
-        width, are_patterns = 44 * len(columns), all(isinstance(name, Integral) for name in named)
+        width = 44 * len(columns)
         legend = alt.Legend(title=score.rsplit(" ", 1), gradientLength=80, values=[-limit, 0, limit])
-        legend["labelExpr"] = (
-            "(datum.value == 4 ? '\u2265 ' : datum.value == -4 ? '\u2264 ' : '') + datum.label"
-        )
+        legend["labelExpr"] = _CLAMPED_LABEL
+        are_patterns = all(isinstance(name, Integral) for name in named)
         across = alt.Axis(title="Pattern" if are_patterns else None, labelAngle=slant(columns, width))
         x = alt.X("table:N", scale=alt.Scale(domain=columns), axis=across)
     shown = f"truncate(replace(replace(datum.value, /^HALLMARK_/, ''), /_/g, ' '), {_NAME})"
     axis = alt.Axis(title=None, labelExpr=shown, labelLimit=0, labelFontSize=13, grid=True, ticks=False)
-    sizes = alt.Legend(
-        title="Genes" if has_nes else "Hits", tickCount=3, symbolStrokeColor=GREY, symbolStrokeWidth=1.5
-    )
+    sizes = alt.Legend(title=counted, tickCount=3, symbolStrokeColor=GREY, symbolStrokeWidth=1.5)
     key = alt.Legend(title=None, orient="bottom", symbolFillColor="white", symbolStrokeWidth=1.5)
     base = alt.Chart(frame.dropna(), title=title, width=width, height=22 * len(sets)).encode(
         x=x,
@@ -76,9 +75,7 @@ def set_dots(
     )
     dots = base.mark_circle(opacity=1).encode(color=alt.Color("score:Q", scale=shades, legend=legend))
     rings = base.mark_point(strokeWidth=1.5, opacity=1).transform_filter("datum.call != ''")
-    rings = rings.encode(
-        stroke=alt.Stroke("call:N", scale=alt.Scale(domain=[passed], range=[BLACK]), legend=key)
-    )
+    rings = rings.encode(alt.Stroke("call:N", scale=alt.Scale(domain=[passed], range=[BLACK]), legend=key))
     chart = overlay(dots, rings, *([rule(x=0)] if len(columns) == 1 else []))
     return described(chart, f"The {score} of {len(sets)} gene sets: {listing(sets, 10)}.")
 
@@ -90,9 +87,8 @@ def _dots(table: pd.DataFrame, fdr: float, passed: str) -> pd.DataFrame:
         genes = table["n_hits"]  # a set with none is drawn as a speck at 0
         score = np.log2((genes / table["expected"]).mask(genes == 0, 1))
     call = np.where(table.get("gsea_adj_p_value", table["adj_p_value"]) < fdr, passed, "")
-    return pd.DataFrame(
-        {"score": score.round(2), "genes": genes, "set": table.index.astype(str), "call": call}
-    )
+    names = table.index.astype(str)
+    return pd.DataFrame({"score": score.round(2), "genes": genes, "set": names, "call": call})
 
 
 def running_sum(
@@ -111,7 +107,8 @@ def running_sum(
         if result.set_members is None:
             raise InputError(f"The analysis has no gene sets, so give the genes of {genes!r} as a list.")
         title, genes = title or genes, result.set_members.genes_of(genes).tolist()
-    genes, directed = list(genes), [name for name, c in result.contrasts.items() if not c.is_f]
+    genes = list(genes)
+    directed = [name for name, c in result.contrasts.items() if not c.is_f]
     names = several(contrasts or directed or list(result.contrasts))
     curves, ticks, scores = [], [], []
     for name in names:
@@ -125,20 +122,17 @@ def running_sum(
         x = np.r_[0, np.repeat(places + 1, 2), len(ranking.order)]
         curves.append(pd.DataFrame({"x": x, "y": np.r_[0, sums, 0].round(4), "group": name}).reset_index())
         ticks.append(pd.DataFrame({"x": places + 1, "group": name}))
-        scores.append(f"{ranking.scores(places[None])[0].item():.2f}" + f" in {name}" * (len(names) > 1))
+        score = ranking.scores(places[None])[0].item()
+        scores.append(f"{score:.2f} in {name}" if len(names) > 1 else f"{score:.2f}")
     curve, marks = pd.concat(curves), pd.concat(ticks)
     step = 0.12 * np.ptp(curve["y"])
     marks["top"] = curve["y"].min() - step * (0.4 + marks["group"].map(names.index))
     marks["bottom"] = marks["top"] - 0.85 * step
-    heading = alt.Title(
-        title or "Gene set", subtitle=wrap(f"{len(places):,} genes; ES {', '.join(scores)}", 50)
-    )
+    subtitle = wrap(f"{len(places):,} genes; ES {', '.join(scores)}", 50)
     x = alt.X("x:Q", title="Rank by t, from most up to most down", scale=alt.Scale(nice=False, padding=4))
     by_contrast = colour("group", names, legend=len(names) > 1)
-    line = alt.Chart(curve, title=heading).mark_line(strokeWidth=2)
-    line = line.encode(
-        x=x, y=_above_ticks("Running sum", curve["y"], marks), color=by_contrast, order="index:Q"
-    )
+    line = alt.Chart(curve, title=alt.Title(title or "Gene set", subtitle=subtitle)).mark_line(strokeWidth=2)
+    line = line.encode(x, _above_ticks("Running sum", curve["y"], marks), by_contrast, order="index:Q")
     chart = overlay(line, rule(y=0), _ticks(marks, len(places)).encode(color=by_contrast))
     return described(chart, f"The running sum of {len(places):,} genes, which reaches {', '.join(scores)}.")
 
@@ -146,26 +140,22 @@ def running_sum(
 def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.LayerChart:
     """A bar for each of a set's genes, among all genes in order of t, under the density of the bars.
 
-    Genes of a small set that fall on one spot share a bar, a piece each. R: `barcodeplot`.
+    In a small set, a bar is divided among genes that would overlap. R: `barcodeplot`.
     """
     require_table(table, "log_fc", "t")
     ranked = table.dropna(subset="t").sort_values("t", kind="stable")
     if ((ranked["t"] == 0) & (ranked["log_fc"] != 0)).any():  # TREAT's t is 0 within the threshold
         require_table(table, "ci_high")
-        ranked = ranked.iloc[
-            np.argsort((ranked["log_fc"] / (ranked["ci_high"] - ranked["log_fc"])).to_numpy())
-        ]
+        margin = ranked["ci_high"] - ranked["log_fc"]
+        ranked = ranked.iloc[np.argsort((ranked["log_fc"] / margin).to_numpy())]
     rows = np.flatnonzero(in_set(ranked, genes))
     place = (np.arange(len(ranked)) + 0.5) / len(ranked)
     members = ranked.iloc[rows]
-    bars = pd.DataFrame(
-        {"x": 100 * place[rows], "gene": gene_names(members), "log_fc": members["log_fc"].round(2)}
-    )
+    bars = members[["log_fc"]].round(2).assign(x=100 * place[rows], gene=gene_names(members))
     grid = np.linspace(0, 1, 101)
-    kernel = np.clip(1 - np.abs((grid[:, None] - place) / _WINDOW) ** 3, 0, None) ** 3
-    curve = pd.DataFrame(
-        {"x": 100 * grid, "y": kernel[:, rows].mean(axis=1) / kernel.mean(axis=1).clip(1e-12)}
-    )
+    tricube = np.clip(1 - np.abs((grid[:, None] - place) / _WINDOW) ** 3, 0, None) ** 3
+    enrichment = tricube[:, rows].mean(axis=1) / tricube.mean(axis=1).clip(1e-12)
+    curve = pd.DataFrame({"x": 100 * grid, "y": enrichment})
     spots = bars.groupby((bars["x"] * 2).round() if len(bars) <= _COUNTABLE else np.arange(len(bars)))["x"]
     length = 0.45 * curve["y"].max()
     piece = length / spots.transform("size")
@@ -173,10 +163,8 @@ def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.L
     bars["bottom"] = bars["top"] - piece + (piece / 3).clip(upper=length / 20)
 
     heading = alt.Title(title or "Gene set", subtitle=f"{len(rows):,} of {len(ranked):,} genes")
-    axis = alt.Axis(
-        title="Percentile of t: most down (0) to most up (100)", grid=False, values=[*range(0, 101, 25)]
-    )
-    x = alt.X("x:Q", scale=alt.Scale(domain=[-1, 101], nice=False), axis=axis)
+    x = alt.X("x:Q", title="Percentile of t: most down (0) to most up (100)")
+    x = x.scale(domain=[-1, 101], nice=False).axis(grid=False, values=[0, 25, 50, 75, 100])
     line = alt.Chart(curve, title=heading, height=200).mark_line(color=BLACK)
     line = line.encode(x=x, y=_above_ticks("Enrichment (fold)", curve["y"], bars))
     return described(
@@ -187,7 +175,8 @@ def barcode(table: pd.DataFrame, genes: Iterable[Any], title: str = "") -> alt.L
 
 
 def _ticks(ticks: pd.DataFrame, n_genes: int) -> alt.Chart:
-    width, opacity = 3 if n_genes <= _COUNTABLE else 1.2, 0.8 if n_genes < 200 else 0.3
+    width = 3 if n_genes <= _COUNTABLE else 1.2
+    opacity = 0.8 if n_genes < 200 else 0.3
     lines = alt.Chart(ticks).mark_rule(strokeWidth=width, opacity=opacity)
     return lines.encode(x="x:Q", y="top:Q", y2="bottom:Q")
 
@@ -209,23 +198,17 @@ def md_with_sets(
         raise InputError(
             f"Colours can tell {len(colors)} sets apart, not {len(members.names):,}; choose fewer."
         )
-    points = pd.DataFrame({"x": table["ave_expr"].round(3), "y": table["log_fc"].round(3)})
+    points = table[["ave_expr", "log_fc"]].set_axis(["x", "y"], axis=1)
     which, rows = members.matrix.nonzero()
     names = [
         f"{name} ({size:,} {'genes' if size > 1 else 'gene'})"
         for name, size in zip(members.names, members.sizes)
     ]
     marked = points.assign(gene=gene_names(table)).iloc[rows].assign(group=np.array(names)[which])
-    axes = {
-        "x": alt.X("x:Q", title="Average expression (log2 CPM)"),
-        "y": alt.Y("y:Q", title="log2 fold change"),
-    }
-    by_set = colour("group", dict(zip(names, colors)))
-    by_set["legend"].columns = 1 if max(map(len, names)) > 24 else 3
-    rest = alt.Chart(points, title=title).mark_circle(size=12, opacity=0.5, color=GREY).encode(**axes)
-    chosen = (
-        alt.Chart(marked).mark_circle(size=70, opacity=0.9).encode(color=by_set, tooltip="gene:N", **axes)
-    )
+    by_set = colour("group", dict(zip(names, colors)), columns=1 if max(map(len, names)) > 24 else 3)
+    x_title = "Average expression (log2 CPM)"
+    rest = cloud(points, "x", "y", title=title, x_title=x_title, y_title="log2 fold change")
+    chosen = layer(marked.round(3)).mark_circle(size=70, opacity=0.9).encode(by_set, tooltip="gene:N")
     text = f"Fold change against average expression for {len(points):,} genes. Marked: {'; '.join(names)}."
     return described(overlay(rest, rule(y=0), chosen), text)
 

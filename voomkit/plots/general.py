@@ -1,6 +1,6 @@
 """Plain charts of any table. A column's name is its axis title, unless `x_title` or `y_title` is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import altair as alt
@@ -9,20 +9,31 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from voomkit.errors import InputError, require_choice
-from voomkit.plots.theme import BLACK, HALF_WIDTH, SKY, colours, described, overlay, themed
+from voomkit.plots.parts import changed
+from voomkit.plots.theme import BLACK, GREY, HALF_WIDTH, SKY, colours, described, layer, overlay, themed
 
 Limits = tuple[float, float] | None
+_POINT_STYLES = {
+    100: (110, 0.85),
+    2000: (35, 0.6),
+    np.inf: (10, 0.4),
+}  # size and opacity, by number of points
 
 
 def scatter(frame: pd.DataFrame, x: str, y: str, color: str | None = None, **options: Any) -> alt.Chart:
     """A point for each row. The `options` are those of `xy`."""
-    size, opacity = (10, 0.4) if len(frame) > 2000 else (35, 0.6) if len(frame) > 100 else (110, 0.85)
+    size, opacity = next(style for most, style in _POINT_STYLES.items() if len(frame) <= most)
     return themed(xy(frame, x, y, color, **options).mark_circle(size=size, opacity=opacity, clip=True))
 
 
 def lines(frame: pd.DataFrame, x: str, y: str, color: str | None = None, **options: Any) -> alt.Chart:
     """A line for each level of `color`. The `options` are those of `xy`."""
     return themed(xy(frame, x, y, color, **options).mark_line(clip=True))
+
+
+def cloud(genes: pd.DataFrame, x: str, y: str, size: float = 10, **options: Any) -> alt.Chart:
+    """A small grey point for each gene, as the background of a curve or of chosen genes."""
+    return xy(genes.round(3), x, y, **options).mark_circle(size=size, opacity=0.4, color="#8C8C8C", clip=True)
 
 
 def strip(
@@ -39,26 +50,34 @@ def strip(
     """The values of `y` in each level of `x` (and of `color`), spread sideways, with a bar at their mean."""
     points = _columns(frame, place=x, y=y, group=color or x).astype({"place": str, "group": str})
     places, groups = list(points["place"].unique()), list(points["group"].unique())
-    lanes = len(groups) if color else 1
-    pixels = min(70, 0.6 * HALF_WIDTH / (len(places) * lanes))  # the width of one group's lane
-    lane = points["group"].map(groups.index) - (lanes - 1) / 2 if color else 0
-    cells = points.groupby(["place", "group"])["y"]
-    within = (0.2 + 0.618 * cells.cumcount()) % 1 - 0.5  # an even spread, unrelated to the rows' order
-    axes = {
-        "x": alt.X(
-            "place:N", scale=alt.Scale(domain=places, padding=0.5), axis=alt.Axis(title=x, labelAngle=0)
-        ),
-        "y": alt.Y("y:Q", title=y, scale=_scale(y_limits)),
-    }
-    sideways = alt.ExprRef("datum.offset")
-    dots = alt.Chart(points.assign(offset=pixels * (lane + 0.7 * within)), title=title, width=HALF_WIDTH)
-    dots = dots.mark_circle(size=90, opacity=0.85, clip=True, xOffset=sideways)
-    means = alt.Chart(points.assign(offset=pixels * lane, y=cells.transform("mean")).drop_duplicates())
-    means = means.mark_point(
-        shape="stroke", size=(0.9 * pixels) ** 2, color=BLACK, opacity=1, xOffset=sideways
-    )
-    dots = dots.encode(color=colour("group", colors or groups, legend=bool(color)), **axes)
-    return described(overlay(dots, means.encode(**axes)), description)
+    points = in_lanes(points, groups if color else [], room=0.6 * HALF_WIDTH / len(places), widest=70)
+    means = points.groupby(["place", "group", "lane", "bar"], sort=False).mean().reset_index()
+    across = alt.X("place:N", title=x).scale(domain=places, padding=0.5).axis(labelAngle=0)
+    up = alt.Y("y:Q", title=y, **_axis(y_limits))
+    dots = alt.Chart(points, title=title, width=HALF_WIDTH)
+    dots = dots.mark_circle(size=90, opacity=0.85, clip=True, xOffset=alt.ExprRef("datum.offset"))
+    dots = dots.encode(across, up, colour("group", colors or groups, legend=bool(color)))
+    return described(overlay(dots, mean_bars(alt.Chart(means).encode(across, up))), description)
+
+
+def in_lanes(points: pd.DataFrame, groups: list[str], room: float, widest: float) -> pd.DataFrame:
+    """Put the `groups` side by side at each `place` on an axis, in lanes that fill up to `room` pixels.
+
+    This adds three columns, in pixels: the middle of each point's `lane`, the point's own `offset`, and the
+    length of the `bar` that marks a mean. With no groups there is one lane.
+    """
+    width = min(widest, room / max(len(groups), 1))
+    number = points["group"].astype(str).map(groups.index) - (len(groups) - 1) / 2 if groups else 0
+    points = points.assign(lane=width * number, bar=0.9 * width)
+    # Steps of the golden ratio spread the points evenly, in a way that is unrelated to their order.
+    jitter = (0.5 + 0.618 * points.groupby(["place", "lane"]).cumcount()) % 1 - 0.5
+    return points.assign(offset=points["lane"] + 0.6 * width * jitter)
+
+
+def mean_bars(means: alt.Chart) -> alt.Chart:
+    """A black bar across each lane of `in_lanes`."""
+    area, middle = alt.ExprRef("pow(datum.bar, 2)"), alt.ExprRef("datum.lane")
+    return means.mark_point(shape="stroke", size=area, color=BLACK, opacity=1, xOffset=middle)
 
 
 def histogram(
@@ -71,25 +90,39 @@ def histogram(
     description: str = "",
 ) -> alt.Chart:
     """How many values fall in each of `bins` (a number, or the edges). Missing values are left out."""
-    numbers = np.asarray(values, dtype=float).ravel()
-    heights, edges = np.histogram(numbers[np.isfinite(numbers)], bins)
-    chart = bars(edges, heights, x_title, y_title, title=title, color=SKY)  # pale, so that a rule shows on it
+    chart = bars(binned(values, bins), x_title, y_title, title, color=SKY)  # pale, so that a rule shows on it
     return described(chart, description)
 
 
-def bars(
-    edges: np.ndarray, heights: np.ndarray, x_title: str, y_title: str, title: str = "", **style: Any
-) -> alt.Chart:
-    """A histogram from the edges and heights of its bars. `style` goes to Altair's `mark_rect`."""
-    chart = alt.Chart(pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": heights}), title=title)
-    return themed(
-        chart.mark_rect(**{"stroke": "white", "strokeWidth": 0.5, **style}).encode(
-            x=alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False, nice=False)),
-            x2=alt.X2("x2:Q"),
-            y=alt.Y("y:Q", title=y_title),
-            y2=alt.Y2Datum(0),
-        )
-    )
+def binned(values: ArrayLike, bins: Any, **options: Any) -> pd.DataFrame:
+    """The bars of a histogram, each from `x` to `x2` and `y` high. The `options` are those of `np.histogram`."""
+    numbers = np.asarray(values, dtype=float).ravel()
+    heights, edges = np.histogram(numbers[np.isfinite(numbers)], bins, **options)
+    return pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": heights})
+
+
+def bars(frame: pd.DataFrame, x_title: str, y_title: str, title: str = "", **style: Any) -> alt.Chart:
+    """Draw the result of `binned`. `style` goes to Altair's `mark_rect`."""
+    chart = layer(frame).mark_rect(**{"stroke": "white", "strokeWidth": 0.5, **style})
+    x = alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False, nice=False))
+    return themed(changed(chart, title=title).encode(x, alt.Y("y:Q", title=y_title), alt.Y2Datum(0)))
+
+
+def labelled_bars(
+    values: pd.Series, texts: Iterable[str], x: alt.X, color: str = GREY, font_size: int = 14, **axis: Any
+) -> alt.LayerChart:
+    """A bar along `x` for each value that is not missing, with a text at its end. `axis` goes to `names_axis`."""
+    rows = pd.DataFrame({"name": values.index, "x": values.to_numpy(), "label": list(texts)}).dropna()
+    base = alt.Chart(rows).encode(x, names_axis("name", values.index, labelFontSize=font_size, **axis))
+    side, gap = alt.ExprRef("datum.x < 0 ? 'right' : 'left'"), alt.ExprRef("datum.x < 0 ? -4 : 4")
+    text = base.mark_text(align=side, dx=gap, fontSize=font_size).encode(alt.Text("label:N"))
+    return overlay(base.mark_bar(color=color), text)
+
+
+def names_axis(field: str, names: Iterable[Any], **style: Any) -> alt.Y:
+    """A row for each name, in the order given. `style` goes to Altair's `Axis`."""
+    axis = alt.Axis(title=None, ticks=False, labelPadding=6, labelLimit=300, **style)
+    return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(names), paddingInner=0.25), axis=axis)
 
 
 def xy(
@@ -106,10 +139,15 @@ def xy(
     y_limits: Limits = None,
     colors: dict[str, str] | None = None,
     description: str = "",
+    keep: Sequence[str] = (),
 ) -> alt.Chart:
-    """Axes and colours, awaiting a mark. `log` is "x", "y" or "xy"; `colors` maps levels to colours."""
+    """A chart with axes and colours, but no mark yet. Its data has the columns x, y and group, and those to `keep`.
+
+    `log` is "x", "y" or "xy", and `colors` maps levels to colours.
+    """
     require_choice("log axis", log, ["", "x", "y", "xy"])
-    data = _columns(frame, x=x, y=y, **({} if color is None else {"group": color}))
+    others = {name: name for name in keep} | ({} if color is None else {"group": color})
+    data = _columns(frame, x=x, y=y, **others)
     for axis in log:
         data = data[data[axis] > 0]
     channels: dict[str, Any] = {
@@ -122,25 +160,24 @@ def xy(
     return described(alt.Chart(data, title=title).encode(**channels), description)
 
 
-def colour(field: str, levels: dict[str, str] | Sequence[str], legend: bool = True) -> alt.Color:
-    """Colour by a field, with the legend below. `levels` are in order, with or without their colours."""
+def colour(
+    field: str, levels: dict[str, str] | Sequence[str], legend: bool = True, columns: int | None = None
+) -> alt.Color:
+    """Colour by a field, with a legend of so many `columns` below. `levels` may be given with their colours."""
     chosen = levels if isinstance(levels, dict) else colours(levels)
-    below = alt.Legend(title=None, orient="bottom", columns=4 if len(levels) > 4 else 0)
+    below = alt.Legend(title=None, orient="bottom", columns=columns or (4 if len(levels) > 4 else 0))
     scale = alt.Scale(domain=list(levels), range=list(chosen.values()))
     return alt.Color(f"{field}:N", scale=scale, legend=below if legend else None)
 
 
-def _axis(limits: Limits, log: bool) -> dict[str, Any]:
-    if not log:
-        return {"scale": _scale(limits)}
-    scale = alt.Scale(type="log", nice=False, **({"domain": list(limits)} if limits else {"padding": 10}))
-    return {"scale": scale, "axis": alt.Axis(format=",~g", tickCount=5)}
-
-
-def _scale(limits: Limits) -> alt.Scale:
-    if limits is None:
-        return alt.Scale(zero=False, nice=False, padding=12)
-    return alt.Scale(domain=[float(limit) for limit in limits], nice=False, zero=False)
+def _axis(limits: Limits, log: bool = False) -> dict[str, Any]:
+    ends: dict = {"padding": 10 if log else 12} if limits is None else {"domain": list(map(float, limits))}
+    if log:
+        return {
+            "scale": alt.Scale(type="log", nice=False, **ends),
+            "axis": alt.Axis(format=",~g", tickCount=5),
+        }
+    return {"scale": alt.Scale(zero=False, nice=False, **ends)}
 
 
 def _columns(frame: pd.DataFrame, **names: str) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from voomkit import Counts, Fit, Patterns, time_trends
 from voomkit.errors import InputError, listing
 from voomkit.method.design.variables import quantity
 from voomkit.method.steps.summaries import as_groups
+from voomkit.plots.general import in_lanes, mean_bars
 from voomkit.plots.inputs import By, Columns, Genes, chosen_genes, expression, sample_columns, unit
 from voomkit.plots.quality import SHAPES, coloured, safe_title, shaped
 from voomkit.plots.theme import BLACK, BLUE, GREY, HALF_WIDTH, described, overlay, slant, themed
@@ -55,12 +56,17 @@ def gene_counts(data: Any, gene: Genes, by: Columns = None, pair: By = None, tit
     samples["pair"] = _levels(pairs[0])[1] if pairs else ""
     if is_numeric:
         samples = samples.assign(place=quantity(factors[0]), offset=0)
-        x = alt.X(
-            "place:Q", title=safe_title(factors[0]), scale=alt.Scale(zero=False, nice=False, padding=12)
-        )
+        x = _numeric_axis(factors[0], padding=12)
         width = HALF_WIDTH if len(names) == 1 else 200
     else:
-        samples, x, width = _in_lanes(samples, factors, len(names) > 1, spread=not pairs)
+        levels, samples["place"] = _levels(factors[0])
+        groups = list(samples["group"].cat.categories) if len(factors) == 2 else []
+        needed = max(160, 26 * len(levels) * max(len(groups), 1))
+        width = HALF_WIDTH if len(names) == 1 else min(needed, HALF_WIDTH)
+        x = _levels_axis(factors[0], levels, width, padding=0.5)
+        samples = in_lanes(samples, groups, room=0.75 * width / len(levels), widest=50)
+        if pairs:  # the lines that join pairs are easier to follow without jitter
+            samples["offset"] = samples["lane"]
     frame = samples.iloc[np.tile(np.arange(len(samples)), len(names))].assign(
         gene=np.repeat(names.to_numpy(), len(samples)), log_cpm=values.iloc[names.index].to_numpy().ravel()
     )
@@ -81,10 +87,9 @@ def gene_counts(data: Any, gene: Genes, by: Columns = None, pair: By = None, tit
         layers.insert(0, joins.encode(detail="pair:N", **by_second))
     elif not is_numeric:  # on top, or many points would hide the bars
         means = base.transform_aggregate(log_cpm="mean(log_cpm)", groupby=["gene", "place", "lane", "bar"])
-        style: dict[str, Any] = {"shape": "stroke", "color": BLACK, "xOffset": alt.ExprRef("datum.lane")}
-        layers.append(means.mark_point(size=alt.ExprRef("pow(datum.bar, 2)"), opacity=1, **style))
-    text = f"Expression of {', '.join(names)} in {len(samples):,} samples, by "
-    text += " and ".join(str(factor.name) for factor in factors) + "."
+        layers.append(mean_bars(means))
+    by_what = " and ".join(str(factor.name) for factor in factors)
+    text = f"Expression of {', '.join(names)} in {len(samples):,} samples, by {by_what}."
     if len(names) > 1:
         panels = _panels(alt.layer(*layers, data=frame, width=width, height=170), "gene", names.tolist())
         return described(panels.resolve_scale(y="independent").properties(title=title or ""), text)
@@ -104,8 +109,9 @@ def patterns(found: Patterns, title: str = "") -> Any:
     names = [f"Pattern {k}: {size:,} genes" for k, size in grouped.size().items()]
     lines = pd.Series([", ".join(map(str, row)) for row in others.to_numpy()], name=", ".join(others))
     frame["pattern"] = np.repeat(names, len(along))
-    frame["place"], frame["group"] = np.tile(along, len(names)), np.tile(lines, len(names))
-    x = alt.X("place:Q", title=safe_title(along), scale=alt.Scale(zero=False, nice=False))
+    frame["place"] = np.tile(along, len(names))
+    frame["group"] = np.tile(lines, len(names))
+    x = _numeric_axis(along)
     if along.dtype == "category":
         x = _levels_axis(along, along.cat.categories.tolist(), 170, padding=0.2)
     by_line = coloured(lines.index, lines.astype(pd.CategoricalDtype(lines.unique())), None)[1]
@@ -123,19 +129,8 @@ def _panels(layers: Any, field: str, names: list[str]) -> Any:
     return themed(panels.resolve_scale(x="independent"))
 
 
-def _in_lanes(
-    samples: pd.DataFrame, factors: list[pd.Series], is_panel: bool, spread: bool
-) -> tuple[pd.DataFrame, alt.X, int]:
-    """Each level's colours side by side. Gives the samples' places, the axis and its width."""
-    levels, places = _levels(factors[0])
-    lanes = 1 if len(factors) == 1 else samples["group"].nunique()
-    width = int(np.clip(26 * len(levels) * lanes, 160, HALF_WIDTH)) if is_panel else HALF_WIDTH
-    pixels = min(50, 0.75 * width / (len(levels) * lanes))
-    lane = samples["group"].cat.codes - (lanes - 1) / 2 if lanes > 1 else 0
-    samples = samples.assign(place=places, lane=pixels * lane, bar=0.9 * pixels)
-    within = (0.5 + 0.618 * samples.groupby(["place", "lane"]).cumcount()) % 1 - 0.5
-    samples["offset"] = samples["lane"] + 0.6 * pixels * within * spread
-    return samples, _levels_axis(factors[0], levels, width, padding=0.5), width
+def _numeric_axis(column: pd.Series, **scale: Any) -> alt.X:
+    return alt.X("place:Q", title=safe_title(column), scale=alt.Scale(zero=False, nice=False, **scale))
 
 
 def _levels_axis(column: pd.Series, levels: list[str], width: int, padding: float) -> alt.X:
@@ -144,6 +139,7 @@ def _levels_axis(column: pd.Series, levels: list[str], width: int, padding: floa
 
 
 def _trend(frame: pd.DataFrame, fit: Fit | None, covariate: pd.Series, names: pd.Series) -> np.ndarray:
+    """The fitted value for each row: the model's trend if it has one, or else its group's least-squares line."""
     if fit is not None:
         with suppress(InputError):  # the covariate is in an interaction
             trends = time_trends(fit, str(covariate.name)).iloc[names.index]
@@ -156,13 +152,13 @@ def _trend(frame: pd.DataFrame, fit: Fit | None, covariate: pd.Series, names: pd
 
 
 def _labels(column: pd.Series) -> pd.Series:
-    """Numbers too as labels, in their order."""
+    """A column as a categorical. Numbers become labels, in numerical order."""
     groups = as_groups(column)
     return groups if groups.dtype == "category" else as_groups(groups.astype("category").map("{:g}".format))
 
 
 def _levels(column: pd.Series) -> tuple[list[str], np.ndarray]:
-    """A column's levels, and each sample's. Text keeps the order of the sample sheet."""
+    """A column's levels, and the level of each sample. Text keeps the order of the sample sheet."""
     labels = _labels(column)
     is_text = pd.api.types.is_string_dtype(column.dtype)
     return list(labels.unique() if is_text else labels.cat.categories), labels.to_numpy()

@@ -27,9 +27,8 @@ def sample_distances(placed: Any, by: Columns = None, title: str = "") -> alt.La
     names = _run_names(samples)
     colour = _colour("Distance (log2)", alt.Scale(scheme="blues", reverse=True))
     chart = _heatmap(pd.DataFrame(means, names, names), colour, sample_columns(by, sheet, samples), title)
-    return described(
-        chart, f"Heatmap of the distances between {len(samples):,} samples, with similar ones together."
-    )
+    text = f"Heatmap of the distances between {len(samples):,} samples, with similar ones together."
+    return described(chart, text)
 
 
 def gene_heatmap(
@@ -96,7 +95,9 @@ def _clustered(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
     merges = hierarchy.linkage(cells.fillna(0), "complete")
     order = hierarchy.leaves_list(merges)
-    along, up, lines = list((np.argsort(order) + 0.5) / len(order)), [0.0] * len(order), []
+    # SciPy's `dendrogram` gives these lines too, but it is recursive and fails on a deep tree.
+    along = list((np.argsort(order) + 0.5) / len(order))
+    up, lines = [0.0] * len(order), []
     for a, b, height in zip(*merges[:, :2].astype(int).T, merges[:, 2] / (merges[-1, 2] or 1)):
         lines += [(along[k], up[k], along[k], height) for k in (a, b)]
         lines.append((along[a], height, along[b], height))
@@ -118,6 +119,7 @@ def _tree(lines: pd.DataFrame, along: str, up: str, gap: int) -> alt.Chart:
 
 
 def _run_names(samples: pd.Index) -> list[str]:
+    """The name of each column, which may be the average of several samples."""
     runs = neighbours(len(samples))
     return [str(samples[run[0]]) + (f" and {len(run) - 1} more" if len(run) > 1 else "") for run in runs]
 
@@ -126,35 +128,34 @@ def _colour(unit: str, scale: alt.Scale) -> alt.Color:
     return alt.Color("value:Q", scale=scale, legend=alt.Legend(title=unit, gradientLength=100))
 
 
+def grid(cells: pd.DataFrame, across: dict[str, Any], down: dict[str, Any], **properties: Any) -> alt.Chart:
+    """A chart of the `value` in each cell of a table, with no mark yet. `across` and `down` style its axes."""
+    values = cells.round(2).rename_axis(index="row", columns="column").stack().dropna()
+    axis = partial(alt.Axis, title=None, ticks=False, domain=False, labelLimit=0, labelFontSize=12)
+    return alt.Chart(values.reset_index(name="value"), **properties).encode(
+        x=alt.X("column:N", axis=axis(**across), scale=alt.Scale(domain=cells.columns.tolist())),
+        y=alt.Y("row:N", axis=axis(**down), scale=alt.Scale(domain=cells.index.tolist())),
+    )
+
+
 def _heatmap(
     cells: pd.DataFrame, colour: alt.Color, bars: list[pd.Series], title: Any, trees: Any = ()
 ) -> alt.LayerChart:
-    rows, columns = cells.index.tolist(), cells.columns.tolist()
-    frame = (
-        cells.round(2).rename_axis(index="row", columns="column").stack().dropna().reset_index(name="value")
-    )
-    names = partial(alt.Axis, title=None, ticks=False, domain=False, labelLimit=0, labelFontSize=12)
-    across = names(labels=len(columns) <= _MOST_NAMED_COLUMNS, labelAngle=-90, labelPadding=5)
-    down = names(labels=len(rows) <= _MOST_NAMED_ROWS, orient="right", labelPadding=5)
-    height = max(14 * len(rows), min(28 * len(rows), 280)) if len(rows) <= _MOST_NAMED_ROWS else 600
-    grid = alt.Chart(frame, title=title, width=min(WIDTH, max(200, 30 * len(columns))), height=height)
-    grid = grid.mark_rect().encode(
-        x=alt.X("column:N", axis=across, scale=alt.Scale(domain=columns)),
-        y=alt.Y("row:N", axis=down, scale=alt.Scale(domain=rows)),
-        color=colour,
-        tooltip=["row:N", "column:N", "value:Q"],
-    )
-    layers, used = [grid, *trees], 0
+    rows, columns = cells.shape
+    across = {"labels": columns <= _MOST_NAMED_COLUMNS, "labelAngle": -90, "labelPadding": 5}
+    down = {"labels": rows <= _MOST_NAMED_ROWS, "orient": "right", "labelPadding": 5}
+    height = max(14 * rows, min(28 * rows, 280)) if rows <= _MOST_NAMED_ROWS else 600
+    tiles = grid(cells, across, down, title=title, width=min(WIDTH, max(200, 30 * columns)), height=height)
+    tiles = tiles.mark_rect().encode(color=colour, tooltip=["row:N", "column:N", "value:Q"])
+    layers, used = [tiles, *trees], 0
     for number, bar in enumerate(bars):
         groups, shade = coloured(bar.index, bar, None, orient="right", first=used)
         used += groups["group"].nunique() if groups["group"].dtype == "category" else 0
         # A bar shows every sample, on a scale of its own, also where the columns below are averages.
         edges = [k + j / len(run) for k, run in enumerate(neighbours(len(bar))) for j in range(len(run))]
         top = -_BAR * (len(bars) - number)
-        strip = alt.Chart(groups.assign(start=edges, end=[*edges[1:], len(columns)])).mark_rect(
-            y=top, y2=top + 13
-        )
-        along = alt.X("start:Q", axis=None, scale=alt.Scale(domain=[0, len(columns)], nice=False))
+        strip = alt.Chart(groups.assign(start=edges, end=[*edges[1:], columns])).mark_rect(y=top, y2=top + 13)
+        along = alt.X("start:Q", axis=None, scale=alt.Scale(domain=[0, columns], nice=False))
         name = alt.Chart(pd.DataFrame({"name": [str(bar.name or "")]}))
         name = name.mark_text(x="width", dx=5, y=top + 7, align="left", fontSize=12, fontWeight="bold")
         layers.append(strip.encode(x=along, x2="end:Q", color=shade, tooltip=["sample:N", "group:N"]))

@@ -1,13 +1,14 @@
 """What charts take: expression in any of its forms, genes by id or symbol, and sample columns by name."""
 
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from voomkit import MDS, Analysis
-from voomkit.errors import InputError, listing
+from voomkit.errors import InputError, listing, several
 from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design import variables
@@ -43,21 +44,21 @@ def sample_map(data: Any, place: Callable[[pd.DataFrame], MDS]) -> tuple[MDS, pd
 
 
 def unit(data: Any) -> str:
-    """What to call the values of `expression`."""
+    """The unit of the values that a chart of `data` shows, such as log2 CPM."""
     source = data.raw if isinstance(data, Analysis) else data
     return source.unit if isinstance(source, Expression) else Counts.unit
 
 
 def sample_columns(by: Columns, sheet: pd.DataFrame | None, samples: pd.Index) -> list[pd.Series]:
-    """Columns, given by name or themselves, matched to the samples by label."""
+    """Sample columns, given by name or as Series, and matched to the samples by label."""
     return variables.sample_columns(by, pd.DataFrame(index=samples) if sheet is None else sheet.loc[samples])
 
 
 def chosen_genes(genes: pd.DataFrame, wanted: Genes, strict: bool = True) -> tuple[pd.Series, list[str]]:
-    """The names to show for some ids or symbols, by row number and in the order given; and those not found."""
+    """The names to show for the wanted genes, in order and indexed by row number, and any that were not found."""
     if isinstance(wanted, pd.DataFrame):
         wanted = wanted.index
-    asked = [str(name).strip() for name in ([wanted] if isinstance(wanted, str | int) else wanted)]
+    asked = [str(name).strip() for name in several(wanted)]
     found, rows = locate(asked, genes)
     absent = [asked[k] for k in np.setdiff1d(np.arange(len(asked)), found)]
     if absent and (strict or not len(rows)):
@@ -68,15 +69,20 @@ def chosen_genes(genes: pd.DataFrame, wanted: Genes, strict: bool = True) -> tup
     return names.set_axis(rows), absent
 
 
+def require_fdr(fdr: float) -> None:
+    if not (isinstance(fdr, Real) and 0 <= fdr <= 1):
+        raise InputError(f"The FDR must be between 0 and 1, not {fdr}; write 5% as 0.05.")
+
+
 def require_table(table: Any, *columns: str) -> None:
     if not isinstance(table, pd.DataFrame):
         raise InputError(
             "This chart needs one table of results: top_table(fit, contrast) or result.tables[name]."
         )
-    if missing := [column for column in columns if column not in table]:
-        is_f = "f" in table and "log_fc" in missing
+    missing = [column for column in columns if column not in table]
+    if "log_fc" in missing and "f" in table:
         raise InputError(
             "An F-test has no fold change or direction; use md(table), or the table of one comparison."
-            if is_f
-            else f"The table has no column {listing(missing)}; pass the result of top_table."
         )
+    if missing:
+        raise InputError(f"The table has no column {listing(missing)}; pass the result of top_table.")

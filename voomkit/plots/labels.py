@@ -11,15 +11,16 @@ from voomkit.errors import listing
 from voomkit.plots.theme import HALF_WIDTH, HEIGHT, WIDTH
 
 _FONT = 13
-_CELL = 2  # pixels
+_CELL = 2  # pixels; names are placed on a grid of cells of this size
 _NARROW = 300  # pixels; a few names are placed for a chart this narrow, and so stay apart in any wider one
 _FEW = 1100  # the total width of what counts as a few names, in pixels
-_MOST = 100
-_PIXELS = 1.5  # a third of a point's diameter
+_MOST_NAMES = 100
+_SPOT = 1.5  # pixels, which is a third of a point's diameter
+_LINE, _BOX = 1, 2  # what has taken a cell: a point or a line, which a line may cross, or a name
 
 
 def spanning(values: pd.Series, margin: float = 0.08, headroom: float = 0) -> alt.Scale:
-    """A scale whose ends are known, as `labelled` needs."""
+    """A scale with explicit limits around the values. `labelled` needs the limits to place names."""
     low, high = (float(values.min()), float(values.max())) if len(values) else (0, 0)
     span = (high - low) or 1
     ends = [low - margin * span, high + (margin + headroom) * span]
@@ -49,24 +50,23 @@ def placed(points: pd.DataFrame, wanted: pd.DataFrame, limits: Any, pixels: Any)
     The most crowded points choose first, and each takes the nearest free place that hides few points. A name
     with no room keeps its row, without a place, since the chart may yet be made larger.
     """
-    (low, high), size = np.transpose(limits), np.array(pixels, int) // _CELL
+    low, high = np.transpose(limits)
+    size = np.array(pixels, int) // _CELL
     wanted = wanted[["name", "furthest", "x1", "y1"]].reset_index(drop=True)
     cells = (points[["x", "y"]].to_numpy() - low) / (high - low) * size
     spots = (wanted[["x1", "y1"]].to_numpy() - low) / (high - low) * size
     ink, taken = np.zeros(size), np.zeros(size)
     ink[tuple(cells.astype(int).clip(0, size - 1).T)] = 1
     is_inside = ((spots >= 0) & (spots < size)).all(axis=1)
-    shown = np.flatnonzero(is_inside)[:_MOST]
+    shown = np.flatnonzero(is_inside)[:_MOST_NAMES]
     named = spots[shown].astype(int)
     crowds = (np.abs(named[:, None] - named).max(axis=2) < 12).sum(axis=1)
     for (x, y), r in zip(named, np.where(crowds < 4, 3, 9)):  # leave a way into the middle of a crowd
-        taken[max(x - r, 0) : x + r + 1, max(y - r, 0) : y + r + 1] = 1
+        taken[max(x - r, 0) : x + r + 1, max(y - r, 0) : y + r + 1] = _LINE
     rows = {}
     for k in shown[np.argsort(-crowds, kind="stable")]:
-        spot, box = (
-            spots[k],
-            np.ceil([(_width(wanted["name"][k]) + 4) / _CELL, (_FONT + 3) / _CELL]).astype(int),
-        )
+        spot = spots[k]
+        box = np.ceil(np.array([_width(wanted["name"][k]) + 4, _FONT + 3]) / _CELL).astype(int)
         if (corner := _take_place(spot, box, ink, taken, wanted["furthest"][k] / _CELL)) is None:
             continue
         # A name is aligned to the side of its box that faces its point, so a wider chart keeps it in the box.
@@ -75,18 +75,14 @@ def placed(points: pd.DataFrame, wanted: pd.DataFrame, limits: Any, pixels: Any)
         is_far = np.hypot(*(places[1] - spot)) > 5
         rows[k] = [("left", "center", "right")[side], is_far, *(low + places / size * (high - low)).flat]
     lost = wanted.drop(list(rows)).query("furthest == inf")["name"]
-    for names, why in (
-        (lost[~is_inside[lost.index]], "lie beyond the axes"),
-        (lost[is_inside[lost.index]], "have no room"),
-    ):
-        if len(names):
-            message = f"The figure leaves out the names that {why}, {len(names):,} of {len(wanted):,}: "
-            warnings.warn(f"{message}{listing(names, 5)}.", stacklevel=2)
+    for why, names in lost.groupby(np.where(is_inside[lost.index], "have no room", "lie beyond the axes")):
+        message = f"The figure leaves out the names that {why}, {len(names):,} of {len(wanted):,}: "
+        warnings.warn(f"{message}{listing(names, 5)}.", stacklevel=2)
     return wanted.join(pd.DataFrame.from_dict(rows, "index", columns=["align", "far", "x", "y", "x2", "y2"]))
 
 
 def _width(name: str) -> float:
-    """In pixels, and never less than Arial's."""
+    """An upper bound on the width of a name in Arial, in pixels."""
     return _FONT * sum(1 if c in "MWmw@%" or not c.isascii() else 0.76 if c.isupper() else 0.58 for c in name)
 
 
@@ -101,25 +97,31 @@ def _take_place(
         return None
     hidden = _box_sums(ink, box)[tuple(corners.T)]
     cost = gaps + 0.1 * np.hypot(*(corners + box / 2 - spot).T) + 12 * np.sqrt(hidden)
+    # Of a sample of the cheapest places, prefer one whose line to the point crosses no other name.
     best = np.argsort(cost, kind="stable")[:12_000:8]
     ends = np.clip(spot, corners[best], corners[best] + box - 1)
     lines = (spot + np.linspace(0, 1, 60)[:, None, None] * (ends - spot)).astype(int)
-    choice = np.argmin(cost[best] + 300 * (taken[lines[..., 0], lines[..., 1]] > 1).any(axis=0))
-    (x, y), line = corners[best[choice]], tuple(lines[:, choice].T)
-    taken[line] = np.maximum(taken[line], 1)
-    taken[x : x + box[0], y : y + box[1]] = 2
+    choice = np.argmin(cost[best] + 300 * (taken[lines[..., 0], lines[..., 1]] == _BOX).any(axis=0))
+    line = tuple(lines[:, choice].T)
+    taken[line] = np.maximum(taken[line], _LINE)
+    x, y = corners[best[choice]]
+    taken[x : x + box[0], y : y + box[1]] = _BOX
     return corners[best[choice]]
 
 
 def _box_sums(grid: np.ndarray, box: np.ndarray) -> np.ndarray:
     """The sum under a box, for each place of its corner."""
-    sums, (w, h) = np.pad(grid.cumsum(axis=0).cumsum(axis=1), (1, 0)), box
+    w, h = box
+    sums = np.pad(grid.cumsum(axis=0).cumsum(axis=1), (1, 0))
     return sums[w:, h:] - sums[:-w, h:] - sums[w:, :-h] + sums[:-w, :-h]
 
 
 def in_front(x: pd.Series, y: pd.Series, cells: int | None = None) -> np.ndarray:
-    """True for the first point on each spot of a half-width chart, or of a grid with `cells` a side."""
-    across, down = (cells, cells) if cells else (HALF_WIDTH / _PIXELS, HEIGHT / _PIXELS)
+    """Thin out points that cover one another: True for the first in each cell of a grid of `cells` by `cells`.
+
+    By default a cell is smaller than a point on a half-width chart.
+    """
+    across, down = (cells, cells) if cells else (HALF_WIDTH / _SPOT, HEIGHT / _SPOT)
     return ~pd.Series(_spot(x, across) * (round(down) + 1) + _spot(y, down)).duplicated().to_numpy()
 
 

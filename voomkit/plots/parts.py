@@ -1,4 +1,4 @@
-"""Copy and take apart Altair's charts. Its own copies rebuild every part, which is too slow for a slider."""
+"""Copy and inspect Altair's charts. Altair's own copies rebuild every part, which is too slow for a slider."""
 
 import json
 from collections.abc import Callable
@@ -38,7 +38,7 @@ def mapped(chart: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def with_tables(chart: Any) -> Any:
-    """A copy whose frames stay frames until it is written, and so never meet Altair's global row limit."""
+    """A copy whose data frames are wrapped, so that Altair's global limit on rows does not apply to them."""
 
     def wrap(view: Any) -> Any:
         if isinstance(given(view, "data"), pd.DataFrame):
@@ -56,7 +56,7 @@ def frame_of(view: Any) -> pd.DataFrame:
 
 
 def specification(chart: Any, context: dict) -> dict:
-    """`to_dict`, a view at a time and unvalidated. `context["frames"]` collects the data by name."""
+    """A fast `to_dict`, which skips validation and collects the data frames by name in `context["frames"]`."""
     views = _views(chart)
     shell = changed(chart, **{name: [] for name in views})
     spec = shell.to_dict(validate=False, context=context | {"top_level": False})

@@ -100,9 +100,8 @@ def distributions(data: Any, by: By = None, title: str = "") -> alt.Chart:
         detail="sample:N",
         tooltip="sample:N",
     )
-    return described(
-        themed(lines), _extremes(f"A density curve of {unit(data)} for each sample. Peaks", curves.idxmax())
-    )
+    text = _extremes(f"A density curve of {unit(data)} for each sample. Peaks", curves.idxmax())
+    return described(themed(lines), text)
 
 
 def relative_expression(values: Any, by: By = None, title: str = "") -> alt.LayerChart:
@@ -119,15 +118,14 @@ def relative_expression(values: Any, by: By = None, title: str = "") -> alt.Laye
         rule(x=0, strokeWidth=1),
         base.mark_tick(color="black", thickness=2, opacity=1).encode(x="median:Q"),
     )
-    return described(
-        chart, _extremes("A box of relative log expression for each sample. Medians", quantiles["median"])
-    )
+    text = _extremes("A box of relative log expression for each sample. Medians", quantiles["median"])
+    return described(chart, text)
 
 
 def coloured(
     names: pd.Index, by: By, sheet: pd.DataFrame | None, orient: Any = "top", first: int = 0
 ) -> tuple[pd.DataFrame, Any]:
-    """A frame of `sample` and `group`, and its colour channel, which starts at the palette's `first`."""
+    """A frame of `sample` and `group`, and a channel that colours it, skipping the `first` colours of the palette."""
     frame = pd.DataFrame({"sample": names.astype(str), "group": ""})
     if by is None:
         return frame, alt.value(BLUE)
@@ -144,10 +142,8 @@ def coloured(
         legend.columns = max(1, 36 // (4 + max(map(len, levels))))
         if len(str(column.name)) + sum(len(level) + 4 for level in levels) <= 26:  # all on one line
             legend.titleOrient, legend.titlePadding = "left", 10
-    scale = alt.Scale(domain=levels, range=own)
-    return frame, alt.Color(
-        "group:N", scale=scale, legend=legend if len(levels) <= len(_MANY_COLOURS) else None
-    )
+    shown = legend if len(levels) <= len(_MANY_COLOURS) else None
+    return frame, alt.Color("group:N", scale=alt.Scale(domain=levels, range=own), legend=shown)
 
 
 def shaped(column: pd.Series, orient: Any = "right") -> tuple[Any, alt.Shape]:
@@ -172,7 +168,8 @@ def safe_title(column: pd.Series) -> str | None:
 def _map_chart(
     placed: maps.MDS, sheet: Any, by: By, dims: tuple[int, int], labels: bool | None, title: str, shape: By
 ) -> alt.LayerChart:
-    samples, axis = placed.coordinates.index, "Component" if isinstance(placed, maps.PCA) else "Dimension"
+    samples = placed.coordinates.index
+    axis = "Component" if isinstance(placed, maps.PCA) else "Dimension"
     frame, colour = coloured(samples, by, sheet, orient="top" if shape is None else "right")
     if np.shape(dims) != (2,):
         raise InputError(f"Give two dimensions, as in dims=(1, 3), not {dims!r}.")
@@ -182,7 +179,8 @@ def _map_chart(
         frame[key] = placed.coordinates.iloc[:, dimension - 1].to_numpy().round(3)
         label = f"{axis} {dimension} ({placed.variance_explained.iloc[dimension - 1]:.0%} of variance)"
         channels[key] = channel(f"{key}:Q", title=label, scale=spanning(frame[key], 0.12))
-    for column in sample_columns(None if shape is None else [shape], sheet, samples):
+    if shape is not None:
+        [column] = sample_columns([shape], sheet, samples)
         frame["kind"], channels["shape"] = shaped(column)
     note = "" if placed.pairwise else f"From the {placed.top:,} most variable genes"
     points = alt.Chart(frame, title=alt.Title(title, subtitle=note) if title and note else title or note)
@@ -190,12 +188,9 @@ def _map_chart(
     is_named = len(frame) <= _MOST_NAMED if labels is None else labels
     scales = channels["x"]["scale"], channels["y"]["scale"]
     names = labelled(frame, frame["sample"], scales, furthest=40) if is_named else []
-    text = (
-        f"A map of {len(frame):,} samples, on which similar ones lie together. Along {axis.lower()} {dims[0]}"
-    )
-    return described(
-        overlay(points.encode(**channels), *names), _extremes(text, frame["x"].set_axis(samples))
-    )
+    text = f"A map of {len(frame):,} samples, on which similar ones lie together."
+    along = _extremes(f"Along {axis.lower()} {dims[0]}", frame["x"].set_axis(samples))
+    return described(overlay(points.encode(**channels), *names), f"{text} {along}")
 
 
 def _extremes(what: str, values: pd.Series) -> str:
@@ -203,14 +198,14 @@ def _extremes(what: str, values: pd.Series) -> str:
 
 
 def _bars(frame: pd.DataFrame, colour: Any, lengths: pd.Series, unit: str, title: str) -> alt.Chart:
-    """Unstacked, as Vega-Lite would write the names of the groups into an expression."""
+    """A bar for each sample. Stacking is off, because it would make Vega read the groups' names as code."""
     bars = _row_for_each(frame.assign(value=lengths.to_numpy().round(3)), title).mark_bar()
     tooltip = ["sample:N", alt.Tooltip("value:Q", title=unit)]
     return bars.encode(x=alt.X("value:Q", title=unit, stack=None), color=colour, tooltip=tooltip)
 
 
 def _row_for_each(frame: pd.DataFrame, title: str) -> alt.Chart:
-    """Samples down the side, group by group."""
+    """A chart with a row for each sample, sorted by group."""
     order = frame.sort_values("group", kind="stable")["sample"].tolist()
     named = len(frame) <= _MOST_NAMED
     axis = alt.Axis(title=None, ticks=False, labelLimit=0, labelPadding=6)

@@ -1,6 +1,6 @@
 """Charts of a table of results, and of the trend behind it."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import altair as alt
@@ -15,10 +15,11 @@ from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.steps.fdr import probabilities
 from voomkit.method.steps.observations import Trend, Voom
 from voomkit.method.steps.summaries import noise_trend
+from voomkit.plots import theme
 from voomkit.plots.general import colour, histogram
-from voomkit.plots.inputs import Genes, chosen_genes, require_table
+from voomkit.plots.inputs import Genes, chosen_genes, require_fdr, require_table
 from voomkit.plots.labels import labelled, spanning
-from voomkit.plots.theme import BLACK, BLUE, GREEN, GREY, ORANGE, colours, described, diagonal, overlay, rule
+from voomkit.plots.theme import BLACK, GREY, colours, described, diagonal, layer, overlay, rule
 
 _TITLES = {
     "log_fc": "log2 fold change",
@@ -42,7 +43,7 @@ def volcano(
 
     labels: the symbols or ids of the genes to name, or a number of top hits. A warning lists any with no room.
     lfc: draw lines at this log2 fold change either way, and colour only the hits beyond them.
-    shrunk: show `shrunk_log_fc`, which pulls the fold changes of noisy genes towards 0.
+    shrunk: show `shrunk_log_fc`, in which the fold changes of noisy genes are moved towards 0.
     """
     return _hits(table, "shrunk_log_fc" if shrunk else "log_fc", "evidence", fdr, lfc, labels, title)
 
@@ -59,7 +60,8 @@ def md(
 ) -> alt.LayerChart:
     """Fold change against average expression, in `unit`; otherwise as `volcano`. An F-test shows -log10 p."""
     require_table(table)
-    y = "evidence" if "log_fc" not in table else "shrunk_log_fc" if shrunk else "log_fc"
+    change = "shrunk_log_fc" if shrunk else "log_fc"
+    y = change if "log_fc" in table else "evidence"
     return _hits(table, "ave_expr", y, fdr, lfc, labels, title, unit)
 
 
@@ -70,17 +72,20 @@ def comparison(compared: Agreement, labels: Genes = 0, title: str = "") -> alt.L
     """
     if not isinstance(compared, Agreement):
         raise InputError("Give the result of compare, as in comparison(vk.compare(a, b)).")
-    table, (a, b) = compared.table.dropna(subset=["log_fc_a", "log_fc_b"]), compared.names
+    a, b = compared.names
+    table = compared.table.dropna(subset=["log_fc_a", "log_fc_b"])
     if table.empty:
         raise InputError("An F-test has no fold changes to draw; compare contrasts of two groups.")
     gaps = (table["log_fc_a"] - table["log_fc_b"]).abs()
     table = table.iloc[np.lexsort((gaps, table["status"] != "neither"))]
     words = dict(zip(STATUSES, ["hit in both", "opposite hits", f"only in {a}", f"only in {b}", _NO_HIT]))
-    colors = dict(zip(words.values(), [GREEN, BLACK, BLUE, ORANGE, GREY]))
+    colors = dict(zip(words.values(), [theme.GREEN, BLACK, theme.BLUE, theme.ORANGE, GREY]))
     axes = {"log_fc_a": f"log2 fold change: {a}", "log_fc_b": f"log2 fold change: {b}"}
     low, high = table[list(axes)].min().max(), table[list(axes)].max().min()
-    calls, note = table["status"].map(words).to_numpy(), f"FDR < {compared.fdr:g}"
-    note += "" if np.isnan(compared.correlation) else f"; r = {compared.correlation:.2f} among hits"
+    calls = table["status"].map(words).to_numpy()
+    note = f"FDR < {compared.fdr:g}"
+    if not np.isnan(compared.correlation):
+        note += f"; r = {compared.correlation:.2f} among hits"
     chart = _gene_cloud(table, axes, calls, colors, [diagonal(low, high)], labels, title, note)
     return described(chart, " ".join(compared.sentences))
 
@@ -110,7 +115,7 @@ def p_value_histogram(
 
 
 def voom_trend(voom: Any, title: str = "") -> alt.LayerChart:
-    """Each gene's spread against its level, and the curve through them. Takes a voom, trend, fit or analysis."""
+    """The mean-variance trend of a voom, a fit or an analysis: each gene's sqrt(SD) against its average."""
     source = getattr(voom, "fit", voom)
     if not isinstance(source, Fit | Voom | Trend):
         raise InputError("There is no voom trend here; pass the result of voom, of a fit or of analyze.")
@@ -138,22 +143,25 @@ def _hits(
     table: pd.DataFrame, x: str, y: str, fdr: float, lfc: float, labels: Genes, title: str, unit: str = ""
 ) -> alt.LayerChart:
     require_table(table, "p_value", "adj_p_value", *({x, y} - {"evidence"}))
-    if not (isinstance(fdr, Real) and 0 <= fdr <= 1):
-        raise InputError(f"The FDR must be between 0 and 1, not {fdr}; write 5% as 0.05.")
+    require_fdr(fdr)
     require_number("lfc", lfc, 0)
     table = table.assign(evidence=evidence(table)).dropna(subset=[x, y])
     table = table.sort_values("evidence", kind="stable")
-    is_hit, note, guides = table["adj_p_value"] < fdr, f"FDR < {fdr:g}", []
+    is_hit = table["adj_p_value"] < fdr
+    note = f"FDR < {fdr:g}"
+    kinds, calls, guides = ["significant"], np.array("significant"), []
     if "log_fc" in table:
         axis, change = ("x", table[x]) if y == "evidence" else ("y", table[y])
-        calls, kinds = np.where(table["log_fc"] > 0, "up", "down"), ["up", "down"]
-        is_hit &= change.abs() >= lfc
-        guides = [rule(**{axis: at}) for at in ((-lfc, lfc) if lfc else (0,) if axis == "y" else ())]
-        note += f", |log2 fold change| \N{GREATER-THAN OR EQUAL TO} {lfc:g}" if lfc else ""
-    else:
-        calls, kinds = np.array("significant"), ["significant"]
+        kinds, calls = ["up", "down"], np.where(table["log_fc"] > 0, "up", "down")
+        if lfc:
+            is_hit &= change.abs() >= lfc
+            guides = [rule(**{axis: -lfc}), rule(**{axis: lfc})]
+            note += f", |log2 fold change| \N{GREATER-THAN OR EQUAL TO} {lfc:g}"
+        elif axis == "y":
+            guides = [rule(y=0)]
     rest = "other genes" if lfc else _NO_HIT
-    colors, axes = colours(kinds) | {rest: GREY}, {name: _TITLES[name].format(unit=unit) for name in (x, y)}
+    colors = colours(kinds) | {rest: GREY}
+    axes = {name: _TITLES[name].format(unit=unit) for name in (x, y)}
     return _gene_cloud(table, axes, np.where(is_hit, calls, rest), colors, guides, labels, title, note)
 
 
@@ -167,13 +175,15 @@ def _gene_cloud(
     title: str,
     note: str,
 ) -> alt.LayerChart:
-    """A point for each gene, with the last on top. `axes` has two columns and their titles.
+    """A point for each gene, with the last rows drawn on top. `axes` maps two columns to their titles.
 
-    The last of the `colors` is that of genes that are not hits, which a number of `labels` passes over.
+    `calls` gives each gene's key in `colors`, where the last key stands for genes that are not hits. If
+    `labels` is a number, that many of the last hits are named.
     """
+    x, y = axes.values()
     frame = table[list(axes)].round(3).set_axis(["x", "y"], axis=1)
     frame = frame.assign(gene=gene_names(table), call=calls)
-    numbered, (x, y) = frame.reset_index(drop=True), axes.values()
+    numbered = frame.reset_index(drop=True)
     if isinstance(labels, Integral):
         require_whole("labels", int(labels), 0)
         names = numbered["gene"][calls != list(colors)[-1]][::-1].head(labels)
@@ -181,20 +191,16 @@ def _gene_cloud(
         names = chosen_genes(table, labels)[0]
     scales = spanning(frame["x"]), spanning(frame["y"], headroom=min(0.01 * len(names), 0.4))
     points = alt.Chart(frame, title=title).mark_circle(size=16 if len(frame) > 2000 else 40, opacity=0.6)
-    by_call = colour("call", colors)
-    by_call["legend"].columns = 3 if len(colors) <= 3 else 2
     points = points.encode(
         x=alt.X("x:Q", title=x, scale=scales[0]),
         y=alt.Y("y:Q", title=y, scale=scales[1]),
-        color=by_call,
+        color=colour("call", colors, columns=3 if len(colors) <= 3 else 2),
         tooltip=["gene:N", alt.Tooltip("x:Q", title=x), alt.Tooltip("y:Q", title=y)],
     )
     layers = [points, *guides]
     if len(names):
-        rings = alt.Chart(numbered.loc[names.index]).mark_point(
-            size=40, color=BLACK, strokeWidth=1, opacity=1
-        )
-        layers += [rings.encode(alt.X("x:Q"), alt.Y("y:Q")), *labelled(numbered, names, scales)]
+        rings = layer(numbered.loc[names.index]).mark_point(size=40, color=BLACK, strokeWidth=1, opacity=1)
+        layers += [rings, *labelled(numbered, names, scales)]
     # The threshold is data, so that a slider can change it without building the chart again.
     corner = alt.Chart(pd.DataFrame({"note": [note]})).mark_text(x="width", y=-8, align="right", fontSize=13)
     best = ", ".join(frame["gene"][::-1].head(3))

@@ -23,8 +23,24 @@ NOT_HIT, HIT = GREY, VERMILION
 TRUE, FALSE = GREEN, ORANGE  # against a known truth: changed and unchanged genes, true and false hits
 ORDINARY, MODERATED = PURPLE, BLUE
 FEMALE, MALE = DOWN, UP  # as in the contrast male - female
-METHODS = {"t-test": ORDINARY, "limma, no trend": SKY, "limma-trend": GREEN, "voom": BLACK}
-_MEANINGS = METHODS | {
+METHODS = {
+    "t-test": ORDINARY,
+    "limma, no trend": SKY,
+    "no weights": SKY,
+    "limma-trend": GREEN,
+    "voom": BLACK,
+    "plain voom": BLACK,
+    "voom, sample removed": GREY,
+    "edgeR exact (stored)": BLUE,
+    "edgeR QL (stored)": ORANGE,
+    "DESeq2 (stored)": VERMILION,
+    # There are more methods than colours in the palette, so the last four are from Paul Tol's.
+    "voom_lm_fit": "#AA4499",
+    "sample weights": "#999933",
+    "voom + sample weights": "#882255",
+    "voom + group weights": "#44AA99",
+}
+_MEANINGS = {name.lower(): colour for name, colour in METHODS.items()} | {
     name: colour
     for names, colour in [
         (("control", "untreated", "untrt"), CONTROL),
@@ -37,6 +53,7 @@ _MEANINGS = METHODS | {
         (("false hits", "unchanged"), FALSE),
         (("ordinary", "ordinary t"), ORDINARY),
         (("moderated", "moderated t"), MODERATED),
+        (("oracle", "simulated"), BLACK),
         (("female", "women"), FEMALE),
         (("male", "men"), MALE),
     ]
@@ -80,15 +97,15 @@ _CONFIG = {
     "text": {"color": _INK, "fontSize": 14},
 }
 _LAYERS = alt.layer()
-_OWN_LEGENDS: dict[str, Any] = dict.fromkeys(
-    ["color", "shape", "size", "stroke", "strokeDash"], "independent"
-)
+_LEGENDS = ["color", "shape", "size", "stroke", "strokeDash"]
+_OWN_LEGENDS: dict[str, Any] = dict.fromkeys(_LEGENDS, "independent")
+_POSITIONS = {"x": alt.X, "y": alt.Y, "x2": alt.X2, "y2": alt.Y2}
 _ROW = alt.hconcat(spacing=30).resolve_scale(**_OWN_LEGENDS)
 _COLUMN = alt.vconcat(spacing=25).resolve_scale(**_OWN_LEGENDS)
 
 
 def themed(chart: Any) -> Any:
-    """A copy of `chart` in voomkit's theme, free of Altair's row limit. Encodings must state their types."""
+    """A copy of `chart` in voomkit's theme, free of Altair's row limit. Its encodings must state their types."""
     return changed(with_tables(chart), config=_CONFIG)
 
 
@@ -104,7 +121,7 @@ def colours(levels: Iterable[Any]) -> dict[str, str]:
 
 
 def slant(levels: list[str], width: float) -> int:
-    """The angle for the labels of an axis that is `width` pixels long: level, if they fit."""
+    """The angle for the labels of an axis that is `width` pixels long: horizontal, if they fit."""
     return 0 if 8 * len(levels) * max(len(str(level)) for level in levels) <= width else -40
 
 
@@ -135,8 +152,10 @@ def views(spec: dict) -> Iterator[dict]:
 
 def _titles(spec: dict) -> Iterator[str]:
     for view in views(spec):
-        holders = [view, *(view.get("encoding", {}).get(axis, {}) for axis in "yx")]
-        yield from (title for holder in holders if isinstance(title := holder.get("title"), str) and title)
+        encoding = view.get("encoding", {})
+        for part in (view, encoding.get("y", {}), encoding.get("x", {})):
+            if isinstance(title := part.get("title"), str) and title:
+                yield title
 
 
 def _parts(view: dict) -> list[dict]:
@@ -161,6 +180,15 @@ def above(*charts: Any) -> alt.VConcatChart:
     return themed(changed(_COLUMN, vconcat=[_bare(chart) for chart in charts]))
 
 
+def layer(frame: pd.DataFrame) -> alt.Chart:
+    """A chart with no mark yet, to `overlay` on another that sets the titles and limits of the axes.
+
+    Whichever of the columns x, y, x2 and y2 the frame has give the positions.
+    """
+    channels = [channel(f"{name}:Q") for name, channel in _POSITIONS.items() if name in frame]
+    return alt.Chart(frame).encode(*channels)
+
+
 def rule(x: float | None = None, y: float | None = None, **style: Any) -> alt.Chart:
     """A dashed line across a chart at `x` or at `y`."""
     channel, value = (alt.X, x) if y is None else (alt.Y, y)
@@ -171,9 +199,8 @@ def rule(x: float | None = None, y: float | None = None, **style: Any) -> alt.Ch
 def diagonal(low: float, high: float) -> alt.Chart:
     """The dashed line y = x, in enough steps to bend when only one axis is logarithmic."""
     equal = np.linspace(low, high, 30)
-    line = alt.Chart(pd.DataFrame({"x": equal, "y": equal}))
-    line = line.mark_line(color=_INK, strokeDash=[6, 4], strokeWidth=1.5, clip=True)
-    return line.encode(alt.X("x:Q"), alt.Y("y:Q"))
+    line = layer(pd.DataFrame({"x": equal, "y": equal}))
+    return line.mark_line(color=_INK, strokeDash=[6, 4], strokeWidth=1.5, clip=True)
 
 
 def spec_and_frames(chart: Any) -> tuple[dict, dict[str, pd.DataFrame]]:
@@ -183,4 +210,5 @@ def spec_and_frames(chart: Any) -> tuple[dict, dict[str, pd.DataFrame]]:
 
 
 def _bare(chart: Any, **properties: Any) -> Any:
+    """A copy without its theme, which only the outermost chart may have."""
     return changed(chart, config=alt.Undefined, **properties)

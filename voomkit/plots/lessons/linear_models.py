@@ -1,7 +1,6 @@
 """Charts of linear models: one gene's groups, t-statistic and fit, and a design's matrix and contrasts."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import altair as alt
 import numpy as np
@@ -10,9 +9,11 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from voomkit.errors import InputError
-from voomkit.plots.general import Limits, bars, colour, lines, scatter, xy
+from voomkit.plots.general import Limits, bars, binned, colour, labelled_bars, lines, scatter, xy
+from voomkit.plots.heatmaps import grid
 from voomkit.plots.lessons.multiple_testing import areas
-from voomkit.plots.theme import BLACK, GREY, HIT, NOT_HIT, SKY, described, overlay, rule
+from voomkit.plots.parts import changed
+from voomkit.plots.theme import BLACK, GREY, HIT, NOT_HIT, SKY, described, layer, overlay, rule
 
 EXPRESSION = "Expression (log2)"
 _HEIGHT = 290
@@ -35,20 +36,16 @@ def two_groups(
         for row, group in enumerate(means, 1)
     )
     heights = np.round(np.linspace(0, peak, 5), 2).tolist()
-    axes = {
-        "x": alt.X("x:Q", title=EXPRESSION, scale=alt.Scale(zero=False, nice=False)),
-        "y": alt.Y(
-            "y:Q", title="Density", axis=alt.Axis(values=heights), scale=alt.Scale(padding=16, nice=False)
-        ),
-    }
+    x = alt.X("x:Q", title=EXPRESSION, scale=alt.Scale(zero=False, nice=False))
+    y = alt.Y("y:Q", title="Density", axis=alt.Axis(values=heights), scale=alt.Scale(padding=16, nice=False))
     by_group = colour("group", list(means))
     # The second curve is dashed, as it may lie on the first.
     dashes = alt.StrokeDash("group:N", scale=alt.Scale(range=[[1, 0], [8, 8]]), legend=None)
-    centres = alt.Chart(drawn.groupby("group", as_index=False).mean())
+    centres = layer(drawn.groupby("group", as_index=False).mean())
     return overlay(
-        alt.Chart(curves, title=title).mark_line().encode(color=by_group, strokeDash=dashes, **axes),
-        alt.Chart(drawn).mark_circle(size=110, opacity=0.85).encode(color=by_group, **axes),
-        centres.mark_point(shape="stroke", angle=90, size=700, color=BLACK, opacity=1).encode(**axes),
+        alt.Chart(curves, title=title).mark_line().encode(x, y, by_group, dashes),
+        layer(drawn).mark_circle(size=110, opacity=0.85).encode(by_group),
+        centres.mark_point(shape="stroke", angle=90, size=700, color=BLACK, opacity=1),
     )
 
 
@@ -62,25 +59,21 @@ def null_distribution(
     if not 0 < df < np.inf:
         raise InputError(f"The degrees of freedom must be above 0 and finite, not {df}.")
     limit = limit or max(6, np.ceil(abs(observed or 0)) + 1)
-    edges, density = _histogram(t, limit)
-    layers = [bars(edges, density, "t", "Density", title=title, color=SKY, clip=True), _null_curve(df, limit)]
+    layers = [bars(_histogram(t, limit), "t", "Density", title, color=SKY, clip=True), _null_curve(df, limit)]
     if observed is not None:
-        for side in (-1, 1):
-            tail = alt.Chart(_t_density(side * np.linspace(min(abs(observed), limit), limit, 60), df))
-            layers.append(tail.mark_area(color=BLACK, opacity=0.5).encode(x=alt.X("x:Q"), y=alt.Y("y:Q")))
+        tail = np.linspace(min(abs(observed), limit), limit, 60)
+        layers += [layer(_t_density(side, df)).mark_area(color=BLACK, opacity=0.5) for side in (-tail, tail)]
         layers += _marker(observed, limit)
     return overlay(*layers)
 
 
 def power(t: np.ndarray, df: float, observed: float, limit: float = 10, title: str = "") -> alt.LayerChart:
     """A histogram of t-statistics beside the null curve. The coloured area, where p < 0.05, is the power."""
-    edges, density = _histogram(t, limit)
+    whole = _histogram(t, limit)
     critical = special.stdtrit(df, 0.975)
-    whole = pd.DataFrame({"x": edges[:-1], "x2": edges[1:]})
-    tails = pd.concat(
-        whole.clip(**side).assign(y=density) for side in ({"upper": -critical}, {"lower": critical})
-    )
-    parts = {"p above 0.05": (NOT_HIT, whole.assign(y=density)), "p below 0.05": (HIT, tails)}
+    edges = whole[["x", "x2"]]
+    tails = pd.concat([edges.clip(upper=-critical), edges.clip(lower=critical)]).assign(y=whole["y"])
+    parts = {"p above 0.05": (NOT_HIT, whole), "p below 0.05": (HIT, tails)}
     return overlay(areas(parts, "t", "Density", title), _null_curve(df, limit), *_marker(observed, limit))
 
 
@@ -101,9 +94,8 @@ def fitted_lines(
     )
 
 
-def _histogram(t: ArrayLike, limit: float) -> tuple[np.ndarray, np.ndarray]:
-    density, edges = np.histogram(np.clip(np.asarray(t), -limit, limit), 60, (-limit, limit), density=True)
-    return edges, density
+def _histogram(t: ArrayLike, limit: float) -> pd.DataFrame:
+    return binned(np.clip(np.asarray(t), -limit, limit), 60, range=(-limit, limit), density=True)
 
 
 def _null_curve(df: float, limit: float) -> alt.Chart:
@@ -113,13 +105,10 @@ def _null_curve(df: float, limit: float) -> alt.Chart:
 
 
 def _marker(t: float, limit: float) -> list[alt.Chart]:
-    place = pd.DataFrame({"x": [np.clip(t, -limit, limit)], "label": [f"t = {t:z.2f}"]})
-    marker = alt.Chart(place).encode(alt.X("x:Q"))
+    marker = layer(pd.DataFrame({"x": [np.clip(t, -limit, limit)], "label": [f"t = {t:z.2f}"]}))
     side, gap = alt.ExprRef("datum.x > 0 ? 'right' : 'left'"), alt.ExprRef("datum.x > 0 ? -5 : 5")
-    return [
-        marker.mark_rule(strokeWidth=2),
-        marker.mark_text(align=side, dx=gap, y=12).encode(alt.Text("label:N")),
-    ]
+    label = marker.mark_text(align=side, dx=gap, y=12).encode(alt.Text("label:N"))
+    return [marker.mark_rule(strokeWidth=2), label]
 
 
 def _t_density(t: np.ndarray, df: float) -> pd.DataFrame:
@@ -129,44 +118,19 @@ def _t_density(t: np.ndarray, df: float) -> pd.DataFrame:
 
 def design_matrix(matrix: pd.DataFrame, title: str = "") -> alt.LayerChart:
     """A table of numbers, such as `Design.matrix`, shaded where they are not 0. Missing ones are left blank."""
-    cells = matrix.rename_axis(index="row", columns="column").stack().dropna().reset_index(name="value")
-    cells = cells.assign(used=cells["value"].abs() > 1e-9, text=cells["value"].map(_short))
-    plain: dict[str, Any] = {
-        "title": None,
-        "ticks": False,
-        "domain": False,
-        "labelLimit": 0,
-        "labelFontSize": 12,
-    }
-    grid = alt.Chart(cells.drop(columns="value"), title=title, width=300, height=_HEIGHT).encode(
-        x=alt.X("column:N", scale=alt.Scale(domain=list(matrix)), axis=alt.Axis(labelAngle=-45, **plain)),
-        y=alt.Y("row:N", scale=alt.Scale(domain=list(matrix.index)), axis=alt.Axis(**plain)),
-    )
-    shade = alt.Color("used:N", scale=alt.Scale(domain=[False, True], range=["#F4F4F4", GREY]), legend=None)
-    chart = overlay(
-        grid.mark_rect(stroke="white").encode(color=shade),
-        grid.mark_text(fontSize=12).encode(text=alt.Text("text:N")),
-    )
+    cells = grid(matrix, {"labelAngle": -45}, {}, title=title, width=300, height=_HEIGHT)
+    shade = alt.ExprRef(f"datum.value ? '{GREY}' : '#F4F4F4'")
+    numbers = cells.mark_text(fontSize=12).encode(alt.Text("value:Q", format=".3~g"))
+    chart = overlay(cells.mark_rect(stroke="white", color=shade), numbers)
     return described(chart, "A design matrix, with a row for each sample and a column for each coefficient.")
 
 
 def group_weights(weights: pd.Series, title: str = "") -> alt.LayerChart:
     """A bar for each group: how much its mean counts in a contrast. A missing weight has no bar."""
-    known = weights.dropna()
-    frame = pd.DataFrame({"group": known.index, "weight": known.round(6), "text": known.map(_short)})
-    limit = 1.5 * max([1, *known.abs()])
-    groups = alt.Scale(domain=list(weights.index), padding=0.35)
-    ticks = alt.Axis(title="Weight", tickCount=3)
-    rows = alt.Chart(frame, title=title, width=190, height=_HEIGHT).encode(
-        x=alt.X("weight:Q", scale=alt.Scale(domain=[-limit, limit], nice=False), axis=ticks),
-        y=alt.Y("group:N", scale=groups, axis=alt.Axis(title=None, labelFontSize=12)),
-    )
-    side, gap = alt.ExprRef("datum.weight < 0 ? 'right' : 'left'"), alt.ExprRef("datum.weight < 0 ? -4 : 4")
-    labels = rows.mark_text(align=side, dx=gap, fontSize=12).encode(text=alt.Text("text:N"))
-    chart = overlay(rows.mark_bar(color=GREY), rule(x=0, strokeDash=[1, 0]), labels)
-    used = ", ".join(f"{group} {_short(weight)}" for group, weight in known.items() if abs(weight) > 1e-9)
-    return described(chart, f"Bars of the weights on the group means: {used or 'there are none'}.")
-
-
-def _short(number: float) -> str:
-    return f"{round(number, 2) + 0:.3g}".replace("-", "\N{MINUS SIGN}")
+    labels = weights.map(lambda weight: f"{round(weight, 2):z.3g}".replace("-", "\N{MINUS SIGN}"))
+    limit = 1.5 * max([1, *weights.dropna().abs()])
+    x = alt.X("x:Q", title="Weight").scale(domain=[-limit, limit], nice=False).axis(tickCount=3)
+    chart = overlay(labelled_bars(weights.round(6), labels, x, font_size=12), rule(x=0, strokeDash=[1, 0]))
+    used = ", ".join(f"{group} {label}" for group, label in labels[weights.abs() > 1e-9].items())
+    text = f"Bars of the weights on the group means: {used or 'there are none'}."
+    return described(changed(chart, title=title, width=190, height=_HEIGHT), text)

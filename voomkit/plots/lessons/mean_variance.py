@@ -1,7 +1,6 @@
-"""Charts of what makes counts differ from tidy normal data: composition, and noise that depends on the count."""
+"""Charts of two ways in which counts differ from normal data: composition bias and the mean-variance trend."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import altair as alt
 import numpy as np
@@ -11,30 +10,28 @@ from voomkit import Counts, Fit, cpm, lm_fit, lowess
 from voomkit.errors import InputError, require_choice
 from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.steps.observations import Trend, Voom
-from voomkit.plots.general import colour, lines, xy
-from voomkit.plots.theme import BLACK, PURPLE, SKY, TRUE, above, beside, colours, overlay, rule
+from voomkit.plots.general import cloud, colour, lines, xy
+from voomkit.plots.theme import BLACK, PURPLE, SKY, TRUE, above, beside, colours, layer, overlay, rule
 
-_GENES = "#8C8C8C"
 _SQRT_SD = "\N{SQUARE ROOT}(residual SD)"
 
 
 def composition(
     data: Counts, sample: str, reference: str, mark: Iterable[str] = (), title: str = ""
 ) -> alt.LayerChart:
-    """Each gene's CPM ratio between two samples, with a line at the median. Well scaled, that line is at 0.
+    """Each gene's CPM ratio between two samples, with a line at the median, which normalisation brings to 0.
 
     The genes whose ids are in `mark` are drawn in colour.
     """
     values = cpm(data.subset(samples=[sample, reference]))
     logs = np.log2(values[(values > 0).all(axis=1)])
-    genes = pd.DataFrame({"a": logs.mean(axis=1), "m": logs[sample] - logs[reference]})
-    axes = {"x_title": "Average expression (log2 CPM)", "y_title": f"log2 CPM ratio, {sample} / {reference}"}
+    genes = pd.DataFrame({"x": logs.mean(axis=1), "y": logs[sample] - logs[reference]})
     marked = genes[genes.index.isin(list(mark))]
-    reach = np.ceil(max(2, genes["m"].abs().quantile(0.999), *marked["m"].abs() + 0.2))
-    middle = rule(y=genes["m"].median(), strokeDash=[1, 0], strokeWidth=3)
-    cloud = _cloud(genes, "a", "m", title=title, y_limits=(-reach, reach), **axes)
-    dots = alt.Chart(marked).mark_circle(size=60, opacity=0.9, color=TRUE)
-    return overlay(cloud, middle, rule(y=0), dots.encode(x="a:Q", y="m:Q"))
+    limit = np.ceil(max(2, genes["y"].abs().quantile(0.999), *marked["y"].abs() + 0.2))
+    x_title, y_title = "Average expression (log2 CPM)", f"log2 CPM ratio, {sample} / {reference}"
+    points = cloud(genes, "x", "y", title=title, x_title=x_title, y_title=y_title, y_limits=(-limit, limit))
+    median = rule(y=genes["y"].median(), strokeDash=[1, 0], strokeWidth=3)
+    return overlay(points, median, rule(y=0), layer(marked).mark_circle(size=60, opacity=0.9, color=TRUE))
 
 
 def count_noise(
@@ -50,21 +47,18 @@ def count_noise(
     values = values[values.any(axis=1)]
     mean = values.mean(axis=1)
     unit = mean.sum() / 1e6 if per_million else 1
-    genes = pd.DataFrame({"x": mean / unit, "cv": 100 * values.std(axis=1, ddof=1) / mean})
+    x = "Mean expression (CPM)" if per_million else "Mean count (reads)"
+    y = "CV between replicates (%)"
+    genes = pd.DataFrame({x: mean / unit, y: 100 * values.std(axis=1, ddof=1) / mean})
     limits = (0.1, 1e4) if per_million else (1, 1e5)
-    x = np.geomspace(limits[0], limits[1], 80)
-    parts: dict = {"counting alone": 1 / (x * unit), "biology alone": bcv**2, "both": 1 / (x * unit) + bcv**2}
-    curves = pd.concat(pd.DataFrame({"x": x, "cv": 100 * np.sqrt(v), "part": k}) for k, v in parts.items())
-    axes: dict = {
-        "x_title": "Mean expression (CPM)" if per_million else "Mean count (reads)",
-        "y_title": "CV between replicates (%)",
-        "log": "x",
-        "x_limits": limits,
-        "y_limits": (0, 120),
-    }
+    grid = np.geomspace(limits[0], limits[1], 80)
+    counting = 1 / (grid * unit)
+    parts: dict = {"counting alone": counting, "biology alone": bcv**2, "both": counting + bcv**2}
+    curves = pd.concat(pd.DataFrame({x: grid, y: 100 * np.sqrt(v), "part": k}) for k, v in parts.items())
+    axes: dict = {"log": "x", "x_limits": limits, "y_limits": (0, 120)}
     colors = dict(zip(parts, (SKY, PURPLE, BLACK)))
     return overlay(
-        _cloud(genes, "x", "cv", title=title, **axes), lines(curves, "x", "cv", "part", colors=colors, **axes)
+        cloud(genes, x, y, title=title, **axes), lines(curves, x, y, "part", colors=colors, **axes)
     )
 
 
@@ -82,19 +76,13 @@ def weight_trace(
         for name, at, w in zip(names, x, voom.trend.weight(x))
     ]
     stops = pd.DataFrame({"x": x, "y": voom.trend.smooth(x), "label": labels})
-    by_sample = colour("label", labels)
-    base = alt.Chart(stops).encode(
-        x="x:Q", y="y:Q", color=by_sample.legend(title=None, orient="top-right", labelLimit=420)
-    )
-    axes: dict = {
-        "x_title": "log2 count: a gene's average (grey), or one fitted value (colour)",
-        "y_title": _SQRT_SD,
-        "y_limits": (0, voom.trend.points["sqrt_sd"].max()),
-    }
+    base = layer(stops).encode(colour("label", labels).legend(title=None, orient="top-right", labelLimit=420))
     path = base.mark_rule(strokeWidth=3, strokeDash=[6, 3])
+    x_title = "log2 count: a gene's average (grey), or one fitted value (colour)"
+    genes = voom.trend.points.set_axis([x_title, _SQRT_SD], axis=1)
     return overlay(
-        _cloud(voom.trend.points, "log_count", "sqrt_sd", title=title, **axes),
-        xy(voom.trend.curve, "log_count", "sqrt_sd", **axes).mark_line(color=BLACK),
+        cloud(genes, x_title, _SQRT_SD, title=title, y_limits=(0, genes[_SQRT_SD].max())),
+        _curve(voom.trend).mark_line(color=BLACK),
         path.encode(y2=alt.datum(0)),
         path.encode(x2=alt.value(0)),
         base.mark_circle(size=180, opacity=1, stroke="white"),
@@ -106,16 +94,13 @@ def residual_spread(fit: Fit, title: str = "", log_count: pd.Series | None = Non
 
     The x axis is the average log2 CPM, or the genes' average `log_count` if that is given.
     """
-    x = fit.ave_expr if log_count is None else log_count
-    genes = pd.DataFrame({"x": x, "y": np.sqrt(fit.sigma)}).dropna()
-    curve = lowess(genes["x"], genes["y"], span=0.4)
-    axes: dict = {
-        "x_title": "Average expression (log2 CPM)" if log_count is None else "Average log2 count",
-        "y_title": _SQRT_SD if fit.observations.weights is None else "\N{SQUARE ROOT}(weighted residual SD)",
-        "y_limits": (0, 1.1 * genes["y"].quantile(0.999)),
-    }
-    smooth = xy(pd.DataFrame({"x": curve.x, "y": curve.y}), "x", "y", **axes).mark_line(color=BLACK)
-    return overlay(_cloud(genes, "x", "y", title=title, **axes), smooth)
+    x = "Average expression (log2 CPM)" if log_count is None else "Average log2 count"
+    y = _SQRT_SD if fit.observations.weights is None else "\N{SQUARE ROOT}(weighted residual SD)"
+    level = fit.ave_expr if log_count is None else log_count
+    genes = pd.DataFrame({x: level, y: np.sqrt(fit.sigma)}).dropna()
+    curve = lowess(genes[x], genes[y], span=0.4)
+    points = cloud(genes, x, y, title=title, y_limits=(0, 1.1 * genes[y].quantile(0.999)))
+    return overlay(points, layer(pd.DataFrame({"x": curve.x, "y": curve.y})).mark_line(color=BLACK))
 
 
 def voom_trends(trends: Mapping[str, Trend | None]) -> alt.VConcatChart:
@@ -139,14 +124,10 @@ def voom_trends(trends: Mapping[str, Trend | None]) -> alt.VConcatChart:
     missing = [f"Not shown, for lack of the data: {name}" for name in trends if name not in found]
     curves = pd.concat(trend.curve.assign(study=name) for name, trend in found.items())
     axes["y_limits"] = (0, 1.1 * curves["sqrt_sd"].max())
-    together = xy(curves, "log_count", "sqrt_sd", "study", **axes)
-    together = together.mark_line().encode(color=colour("group", colors).legend(title=None, orient="right"))
-    return above(
-        *rows,
-        together.properties(
-            title=alt.Title("The curves together", subtitle=missing or alt.Undefined), height=240
-        ),
-    )
+    heading = alt.Title("The curves together", subtitle=missing or alt.Undefined)
+    together = xy(curves, "log_count", "sqrt_sd", "study", **axes).mark_line()
+    together = together.encode(colour("group", colors).legend(title=None, orient="right"))
+    return above(*rows, together.properties(title=heading, height=240))
 
 
 def _trend_panel(name: str, trend: Trend, color: str, axes: dict) -> alt.LayerChart:
@@ -154,14 +135,11 @@ def _trend_panel(name: str, trend: Trend, color: str, axes: dict) -> alt.LayerCh
     abundant = trend.points.nlargest(max(1, len(trend.points) // 5), "log_count")
     sd = np.sqrt((abundant["sqrt_sd"] ** 4).mean())
     title = alt.Title(name, subtitle=f"CV at high counts: {sd * np.log(2):.0%}")
-    curve = xy(trend.curve, "log_count", "sqrt_sd", **axes)
-    cloud = xy(trend.points.round(2), "log_count", "sqrt_sd", **axes)
-    return overlay(
-        cloud.mark_circle(size=5, opacity=0.3, color=_GENES, clip=True),
-        curve.mark_line(color="white", strokeWidth=6),
-        curve.mark_line(color=color),
-    ).properties(title=title, height=170)
+    points = cloud(trend.points, "log_count", "sqrt_sd", size=5, **axes)
+    curve = _curve(trend)
+    chart = overlay(points, curve.mark_line(color="white", strokeWidth=6), curve.mark_line(color=color))
+    return chart.properties(title=title, height=170)
 
 
-def _cloud(genes: pd.DataFrame, x: str, y: str, **options: Any) -> alt.Chart:
-    return xy(genes.round(3), x, y, **options).mark_circle(size=10, opacity=0.4, color=_GENES, clip=True)
+def _curve(trend: Trend) -> alt.Chart:
+    return layer(trend.curve.rename(columns={"log_count": "x", "sqrt_sd": "y"}))

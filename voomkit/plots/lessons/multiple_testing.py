@@ -1,6 +1,7 @@
 """Charts of many genes at once: the twofold rule, the p-value histogram and the Benjamini-Hochberg line."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import altair as alt
 import numpy as np
@@ -9,8 +10,11 @@ from numpy.typing import ArrayLike
 
 from voomkit import p_adjust, pi0
 from voomkit.errors import InputError
-from voomkit.plots.general import colour, scatter, xy
-from voomkit.plots.theme import BLACK, FALSE, HIT, NOT_HIT, TRUE, beside, overlay, rule, themed
+from voomkit.method.steps.fdr import probabilities
+from voomkit.plots.general import bars, binned, colour, labelled_bars, scatter, xy
+from voomkit.plots.inputs import require_fdr
+from voomkit.plots.parts import changed
+from voomkit.plots.theme import BLACK, FALSE, HIT, NOT_HIT, TRUE, beside, overlay, rule
 
 
 def fdr_areas(
@@ -23,11 +27,11 @@ def fdr_areas(
     values = p_values(p)
     if not 0 <= cutoff <= 1:
         raise InputError(f"The cutoff is a p-value, between 0 and 1, not {cutoff}.")
-    genes, edges = np.histogram(values, bins, range=(0, largest))
-    whole = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": genes / (len(values) * np.diff(edges))})
-    # The bar that the cutoff falls in is coloured by its fraction of hits, which keeps the area exact.
-    share = np.histogram(values[values <= cutoff], edges)[0] / np.maximum(genes, 1)
-    hits = whole.assign(x2=edges[:-1] + share * np.diff(edges))[share > 0]
+    whole = binned(values, bins, range=(0, largest))
+    # The bar that holds the cutoff is coloured in proportion to its hits, which keeps the area exact.
+    fraction = binned(values[values <= cutoff], bins, range=(0, largest))["y"] / whole["y"]
+    whole["y"] /= len(values) * largest / bins
+    hits = whole.assign(x2=whole["x"] + fraction * largest / bins)[fraction > 0]
     level = pi0(values)
     false = pd.DataFrame({"x": [0.0], "x2": [min(cutoff, largest)], "y": [level]})
     parts = {
@@ -51,25 +55,21 @@ def bh_line(
     It shows the `ranks` smallest, up to the p-value `largest`: by default, enough to see the crossing.
     """
     ordered = np.sort(p_values(p))
-    if not 0 < q <= 1:
-        raise InputError(f"The FDR must be above 0 and at most 1, not {q}; write 5% as 0.05.")
+    require_fdr(q)
     hit = p_adjust(ordered) <= q
     ranks = min(ranks or max(20, 2 * hit.sum()), len(ordered))
     largest = largest or 2 * q * ranks / len(ordered)
+    x, y = "Rank k", "p-value"
     genes = pd.DataFrame(
-        {"k": np.arange(1, len(ordered) + 1), "p": ordered, "call": np.where(hit, "hits", "not hits")}
+        {x: np.arange(len(ordered)) + 1, y: ordered, "call": np.where(hit, "hits", "not hits")}
     )
-    axes: dict = {"x_title": "Rank k", "y_title": "p-value", "x_limits": (0, ranks), "y_limits": (0, largest)}
+    genes = genes[: ranks : max(1, ranks // 1000)]  # more points than this would only cover one another
+    line = pd.DataFrame({x: [0, ranks], y: [0, q * ranks / len(ordered)], "call": "BH line"})
     colors = {"hits": HIT, "not hits": NOT_HIT, "BH line": BLACK}
-    step = max(1, ranks // 1000)  # more points than this only cover one another
-    points = xy(
-        genes[:ranks:step].query("p <= @largest"), "k", "p", "call", colors=colors, title=title, **axes
-    )
-    line = pd.DataFrame({"k": [0, ranks], "p": [0, q * ranks / len(ordered)], "call": "BH line"})
-    return overlay(
-        points.mark_circle(size=90 if ranks <= 100 else 25, opacity=1),
-        xy(line, "k", "p", "call", colors=colors, **axes).mark_line(strokeWidth=2, clip=True),
-    )
+    draw = partial(xy, x=x, y=y, color="call", colors=colors, x_limits=(0, ranks), y_limits=(0, largest))
+    size = 90 if ranks <= 100 else 25
+    points = draw(genes[genes[y] <= largest], title=title).mark_circle(size=size, opacity=1)
+    return overlay(points, draw(line).mark_line(strokeWidth=2, clip=True))
 
 
 def p_value_mixture(p: ArrayLike, changed: ArrayLike, bins: int = 20, title: str = "") -> alt.Chart:
@@ -77,31 +77,22 @@ def p_value_mixture(p: ArrayLike, changed: ArrayLike, bins: int = 20, title: str
     values, truth = np.asarray(p, dtype=float), np.asarray(changed, dtype=bool)
     if values.shape != truth.shape:
         raise InputError(f"There are {values.size:,} p-values and {truth.size:,} truths; give one each.")
-    every, edges = np.histogram(p_values(values), bins, range=(0, 1))
-    whole = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": every})
-    null = whole.assign(y=np.histogram(values[~truth], edges)[0])
-    parts = {"changed genes": (TRUE, whole), "unchanged genes": (FALSE, null)}
-    return themed(areas(parts, "p-value", "Genes", title))
+    every, unchanged = (binned(part, bins, range=(0, 1)) for part in (p_values(values), values[~truth]))
+    parts = {"changed genes": (TRUE, every), "unchanged genes": (FALSE, unchanged)}
+    return areas(parts, "p-value", "Genes", title)
 
 
 def hits_by_rule(hits: pd.DataFrame, changed: ArrayLike, title: str = "") -> alt.LayerChart:
     """For each column of calls (True for a hit), how many hits are true and false, against the truth."""
-    truth = np.asarray(changed, dtype=bool)
-    tally = pd.DataFrame({"false": hits[~truth].sum(), "all": hits.sum()}).rename_axis("rule").reset_index()
-    kinds = {"false hits": ("zero", "false"), "true hits": ("false", "all")}
-    stacked = pd.concat(
-        tally.assign(zero=0, kind=kind).rename(columns={low: "y2", high: "y"})[["rule", "kind", "y", "y2"]]
-        for kind, (low, high) in kinds.items()
-    )
-    x = alt.X(
-        "rule:N", scale=alt.Scale(domain=list(tally["rule"])), axis=alt.Axis(title="Rule", labelAngle=0)
-    )
-    columns = alt.Chart(stacked, title=title).mark_bar()
-    columns = columns.encode(x, alt.Y("y:Q", title="Genes"), alt.Y2("y2:Q"), colour("kind", list(kinds)))
-    tally["top"] = tally["all"] + 0.07 * max(1, tally["all"].max())  # keeps the label inside the axes
-    tally["label"] = [f"{false:,} of {every:,}" for false, every in zip(tally["false"], tally["all"])]
-    labels = alt.Chart(tally).mark_text(baseline="top").encode(x, alt.Y("top:Q"), alt.Text("label:N"))
-    return overlay(columns, labels)
+    every, false = hits.sum(), hits[~np.asarray(changed, dtype=bool)].sum()
+    tally = pd.concat({"true hits": every, "false hits": false}, names=["kind", "rule"]).reset_index(name="y")
+    x = alt.X("rule:N", title="Rule").scale(domain=list(hits)).axis(labelAngle=0)
+    y = alt.Y("y:Q", title="Genes", stack=None)  # the false hits are drawn over the bar of all hits
+    by_kind = colour("kind", ["false hits", "true hits"])
+    columns = alt.Chart(tally, title=title).mark_bar().encode(x, y, by_kind)
+    tops = pd.DataFrame({"rule": list(hits), "y": every + 0.07 * max(1, every.max())})  # room for the labels
+    tops["label"] = [f"{some:,} of {total:,}" for some, total in zip(false, every)]
+    return overlay(columns, alt.Chart(tops).mark_text(baseline="top").encode(x, y, alt.Text("label:N")))
 
 
 def fdp_by_experiment(fdp: np.ndarray, fdr: float, title: str = "") -> alt.LayerChart:
@@ -113,10 +104,8 @@ def fdp_by_experiment(fdp: np.ndarray, fdr: float, title: str = "") -> alt.Layer
 
 def p_values(p: ArrayLike) -> np.ndarray:
     """The p-values that are not missing, from a list or from a table of results."""
-    if isinstance(p, pd.DataFrame) and "p_value" in p:
-        p = p["p_value"]
-    values = np.asarray(p, dtype=float)
-    if values.ndim != 1 or ((values < 0) | (values > 1)).any() or np.isnan(values).all():
+    values = probabilities(p["p_value"] if isinstance(p, pd.DataFrame) and "p_value" in p else p)
+    if np.isnan(values).all():
         raise InputError("Give p-values, between 0 and 1, as a list or as the result of top_table.")
     return values[~np.isnan(values)]
 
@@ -124,22 +113,12 @@ def p_values(p: ArrayLike) -> np.ndarray:
 def areas(
     parts: Mapping[str, tuple[str, pd.DataFrame]], x_title: str, y_title: str, title: str = ""
 ) -> alt.Chart:
-    """`parts` maps a name to a colour and its bars (`x` to `x2`, `y` high). Each is drawn over the last."""
-    bars = pd.concat(frame.assign(area=name) for name, (_, frame) in parts.items())
-    by_part = colour("area", {name: color for name, (color, _) in parts.items()})
-    return (
-        alt.Chart(bars, title=title)
-        .mark_rect(clip=True)
-        .encode(
-            x=alt.X(
-                "x:Q", title=x_title, scale=alt.Scale(nice=False), axis=alt.Axis(format=".3~g", tickCount=5)
-            ),
-            x2=alt.X2("x2:Q"),
-            y=alt.Y("y:Q", title=y_title),
-            y2=alt.Y2Datum(0),
-            color=by_part.legend(title=None, orient="bottom", columns=2),
-        )
-    )
+    """Histograms, each drawn over the one before. `parts` maps a name to a colour and a result of `binned`."""
+    frame = pd.concat(part.assign(area=name) for name, (_, part) in parts.items())
+    by_part = colour("area", {name: color for name, (color, _) in parts.items()}, columns=2)
+    chart = bars(frame, x_title, y_title, title, clip=True, stroke=None).encode(by_part)
+    chart.encoding.x["axis"] = alt.Axis(format=".3~g", tickCount=5)
+    return chart
 
 
 def ratio_by_count(log_ratio: pd.Series, reads: pd.Series, title: str = "") -> alt.LayerChart:
@@ -153,16 +132,11 @@ def ratio_by_count(log_ratio: pd.Series, reads: pd.Series, title: str = "") -> a
 
 def ladder(sham: pd.Series, real: pd.Series) -> alt.HConcatChart:
     """The genes called after each stage of an analysis, in a sham comparison (all false) and a real one."""
-    scale = alt.Scale(domain=[0, 1.25 * max(sham.max(), real.max(), 1)], nice=False)
+    limits = [0, 1.25 * max(sham.max(), real.max(), 1)]
+    x = alt.X("x:Q", title="Genes called").scale(domain=limits, nice=False).axis(tickCount=3)
 
     def panel(called: pd.Series, title: str, color: str, named: bool) -> alt.LayerChart:
-        frame = pd.DataFrame({"stage": called.index, "genes": called.to_numpy()})
-        stages = alt.Axis(title=None, labels=named, ticks=False, labelLimit=300, labelPadding=8)
-        base = alt.Chart(frame, title=title, height=45 * len(frame)).encode(
-            x=alt.X("genes:Q", title="Genes called", scale=scale, axis=alt.Axis(tickCount=3)),
-            y=alt.Y("stage:N", scale=alt.Scale(domain=list(called.index)), axis=stages),
-        )
-        numbers = base.mark_text(align="left", dx=5).encode(text=alt.Text("genes:Q", format=","))
-        return overlay(base.mark_bar(color=color), numbers)
+        chart = labelled_bars(called, called.map("{:,}".format), x, color, labels=named)
+        return changed(chart, title=title, height=45 * len(called))
 
     return beside(panel(sham, "Sham: all false", FALSE, True), panel(real, "The drug", HIT, False), width=250)

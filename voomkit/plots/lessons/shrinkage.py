@@ -1,7 +1,6 @@
-"""Charts of gene variances, before and after they borrow from one another."""
+"""Charts of gene variances, before and after empirical Bayes moderation."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import altair as alt
 import numpy as np
@@ -13,18 +12,8 @@ from voomkit.errors import InputError
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.plots.general import Limits, lines, xy
-from voomkit.plots.theme import (
-    BLACK,
-    FALSE,
-    GREY,
-    MODERATED,
-    ORDINARY,
-    TRUE,
-    colours,
-    diagonal,
-    overlay,
-    rule,
-)
+from voomkit.plots.labels import in_front
+from voomkit.plots.theme import FALSE, GREY, MODERATED, ORDINARY, TRUE, colours, diagonal, overlay, rule
 
 _TRUTH = {"truly changed": TRUE, "unchanged": FALSE}
 
@@ -33,10 +22,8 @@ def top_ranked(t: pd.Series, is_de: pd.Series, top: int = 50, title: str = "") -
     """The `top` largest statistics in order, coloured by whether the gene truly changed."""
     best = t.abs().nlargest(top)
     truth = np.where(is_de[best.index], *_TRUTH)
-    frame = pd.DataFrame({"Rank": np.arange(len(best)) + 1, "|t|": best, "truth": truth})
-    points = xy(
-        frame, "Rank", "|t|", "truth", title=title, y_title="Size of t (log scale)", log="y", colors=_TRUTH
-    )
+    frame = pd.DataFrame({"Rank": np.arange(len(best)) + 1, "Size of t (log scale)": best, "truth": truth})
+    points = xy(frame, *frame.columns, title=title, log="y", colors=_TRUTH)
     return overlay(points.mark_circle(size=70, opacity=1))
 
 
@@ -60,26 +47,21 @@ def variance_spread(
     logs = {name: np.log10(np.asarray(values)[np.asarray(values) > 0]) for name, values in variances.items()}
     ends = np.log10(limits) if limits else np.quantile(np.concatenate([*logs.values()]), [0.0005, 0.9995])
     edges = np.linspace(ends[0], ends[1], 51)
-    steps = [
-        pd.DataFrame(
-            {"x": 10 ** edges.repeat(2)[1:-1], "y": np.histogram(values, edges)[0].repeat(2), "set": name}
-        )
+    x = 10 ** edges.repeat(2)[1:-1]  # each bar has two corners
+    steps = pd.concat(
+        pd.DataFrame({"Variance": x, "Genes": np.histogram(values, edges)[0].repeat(2), "set": name})
         for name, values in logs.items()
-    ]
-    options: dict[str, Any] = {
-        "x_title": "Variance",
-        "log": "x",
-        "x_limits": tuple(10**ends),
-        "colors": {first: GREY} | _colours(others),
-    }
-    filled = xy(steps[0], "x", "y", "set", title=title, **options).mark_area(clip=True, opacity=0.7)
-    outlines = [xy(step, "x", "y", "set", **options).mark_line(clip=True, order=False) for step in steps[1:]]
+    )
+    options: dict = {"log": "x", "x_limits": tuple(10**ends), "colors": {first: GREY} | colours(others)}
+    filled = xy(steps[steps["set"] == first], *steps.columns, title=title, **options)
+    outlines = xy(steps[steps["set"] != first], *steps.columns, **options)
     height = alt.Y("y:Q", title="Genes", stack=None)
-    return overlay(*(layer.encode(y=height) for layer in (filled, *outlines)))
+    layers = filled.mark_area(clip=True, opacity=0.7), outlines.mark_line(clip=True, order=False)
+    return overlay(*(part.encode(height) for part in layers))
 
 
 def prior_to_posterior(fit: ModeratedFit, gene: str) -> alt.LayerChart:
-    """What the other genes, this gene's data, and both together say of its true variance."""
+    """The distribution of a gene's true variance, given its own data, the prior from all genes, or both."""
     gene = find_gene(fit.genes, gene)
     d0, s2_prior = (pd.Series(value, fit.sigma.index)[gene] for value in (fit.df_prior, fit.s2_prior))
     d, s2 = fit.df_residual[gene], fit.sigma[gene] ** 2
@@ -91,24 +73,23 @@ def prior_to_posterior(fit: ModeratedFit, gene: str) -> alt.LayerChart:
         "posterior: both": (d0 + d, fit.s2_post[gene]),
     }
     grid = np.geomspace(min(s2, s2_prior) / 10, max(s2, s2_prior) * 30, 300)
+    x, y = "True variance", "Density (per log10 unit)"
     curves = pd.concat(
-        pd.DataFrame(
-            {"True variance": grid, "Density (per log10 unit)": _density(grid, *belief), "source": name}
-        )
-        for name, belief in beliefs.items()
+        pd.DataFrame({x: grid, y: _density(grid, *b), "source": name}) for name, b in beliefs.items()
     )
     colors = dict(zip(beliefs, [ORDINARY, GREY, MODERATED]))
-    chart = lines(curves, *curves.columns, title=gene_names(fit.genes)[gene], log="x", colors=colors)
-    return overlay(chart, *(rule(x=beliefs[name][1], color=colors[name]) for name in beliefs))
+    chart = lines(curves, x, y, "source", title=gene_names(fit.genes)[gene], log="x", colors=colors)
+    return overlay(chart, *(rule(x=scale, color=colors[name]) for name, (_, scale) in beliefs.items()))
 
 
 def moderation(
     ordinary: pd.Series, moderated: pd.Series, hits: pd.Series, limit: float | None = None, title: str = ""
 ) -> alt.LayerChart:
-    """Moderated against ordinary t-statistics, with the `hits` in colour. The axes end at `limit`."""
+    """Moderated against ordinary t-statistics, with the `hits` in colour. Any beyond `limit` are drawn at it."""
     limit = limit or float(np.nanmax(np.abs([ordinary, moderated])))
     frame = pd.DataFrame({"Ordinary t": ordinary, "Moderated t": moderated}).clip(-limit, limit)
-    frame["call"] = np.where(hits.reindex(frame.index), "hit", "not significant")
+    frame = frame[in_front(frame["Ordinary t"], frame["Moderated t"])]
+    frame = frame.assign(call=np.where(hits.reindex(frame.index), "hit", "not significant"))
     ends, colors = (-limit, limit), colours(["hit", "not significant"])
     points = xy(frame, *frame.columns, title=title, x_limits=ends, y_limits=ends, colors=colors)
     return overlay(points.mark_circle(size=16, opacity=0.6), diagonal(*ends))
@@ -120,13 +101,8 @@ def false_in_top(statistics: pd.DataFrame, is_de: pd.Series, top: int = 50, titl
     ranked = {name: t.abs().nlargest(top).index for name, t in statistics.items()}
     false = pd.DataFrame({name: np.cumsum(~is_de[genes].to_numpy()) for name, genes in ranked.items()})
     curves = false.assign(**{x: false.index + 1}).melt(x, var_name="ranking", value_name=y)
-    colors = _colours(statistics.columns)
+    colors = colours(statistics.columns)
     return lines(curves, x, y, "ranking", title=title, x_limits=(0, top), y_limits=(0, top), colors=colors)
-
-
-def _colours(names: Iterable[str]) -> dict[str, str]:
-    """The course's colours, and black for what only a simulation can show."""
-    return {name: BLACK if name in ("oracle", "simulated") else c for name, c in colours(names).items()}
 
 
 def _density(variance: np.ndarray, df: float, scale: float) -> np.ndarray:

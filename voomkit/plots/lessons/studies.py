@@ -1,7 +1,6 @@
 """Methods compared against a known truth. Charts of a `Study` have a panel for each of its settings."""
 
 from collections.abc import Iterable, Sequence
-from itertools import cycle
 from typing import Any
 
 import altair as alt
@@ -10,16 +9,19 @@ import pandas as pd
 
 from voomkit.errors import InputError
 from voomkit.evaluate import Study, abundance_trend
-from voomkit.plots import theme
-from voomkit.plots.general import Limits, lines, scatter, xy
+from voomkit.plots.general import Limits, colour, labelled_bars, lines, names_axis, scatter, xy
+from voomkit.plots.parts import changed
 from voomkit.plots.theme import (
     BLACK,
     FALSE,
     GREY,
     HALF_WIDTH,
     TRUE,
+    WIDTH,
+    colours,
     described,
     diagonal,
+    layer,
     overlay,
     rule,
     themed,
@@ -27,24 +29,8 @@ from voomkit.plots.theme import (
 
 _MOST_PANELS = 12
 _SOLID_LINES = 4
-# Lessons 8 to 10 compare more methods than the palette has colours; the last four are from Paul Tol's.
-_METHODS = theme.METHODS | {
-    "plain voom": BLACK,
-    "no weights": theme.METHODS["limma, no trend"],
-    "edgeR exact (stored)": theme.BLUE,
-    "edgeR QL (stored)": theme.ORANGE,
-    "DESeq2 (stored)": theme.VERMILION,
-    "voom_lm_fit": "#AA4499",
-    "sample weights": "#999933",
-    "voom + sample weights": "#882255",
-    "voom + group weights": "#44AA99",
-    "voom, sample removed": GREY,
-}
-_KINDS = alt.Color(
-    "kind:N",
-    scale=alt.Scale(domain=["true", "false"], range=[TRUE, FALSE]),
-    legend=alt.Legend(title=None, orient="bottom"),
-)
+_ROW_HEIGHT = alt.Step(32)
+_KINDS = colour("kind", {"true": TRUE, "false": FALSE})
 _METRIC_TITLES = {
     "sd": "SD between replicates (log2)",
     "difference": "difference in isoform fraction",
@@ -59,9 +45,8 @@ def method_curves(
 
     Lines after the fourth are dashed and a black one is dotted, so that those beneath show through.
     """
-    options = {"colors": method_colors(frame["method"])} | options
-    chart = xy(frame, x, y, "method", **options)
-    chart = chart.properties(data=chart.data.assign(row=range(len(chart.data))))
+    options = {"colors": colours(frame["method"])} | options
+    chart = xy(frame.assign(row=range(len(frame))), x, y, "method", keep=["row"], **options)
     marks = alt.OverlayMarkDef(size=70, clip=True) if points else False
     style = _line_style("group", options["colors"], columns)
     return themed(chart.mark_line(clip=True, point=marks).encode(order=alt.Order("row:Q"), **style))
@@ -71,30 +56,27 @@ def method_bars(
     by_method: pd.Series, x_title: str, most: float | None = None, title: str = ""
 ) -> alt.LayerChart:
     """A bar for each method, with its value written at the end, on an axis up to `most`."""
-    rows = pd.DataFrame({"method": by_method.index, "x": by_method.to_numpy()})
-    rows["label"] = [f"{value:.0f}" if value >= 10 else f"{value:.2g}" for value in by_method]
-    scale = alt.Scale(domain=[0, 1.15 * float(most or by_method.max() or 1)], nice=False)
-    base = alt.Chart(rows, title=title, height=alt.Step(32))
-    base = base.encode(x=alt.X("x:Q", title=x_title, scale=scale), y=_methods(rows["method"]))
-    chart = overlay(
-        base.mark_bar(color=GREY), base.mark_text(align="left", dx=4).encode(text=alt.Text("label:N"))
-    )
-    listed = "; ".join(rows["method"].astype(str) + " " + rows["label"])
-    return described(chart, f"A bar for each method. {x_title}: {listed}.")
+    labels = [f"{value:.0f}" if value >= 10 else f"{value:.2g}" for value in by_method]
+    limits = [0, 1.15 * float(most or by_method.max() or 1)]
+    chart = labelled_bars(by_method, labels, alt.X("x:Q", title=x_title).scale(domain=limits, nice=False))
+    listed = "; ".join(f"{method} {label}" for method, label in zip(by_method.index, labels))
+    text = f"A bar for each method. {x_title}: {listed}."
+    return described(changed(chart, title=title, height=_ROW_HEIGHT), text)
 
 
 def type_i_errors(study: Study, names: Sequence[str] | None = None) -> Any:
     """The fraction of unchanged genes with p < alpha, give or take two standard errors. `names` name the panels."""
-    rate, margin = 100 * study.summary["type_i_error"], 200 * study.standard_errors["type_i_error"].fillna(0)
+    rate = 100 * study.summary["type_i_error"]
+    margin = 2 * 100 * study.standard_errors["type_i_error"].fillna(0)
     rows = pd.DataFrame({"rate": rate, "low": (rate - margin).clip(lower=0), "high": rate + margin})
-    base = alt.Chart().encode(y=_methods(study.summary.index.unique("method")))
+    base = alt.Chart().encode(y=names_axis("method", study.summary.index.unique("method")))
     title = f"Unchanged genes with p < {study.alpha:g} (%)"
     layers = alt.layer(
         base.mark_bar(color=GREY).encode(x=alt.X("rate:Q", title=title)),
         base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q"), x2=alt.X2("high:Q")),
         alt.Chart().mark_rule(strokeDash=[6, 4]).encode(x=alt.datum(100 * study.alpha)),
     )
-    return _panels(layers.properties(height=alt.Step(32)), rows.reset_index(), study, names)
+    return _panels(layers.properties(height=_ROW_HEIGHT), rows.reset_index(), study, names)
 
 
 def true_and_false_hits(study: Study, names: Sequence[str] | None = None, most: float | None = None) -> Any:
@@ -102,13 +84,10 @@ def true_and_false_hits(study: Study, names: Sequence[str] | None = None, most: 
     rows = study.summary.reset_index()
     total = rows["true_hits"] + rows["false_hits"]
     labels = [f"{true:.0f} + {false:.0f}" for true, false in zip(rows["true_hits"], rows["false_hits"])]
-    rows = pd.concat(
-        [
-            rows.assign(kind="true", start=0, end=rows["true_hits"], label=""),
-            rows.assign(kind="false", start=rows["true_hits"], end=total, label=labels),
-        ]
-    )
-    base = alt.Chart().encode(y=_methods(rows["method"].unique()))
+    true_hits = rows.assign(kind="true", start=0, end=rows["true_hits"], label="")
+    false_hits = rows.assign(kind="false", start=rows["true_hits"], end=total, label=labels)
+    rows = pd.concat([true_hits, false_hits])
+    base = alt.Chart().encode(y=names_axis("method", rows["method"].unique()))
     room = _up_to(1.3 * (most or total.max()))  # for the labels
     x = alt.X("end:Q", title=f"Hits at FDR {100 * study.fdr:g}% (true + false)", scale=room).axis(tickCount=4)
     layers = alt.layer(
@@ -116,7 +95,7 @@ def true_and_false_hits(study: Study, names: Sequence[str] | None = None, most: 
         base.mark_text(align="left", dx=4).encode(x=x, text=alt.Text("label:N")),
     )
     rows = rows[[*study.varied, "method", "kind", "start", "end", "label"]]
-    return _panels(layers.properties(height=alt.Step(32)), rows, study, names)
+    return _panels(layers.properties(height=_ROW_HEIGHT), rows, study, names)
 
 
 def rankings(study: Study, names: Sequence[str] | None = None) -> Any:
@@ -124,11 +103,11 @@ def rankings(study: Study, names: Sequence[str] | None = None) -> Any:
     rows = study.false_discoveries
     before = rows.groupby([*study.varied, "method"])["false_discoveries"].shift(fill_value=0)
     rows["kind"] = (rows["false_discoveries"] - before >= 0.5).map({False: "true", True: "false"})
-    tiles = alt.Chart(width=theme.WIDTH, height=alt.Step(32)).mark_bar(stroke="white", strokeWidth=1)
+    tiles = alt.Chart(width=WIDTH, height=_ROW_HEIGHT).mark_bar(stroke="white", strokeWidth=1)
     tiles = tiles.encode(
         x=alt.X("start:Q", title="Place on the list, from the smallest p-value", scale=alt.Scale(nice=False)),
         x2=alt.X2("selected:Q"),
-        y=_methods(rows["method"].unique()),
+        y=names_axis("method", rows["method"].unique()),
         color=_KINDS,
     )
     return _panels(tiles, rows.assign(start=rows["selected"] - 1), study, names)
@@ -141,16 +120,14 @@ def false_discoveries(study: Study, names: Sequence[str] | None = None, most: fl
     lines = lines.encode(
         x=alt.X("selected:Q", title="Top genes selected", scale=alt.Scale(nice=False)),
         y=alt.Y("false_discoveries:Q", title="False discoveries (genes)", scale=_up_to(most)),
-        **_line_style("method", method_colors(rows["method"]), 4 if study.varied else 2),
+        **_line_style("method", colours(rows["method"]), 4 if study.varied else 2),
     )
     return _panels(lines, rows, study, names)
 
 
 def method_colors(methods: Iterable[str]) -> dict[str, str]:
     """A colour for each method, the same in every chart. voom is black."""
-    names = list(dict.fromkeys(map(str, methods)))
-    free = cycle([ink for ink in theme.PALETTE if ink not in map(_METHODS.get, names)] or theme.PALETTE)
-    return {name: _METHODS.get(name) or next(free) for name in names}
+    return colours(methods)
 
 
 def _panels(chart: Any, rows: pd.DataFrame, study: Study, names: Sequence[str] | None) -> Any:
@@ -172,28 +149,18 @@ def _panels(chart: Any, rows: pd.DataFrame, study: Study, names: Sequence[str] |
     return themed(chart.properties(data=rows, width=HALF_WIDTH - 40).facet(facet, columns=2, spacing=35))
 
 
-def _methods(names: Any) -> alt.Y:
-    axis = alt.Axis(title=None, ticks=False, labelPadding=6, labelLimit=220)
-    return alt.Y("method:N", scale=alt.Scale(domain=list(names), paddingInner=0.25), axis=axis)
-
-
 def _up_to(most: float | None) -> alt.Scale:
     return alt.Scale() if most is None else alt.Scale(domain=[0, max(float(most), 1)], nice=True)
 
 
 def _line_style(field: str, colors: dict[str, str], columns: int) -> dict[str, Any]:
-    names, palette = list(colors), list(colors.values())
     legend = alt.Legend(title=None, orient="bottom", columns=columns, symbolType="stroke", symbolSize=700)
-    dashes = [
-        [3, 3] if ink == BLACK and len(names) > 1 else [1, 0] if i < _SOLID_LINES else [7, 5]
-        for i, ink in enumerate(palette)
-    ]
-    return {
-        "color": alt.Color(f"{field}:N", scale=alt.Scale(domain=names, range=palette), legend=legend),
-        "strokeDash": alt.StrokeDash(
-            f"{field}:N", scale=alt.Scale(domain=names, range=dashes), legend=legend
-        ),
-    }
+    dashes = {name: [1, 0] if k < _SOLID_LINES else [7, 5] for k, name in enumerate(colors)}
+    if len(colors) > 1:
+        dashes |= {name: [3, 3] for name, ink in colors.items() if ink == BLACK}
+    scale = alt.Scale(domain=list(dashes), range=list(dashes.values()))
+    by_dash = alt.StrokeDash(f"{field}:N", scale=scale, legend=legend)
+    return {"color": colour(field, colors).legend(legend), "strokeDash": by_dash}
 
 
 def expected_hits(
@@ -203,27 +170,24 @@ def expected_hits(
     title: str = "",
     largest: int | None = None,
 ) -> alt.LayerChart:
-    """`power`'s true hits by replicates, for one depth and fold change, in their range.
+    """The true hits that `vk.power` expects against the replicates, for one depth and fold change, with their range.
 
     real: rows of `rehearse`, drawn as rings.
     most, largest: the ends of the axes of hits and of replicates.
     """
     tallest = max(plan["true_high"].max(), 0 if real is None else real["true_hits"].max(), 1)
-    axes: dict[str, Any] = {
-        "x_title": "Replicates in each group",
-        "y_title": "True hits",
-        "x_limits": (0, 1.03 * (largest or plan["replicates"].max())),
-        "y_limits": (0, most or 1.05 * tallest),
-    }
-    line = xy(plan, "replicates", "true_hits", title=title, **axes)
-    band = line.properties(data=line.data.assign(y=plan["true_low"].array, high=plan["true_high"].array))
+    x_limits = (0, 1.03 * (largest or plan["replicates"].max()))
+    y_limits = (0, most or 1.05 * tallest)
+    titles: dict = {"title": title, "x_title": "Replicates in each group", "y_title": "True hits"}
+    line = xy(plan, "replicates", "true_hits", x_limits=x_limits, y_limits=y_limits, **titles)
+    band = layer(plan[["replicates", "true_low", "true_high"]].set_axis(["x", "y", "y2"], axis=1))
     layers = [
-        band.mark_area(color=TRUE, opacity=0.2, clip=True).encode(y2=alt.Y2("high:Q")),
+        band.mark_area(color=TRUE, opacity=0.2, clip=True),
         line.mark_line(color=TRUE, point=alt.OverlayMarkDef(color=TRUE, size=50), clip=True),
     ]
     text = "Expected true hits against the replicates in each group, in a band that shows the pilot's uncertainty."
     if real is not None:
-        points = line.properties(data=pd.DataFrame({"x": real["replicates"], "y": real["true_hits"]}))
+        points = layer(pd.DataFrame({"x": real["replicates"], "y": real["true_hits"]}))
         layers.append(points.mark_point(color=BLACK, size=70))
         text += " Rings are the results of real studies."
     return described(overlay(*layers), text)
@@ -235,10 +199,10 @@ def agreement(
     """Two samples against each other, with the line on which perfect replicates would lie."""
     pair = pd.DataFrame({"x": first, "y": second}).dropna().round(2).drop_duplicates()
     margin = 0.03 * np.ptp(pair.to_numpy())
-    low, high = limits = limits or (pair.min(axis=None) - margin, pair.max(axis=None) + margin)
-    titles: dict[str, Any] = {"x_title": f"{first.name} ({unit})", "y_title": f"{second.name} ({unit})"}
-    points = scatter(pair, "x", "y", title=title, x_limits=limits, y_limits=limits, **titles)
-    return overlay(points, diagonal(low, high))
+    limits = limits or (pair.min(axis=None) - margin, pair.max(axis=None) + margin)
+    x, y = f"{first.name} ({unit})", f"{second.name} ({unit})"
+    points = scatter(pair, "x", "y", title=title, x_title=x, y_title=y, x_limits=limits, y_limits=limits)
+    return overlay(points, diagonal(*limits))
 
 
 def metric_by_abundance(
@@ -248,12 +212,9 @@ def metric_by_abundance(
     column = metric.columns[-1]
     trend = abundance_trend(metric, average=average)
     trend = trend[trend["abundance"] <= metric["abundance"].quantile(0.99)]  # too few beyond to trust
-    titles: dict[str, Any] = {
-        "x_title": "Abundance, mean log2(TPM + 0.5)",
-        "y_title": f"{average.capitalize()} {_METRIC_TITLES.get(column, column)}",
-    }
+    x, y = "Abundance, mean log2(TPM + 0.5)", f"{average.capitalize()} {_METRIC_TITLES.get(column, column)}"
     y_limits = y_limits or (min(0, trend[column].min()), 1.15 * trend[column].max())
-    curves = lines(trend, "abundance", column, "method", title=title, y_limits=y_limits, **titles)
+    curves = lines(trend, "abundance", column, "method", title=title, x_title=x, y_title=y, y_limits=y_limits)
     return overlay(curves, *(rule(x=edge, color=GREY, strokeDash=[2, 3]) for edge in (1, 6)))
 
 
@@ -261,9 +222,10 @@ def roc_curves(
     curves: pd.DataFrame, max_fpr: float = 1, min_tpr: float = 0, title: str = ""
 ) -> alt.LayerChart:
     """Rows of `method`, `fpr` and `tpr`, with the diagonal of a random ranking."""
-    titles: dict[str, Any] = {"x_title": "False positive rate", "y_title": "True positive rate"}
-    limits: dict[str, Any] = {"x_limits": (0, max_fpr), "y_limits": (min_tpr, 1.01)}
-    chart = method_curves(curves, "fpr", "tpr", columns=2, title=title, **titles, **limits)
+    x, y = "False positive rate", "True positive rate"
+    named = curves.rename(columns={"fpr": x, "tpr": y})
+    limits: dict = {"x_limits": (0, max_fpr), "y_limits": (min_tpr, 1.01)}
+    chart = method_curves(named, x, y, columns=2, title=title, **limits)
     return overlay(chart, diagonal(0, 1))
 
 
@@ -272,24 +234,20 @@ def power_against_fdr(cutoffs: pd.DataFrame, title: str = "") -> alt.LayerChart:
 
     A point is filled if the achieved FDR is at most the nominal one. Zhou and Robinson 2015, figure 3b.
     """
+    x, y = "Achieved FDR (filled if as promised)", "True positive rate"
+    rows = cutoffs.rename(columns={"achieved_fdr": x, "power": y})
     options: dict[str, Any] = {
-        "title": title,
-        "x_title": "Achieved FDR (filled if as promised)",
-        "y_title": "True positive rate",
-        "x_limits": (0, 1.1 * cutoffs[["achieved_fdr", "fdr"]].max(axis=None)),
-        "y_limits": (max(0, cutoffs["power"].min() - 0.05), 1.01),
-        "colors": method_colors(cutoffs["method"]),
+        "x_limits": (0, 1.1 * rows[[x, "fdr"]].max(axis=None)),
+        "y_limits": (max(0, rows[y].min() - 0.05), 1.01),
+        "colors": colours(rows["method"]),
     }
-
-    def layer(rows: pd.DataFrame) -> alt.Chart:
-        return xy(rows, "achieved_fdr", "power", "method", **options)
-
-    kept = cutoffs["achieved_fdr"] <= cutoffs["fdr"]
+    is_kept = rows[x] <= rows["fdr"]
+    kept, exceeded = (xy(part, x, y, "method", **options) for part in (rows[is_kept], rows[~is_kept]))
     return overlay(
-        *(rule(x=fdr, color=GREY) for fdr in cutoffs["fdr"].unique()),
-        method_curves(cutoffs, "achieved_fdr", "power", columns=2, **options),
-        layer(cutoffs[~kept]).mark_point(size=260, fill="white", strokeWidth=3, opacity=1),
-        layer(cutoffs[kept]).mark_circle(size=130, opacity=1),
+        *(rule(x=fdr, color=GREY) for fdr in rows["fdr"].unique()),
+        method_curves(rows, x, y, columns=2, title=title, **options),
+        exceeded.mark_point(size=260, fill="white", strokeWidth=3, opacity=1),
+        kept.mark_circle(size=130, opacity=1),
     )
 
 
@@ -298,12 +256,10 @@ def signal_against_noise(ratios: pd.DataFrame, labels: pd.Series, unit: str, tit
 
     Means that span more than a thousandfold get log axes.
     """
-    colours = {"called true": TRUE, "grey zone": GREY, "called false": FALSE}
+    colors = {"called true": TRUE, "grey zone": GREY, "called false": FALSE}
     called = np.select([labels.isna(), labels.fillna(False)], ["grey zone", "called true"], "called false")
-    genes = ratios.assign(called=pd.Series(called, labels.index))
-    titles: dict[str, Any] = {"x_title": f"Signal: mean ({unit})", "y_title": f"Noise: SD ({unit})"}
-    log = "xy" if 0 < 1000 * ratios["mean"].min() < ratios["mean"].max() else ""
+    x, y = f"Signal: mean ({unit})", f"Noise: SD ({unit})"
+    genes = ratios.rename(columns={"mean": x, "sd": y}).assign(called=pd.Series(called, labels.index))
+    log = "xy" if 0 < 1000 * genes[x].min() < genes[x].max() else ""
     text = f"Each gene's SD against its mean in {unit}, coloured by the label that their ratio earns it."
-    return scatter(
-        genes, "mean", "sd", "called", title=title, log=log, colors=colours, description=text, **titles
-    )
+    return scatter(genes, x, y, "called", title=title, log=log, colors=colors, description=text)
