@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from voomkit.course.answers import hits
 from voomkit.course.exercises import Answer
 
 
@@ -17,15 +18,16 @@ def replicates() -> Answer:
 
 def share_left(log_fc: float) -> Answer:
     mistakes = {
+        log_fc: "That is the log2 fold change; undo the logarithm.",
+        2**-log_fc: "That is untreated over treated; mind the sign.",
+        1 - 2**log_fc: "That is the fraction lost; give the fraction left.",
         100 * 2**log_fc: "That is a percentage; give a fraction.",
-        2**-log_fc: "That is how many times lower it is; keep the minus sign.",
-        1 - 2**log_fc: "That is the fraction that was lost.",
     }
-    return Answer(2**log_fc, "undo the log: 2 to the power of the log2 fold change.", mistakes, 0.02)
+    return Answer(2**log_fc, "a log2 fold change of x is a ratio of 2 ** x.", mistakes, tolerance=0.025)
 
 
 def hits_that_hold(main: pd.DataFrame, other: pd.DataFrame, fdr: float) -> Answer:
-    first, second = (set(table.index[table["adj_p_value"] < fdr]) for table in (main, other))
+    first, second = set(hits(main, fdr).index), set(hits(other, fdr).index)
     mistakes = {len(second): "That counts every hit of the second analysis; keep those that are in both."}
     hint = "a hit has an adjusted p-value under `fdr`, in the second analysis as in the first."
     return Answer(len(first & second), hint, mistakes)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from voomkit import ModeratedFit, top_table
+from voomkit.course.answers import hits
 from voomkit.course.exercises import Answer
 
 
@@ -29,15 +30,10 @@ def replicates_for_interaction() -> Answer:
 
 
 def pregnancy_hits(fit: ModeratedFit, fdr: float) -> Answer:
-    def hits(contrast: str) -> int:
-        return (top_table(fit, contrast)["adj_p_value"] < fdr).sum()
-
     basal, luminal = (f"(cell[{c}]:stage[pregnant] - cell[{c}]:stage[virgin])" for c in ("basal", "luminal"))
-    mistakes = {
-        hits(f"{luminal} + {basal}"): "The two steps run opposite ways; make both pregnant minus virgin."
-    }
-    hint = "copy the line above, and change basal to luminal in both places."
-    return Answer(hits(f"{luminal} - {basal}"), hint, mistakes)
+    right, added = (len(hits(top_table(fit, f"{luminal} {sign} {basal}"), fdr)) for sign in "-+")
+    mistakes = {added: "The two steps run opposite ways; make both pregnant minus virgin."}
+    return Answer(right, "copy the line above, and change basal to luminal in both places.", mistakes)
 
 
 def df_with_mice() -> Answer:
@@ -46,6 +42,5 @@ def df_with_mice() -> Answer:
         1: "Five columns for mice would be too many: the stages already tell the three pairs apart.",
         9: "That is the number of coefficients; take it from the 12 samples.",
     }
-    return Answer(
-        3, "each stage has two mice, and so needs one more coefficient to tell them apart.", mistakes
-    )
+    hint = "each stage has two mice, and so needs one more coefficient to tell them apart."
+    return Answer(3, hint, mistakes)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit import ModeratedFit, treat
+from voomkit.course.answers import hits
 from voomkit.course.exercises import Answer
 
 
@@ -18,16 +19,15 @@ def shrunken_change() -> Answer:
     return Answer(0.6, "the fraction kept is the prior's variance over the sum of both variances.", mistakes)
 
 
-def wrong_signs(hits: pd.DataFrame) -> Answer:
-    mistakes = {hits["adj_p_value"].sum(): "An adjusted p-value describes a whole list, and not one gene."}
-    return Answer(hits["lfsr"].sum(), "each gene adds its own chance of a wrong sign, its lfsr.", mistakes)
+def wrong_signs(table: pd.DataFrame) -> Answer:
+    mistakes = {table["adj_p_value"].sum(): "An adjusted p-value describes a whole list, and not one gene."}
+    return Answer(table["lfsr"].sum(), "each gene adds its own chance of a wrong sign, its lfsr.", mistakes)
 
 
 def beyond_fourfold(fit: ModeratedFit, contrast: str, fdr: float) -> Answer:
-    tables = {lfc: treat(fit, contrast, lfc, variance="auto") for lfc in (1, 2, 4)}
-    hits = {lfc: int((table["adj_p_value"] < fdr).sum()) for lfc, table in tables.items()}
-    mistakes = {hits[1]: "That is for twofold.", hits[4]: "lfc is in log2 units, so 4 means sixteenfold."}
-    return Answer(hits[2], "lfc is the log2 of the fold change.", mistakes)
+    found = {lfc: len(hits(treat(fit, contrast, lfc, variance="auto"), fdr)) for lfc in (1, 2, 4)}
+    mistakes = {found[1]: "That is for twofold.", found[4]: "lfc is in log2 units, so 4 means sixteenfold."}
+    return Answer(found[2], "lfc is the log2 of the fold change.", mistakes)
 
 
 def t_of_difference() -> Answer:

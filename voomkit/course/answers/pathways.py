@@ -11,9 +11,8 @@ def expected_hits() -> Answer:
         3.6: "Count only tested genes, both in the set and in the background.",
         0.05: "That is the chance for one gene; multiply it by the size of the set.",
     }
-    return Answer(
-        4.0, "multiply the set's tested genes by the fraction of tested genes that are hits.", mistakes
-    )
+    hint = "multiply the set's tested genes by the fraction of tested genes that are hits."
+    return Answer(4.0, hint, mistakes)
 
 
 def enrichment_score() -> Answer:

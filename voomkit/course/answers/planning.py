@@ -13,9 +13,8 @@ def fully_confounded() -> Answer:
         10: "That is a percentage; give a fraction.",
         2 / 70: "That is for eight mice. Here there are six.",
     }
-    return Answer(
-        2 / math.comb(6, 3), "two of the ways to choose 3 mice from 6 are fully confounded.", mistakes
-    )
+    hint = "two of the ways to choose 3 mice from 6 are fully confounded."
+    return Answer(2 / math.comb(6, 3), hint, mistakes)
 
 
 def standard_error() -> Answer:

@@ -53,9 +53,8 @@ def swapped_difference() -> Answer:
         4 / 3: "Both means move: one rises as the other falls.",
         2.0: "That is the true difference; the swap shrinks it.",
     }
-    return Answer(
-        2 / 3, "each group now holds two of its own samples and one of the other's.", mistakes, 0.02
-    )
+    hint = "each group now holds two of its own samples and one of the other's."
+    return Answer(2 / 3, hint, mistakes, tolerance=0.02)
 
 
 def difference_after_centring() -> Answer:
@@ -63,9 +62,8 @@ def difference_after_centring() -> Answer:
         2.0: "That is the difference before the batch means are subtracted.",
         -1.5: "That is A minus B.",
     }
-    return Answer(
-        1.5, "the batch means are 5.5 and 6.5; subtract them, and average each group again.", mistakes
-    )
+    hint = "the batch means are 5.5 and 6.5; subtract them, and average each group again."
+    return Answer(1.5, hint, mistakes)
 
 
 def shared_hits(recorded: pd.Series, estimated: pd.Series) -> Answer:

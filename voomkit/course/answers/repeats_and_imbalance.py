@@ -17,7 +17,7 @@ def effective_samples() -> Answer:
 
 def small_groups_share() -> Answer:
     mistakes = {
-        3 / 33: "That is its share of the samples. A mean of n values has a variance of 1 / n.",
+        3 / 33: "That is its fraction of the samples. A mean of n values has a variance of 1 / n.",
         1 / 3: "That is its part; divide by the total of both parts.",
         100 * 10 / 11: "That is a percentage; give a fraction.",
     }
@@ -27,7 +27,7 @@ def small_groups_share() -> Answer:
 def hits_on_one_sample(table: pd.DataFrame, fdr: float) -> Answer:
     flagged, hit = table["rests_on"] != "", table["adj_p_value"] < fdr
     mistakes = {
-        int(flagged.sum()): "That counts near misses too; keep only the hits.",
-        int((hit & ~flagged).sum()): "Those are the hits that rest on nobody.",
+        flagged.sum(): "That counts near misses too; keep only the hits.",
+        (hit & ~flagged).sum(): "Those are the hits that depend on no single sample.",
     }
-    return Answer(int((hit & flagged).sum()), 'count the hits whose rests_on is not "".', mistakes)
+    return Answer((hit & flagged).sum(), 'count the hits whose rests_on is not "".', mistakes)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from voomkit import Fit, ebayes, top_table
+from voomkit.course.answers import hits
 from voomkit.course.exercises import Answer
 
 
@@ -16,25 +17,19 @@ def shrunken_variance() -> Answer:
 
 
 def own_share(df_prior: float) -> Answer:
-    share = 67 / (67 + df_prior)
+    weight = 67 / (67 + df_prior)
     mistakes = {
-        1 - share: "That is the weight on the prior.",
+        1 - weight: "That is the weight on the prior.",
         69 / (69 + df_prior): "There are 69 samples, but estimating the two group means costs 2 df.",
         68 / (68 + df_prior): "Each of the two group means costs a degree of freedom.",
-        100 * share: "That is a percentage; give a fraction.",
+        100 * weight: "That is a percentage; give a fraction.",
     }
-    return Answer(
-        share,
-        "the weight on a gene's own variance is d / (d + d0), and d is the samples minus the group means.",
-        mistakes,
-        tolerance=0.0005,
-    )
+    hint = "the weight on a gene's own variance is d / (d + d0), and d is the samples minus the group means."
+    return Answer(weight, hint, mistakes, tolerance=0.0005)
 
 
 def pooled_hits(fit: Fit, contrast: str, fdr: float) -> Answer:
-    def hits(df_prior: float | None) -> int:
-        return (top_table(ebayes(fit, df_prior=df_prior), contrast)["adj_p_value"] < fdr).sum()
-
-    mistakes = {hits(None): "That is the count with the estimated prior; pass df_prior=np.inf to ebayes."}
+    pooled, usual = (len(hits(top_table(ebayes(fit, df_prior=d0), contrast), fdr)) for d0 in (np.inf, None))
+    mistakes = {usual: "That is the count with the estimated prior; pass df_prior=np.inf to ebayes."}
     hint = "call vk.ebayes(sham_fit, df_prior=np.inf), then top_table, and count adj_p_value < fdr."
-    return Answer(hits(np.inf), hint, mistakes)
+    return Answer(pooled, hint, mistakes)
