@@ -85,6 +85,30 @@ def toy():
     return explore.Explorer(view, n=explore.slider("Size", [1, 2, 3], 1))
 
 
+def test_a_description_given_once_holds_at_every_setting():
+    explorer = explore.Explorer(toy().view, "A histogram.", n=explore.slider("Size", [1, 2], 1))
+    explorer.move(n=2)
+    assert explorer._screen.scene["description"] == "A histogram."
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda data, fit, table: explore.gene(data, table, "dex", fdr=5),
+        lambda data, fit, table: explore.prior_df(fit, CONTRAST, fdr=5),
+        lambda data, fit, table: explore.sample_size(data, "dex", ("trt", "untrt"), fdr=5),
+        lambda data, fit, table: explore.two_lists(fdr=5),
+        lambda data, fit, table: explore.falling_genes(fdr=5),
+        lambda data, fit, table: explore.time_model(data, "hours", "DUSP1", fdr=5),
+        lambda data, fit, table: explore.peak_genes(fit, table, "hours", fdr=5),
+        lambda data, fit, table: plots.set_dots(vk.enrich(["a"], {"set": ["a"]}, list("abc")), fdr=5),
+    ],
+)
+def test_an_fdr_given_as_a_percentage_is_refused(filtered, fit, table, make):
+    with pytest.raises(vk.InputError, match="write 5% as 0.05"):
+        make(filtered, fit, table)
+
+
 def test_a_failure_is_raised_and_shown():
     explorer = toy()
     with pytest.raises(ZeroDivisionError):

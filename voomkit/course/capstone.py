@@ -58,7 +58,8 @@ def study(seed: int) -> tuple[Simulation, str]:
     names = pd.Index([f"m{k + 1:02}" for k in range(12)], name="sample")
     day = np.repeat(np.arange(3), 4)
     knockout = np.concatenate([rng.permutation(4) < 2 for _ in range(3)])
-    level, log_fc = rng.permutation(baseline(_GENES)), planted_changes(rng, _GENES, 0.1)
+    level = rng.permutation(baseline(_GENES))
+    log_fc = planted_changes(rng, _GENES, 0.1)
     level[0], log_fc[0] = 2e-4, -6
     effects = np.outer(log_fc, knockout) + rng.normal(0, 0.25, (_GENES, 3))[:, day]
     dispersions = rng.lognormal(np.log(0.03), 0.6, (_GENES, 1))
@@ -79,9 +80,8 @@ def study(seed: int) -> tuple[Simulation, str]:
         genotype=np.where(knockout, "knockout", "control"), day=np.array(["Mon", "Tue", "Wed"])[day]
     )
     made = Simulation.of(counts, sheet, truth_of(log_fc, genes))
-    return replace(
-        made, formula="~ day + genotype", contrast="genotype[knockout] - genotype[control]"
-    ), accident
+    contrast = "genotype[knockout] - genotype[control]"
+    return replace(made, formula="~ day + genotype", contrast=contrast), accident
 
 
 def run(command: str, folder: Path) -> None:
@@ -130,7 +130,7 @@ def _reports(folder: Path) -> dict[Path, int]:
 
 
 def _written(folder: str | Path, name: str, counts: pd.DataFrame, sheet: pd.DataFrame) -> Path:
-    """A file that is there already stays, since the student may have edited it."""
+    """Write the two files of a study, but keep any that is there already: the student may have edited it."""
     place = Path(folder or FOLDER).expanduser() / name
     place.mkdir(parents=True, exist_ok=True)
     for file, table, separator in [("counts.tsv", counts, "\t"), ("samples.csv", sheet, ",")]:

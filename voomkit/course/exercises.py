@@ -15,6 +15,7 @@ from IPython.display import display
 
 CORRECT, WRONG = "Correct.", "Not yet."
 UNANSWERED = "Replace the ... with your answer and run this cell again."
+_CHECKS = ("check", "course.check")
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,8 +32,9 @@ class Answer:
     tolerance: float = 0.01
 
     def replies(self) -> list[tuple[float, float, str]]:
-        """(lowest, highest, reply): a number gets the first reply whose range holds it."""
-        exact, right = isinstance(self.value, Integral), float(self.value)
+        """A list of (lowest, highest, reply). A number gets the first reply whose range holds it."""
+        exact = isinstance(self.value, Integral)
+        right = float(self.value)
         replies = {right: CORRECT} | {
             float(mistake): f"{WRONG} {remark}"
             for mistake, remark in self.mistakes.items()
@@ -40,6 +42,7 @@ class Answer:
         }
 
         def near(value: float) -> tuple[float, float]:
+            """The range that counts as this value, which stops halfway to any other."""
             margin = 0 if exact else self.tolerance * abs(value) or 1e-12
             low = max([value - margin, *((value + other) / 2 for other in replies if other < value)])
             return low, min([value + margin, *((value + other) / 2 for other in replies if other > value)])
@@ -97,11 +100,10 @@ class Scaffolds(ast.NodeTransformer):
         if not checks:
             return cell
         last = max(checks)
-        blank = next((n for n, statement in enumerate(cell.body) if _has_blank(statement)), last + 1)
+        blank = next((n for n, statement in enumerate(cell.body) if blanks_in(statement)), last + 1)
         if blank <= last:
-            cell.body[blank:] = [
-                _checking(call, ast.Constant(...)) for n, call in checks.items() if n >= blank
-            ]
+            remaining = [call for n, call in checks.items() if n >= blank]
+            cell.body[blank:] = [_checking(call, ast.Constant(...)) for call in remaining]
         else:
             reply = _checking(checks[last], ast.Name("_error", ast.Load()))
             handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), "_error", [reply])
@@ -111,16 +113,13 @@ class Scaffolds(ast.NodeTransformer):
 
 def _check_in(statement: ast.stmt) -> ast.Call | None:
     match statement:
-        case ast.Expr(ast.Call(function, [_, _]) as call) if ast.unparse(function) in (
-            "check",
-            "course.check",
-        ):
+        case ast.Expr(ast.Call(function, [_, _]) as call) if ast.unparse(function) in _CHECKS:
             return call
     return None
 
 
-def _has_blank(statement: ast.stmt) -> bool:
-    return any(isinstance(node, ast.Constant) and node.value is ... for node in ast.walk(statement))
+def blanks_in(code: ast.AST) -> list[ast.Constant]:
+    return [node for node in ast.walk(code) if isinstance(node, ast.Constant) and node.value is ...]
 
 
 def _checking(call: ast.Call, given: ast.expr) -> ast.Expr:

@@ -87,7 +87,7 @@ def check_parameters() -> None:
 
 
 class FoldedSolutions:
-    """An input transformer: it runs a solution whose code is folded through the magic `%%folded`."""
+    """Fold the output of a solution whose code is folded, by running its cell with the magic `%%folded`."""
 
     def __init__(self, shell: Any) -> None:
         self.shell, self.running = shell, False
@@ -108,9 +108,8 @@ class FoldedSolutions:
             self.running = False
         parts = [{"text/plain": captured.stdout + captured.stderr}, *(out.data for out in captured.outputs)]
         html = "".join(map(as_html, parts))
-        display(
-            {"text/html": f"<details><summary>Output of the solution</summary>{html}</details>"}, raw=True
-        )
+        folded = f"<details><summary>Output of the solution</summary>{html}</details>"
+        display({"text/html": folded}, raw=True)
 
 
 def as_html(data: dict, width: object = "") -> str:

@@ -11,11 +11,10 @@ from voomkit.method.gene_sets.membership import Sets, collections
 
 
 def load(counts: Any, samples: Any, otherwise: Callable[[], Counts]) -> Counts:
-    """The user's two files or, when neither is named, an example that says it is one."""
+    """The user's two files or, when neither is named, the example data, with a notice that says so."""
     if not counts and not samples:
-        print(
-            f"EXAMPLE DATA ({otherwise.__name__}). To analyse your own, set the parameters counts and samples."
-        )
+        name = otherwise.__name__
+        print(f"EXAMPLE DATA ({name}). To analyse your own, set the parameters counts and samples.")
         return otherwise()
     if not counts or not samples:
         raise InputError("To analyse your own data, set both parameters: counts and samples.")

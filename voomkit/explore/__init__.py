@@ -1,4 +1,4 @@
-"""Sliders: thin wiring of a computation to a chart.
+"""Charts with sliders, for a notebook.
 
 Each function returns an `Explorer`: make it the last line of a notebook's cell. To build your own, give
 `Explorer` a function that draws, and a `slider` or a `choice` for each of its arguments.

@@ -17,12 +17,13 @@ from altair.utils.schemapi import debug_mode
 from IPython.display import display
 
 from voomkit.plots.files import picture
-from voomkit.plots.theme import beside, description_of, spec_and_frames, views
+from voomkit.plots.theme import beside, described, description_of, spec_and_frames, views
 
 PAINTER = Path(__file__).with_name("painter.js")
 View = Callable[..., tuple[Any, str]]
 
 STILL = "(run the notebook to move the controls)"
+FAILED = "This setting failed, so the chart is out of date."
 # JupyterLab shows the widget while its kernel lives, and otherwise the picture before it.
 _LIVE = ".voomkit-explorer:not(.jupyter-widgets-disconnected)"
 _LIVE_OR_STILL = f"""<style class="voomkit-switch">
@@ -33,8 +34,9 @@ _LIVE_OR_STILL = f"""<style class="voomkit-switch">
 
 
 def scene_of(chart: Any, readout: str, pack: Callable[[pd.Series], Any]) -> dict[str, Any]:
-    """What painter.js draws, with each column of data as `pack` gives it."""
-    spec, frames = spec_and_frames(chart)
+    """The message that painter.js draws: a chart, its readout, and its data with each column encoded by `pack`."""
+    with debug_mode(False):
+        spec, frames = spec_and_frames(chart)
     description = description_of(spec)
     for view in views(spec):  # a description may change at each move, and a new specification is slow to draw
         view.pop("description", None)
@@ -64,13 +66,6 @@ class LiveChart(anywidget.AnyWidget):
     def __init__(self) -> None:
         self._esm = _script()
         super().__init__()
-
-    def show(self, chart: Any, readout: str) -> None:
-        self.scene = scene_of(chart, readout, _packed)
-
-    def say(self, readout: str) -> None:
-        """Change the text alone."""
-        self.scene = self.scene | {"readout": readout}
 
 
 def _packed(column: pd.Series) -> dict[str, Any]:
@@ -110,6 +105,11 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:g}%"
 
 
+def listed(values: pd.Series, style: str = "{:.3f}") -> str:
+    """Named numbers for a readout, as in "voom 0.950; t-test 0.912"."""
+    return "; ".join(f"{name} {style.format(value)}" for name, value in values.items())
+
+
 def choice(label: str, options: Iterable[Any], value: Any = None) -> ipywidgets.Dropdown:
     """A menu of options, or of (label, option) pairs. It starts at `value`, or at the first."""
     start = {} if value is None else {"value": value}
@@ -119,6 +119,7 @@ def choice(label: str, options: Iterable[Any], value: Any = None) -> ipywidgets.
 class Explorer(ipywidgets.VBox):
     """Calls `view(**values of the controls)` whenever one moves, and shows the chart and text it returns.
 
+    `description` says what the chart shows, for a reader who cannot see it. Without it, the chart's own is used.
     Repainting is fastest when only the chart's data change: keep titles and axis limits fixed.
     A saved notebook holds a still picture of the starting position.
 
@@ -128,8 +129,9 @@ class Explorer(ipywidgets.VBox):
 
     entries: Callable[[], Iterable[Entry]] | None = None
 
-    def __init__(self, view: View, **controls: Any) -> None:
-        self.view, self.controls, self._screen = view, controls, LiveChart()
+    def __init__(self, view: View, description: str = "", /, **controls: Any) -> None:
+        self.view, self._description, self.controls = view, description, controls
+        self._screen = LiveChart()
         self._draw()
         for control in controls.values():
             control.style.description_width = "190px"
@@ -145,16 +147,21 @@ class Explorer(ipywidgets.VBox):
             self.controls[name].value = value
         return self.readout
 
-    def _draw(self) -> None:
+    def at(self, values: Mapping[str, Any]) -> tuple[Any, str]:
+        """The chart and the readout for these values of the controls."""
         with debug_mode(False):  # checking each part of a chart against the schema takes longer than drawing
-            self.chart, self.readout = self.view(**{name: c.value for name, c in self.controls.items()})
-            self._screen.show(self.chart, self.readout)
+            chart, readout = self.view(**values)
+        return described(chart, self._description) if self._description else chart, readout
+
+    def _draw(self) -> None:
+        self.chart, self.readout = self.at({name: control.value for name, control in self.controls.items()})
+        self._screen.scene = scene_of(self.chart, self.readout, _packed)
 
     def _moved(self, _: Any) -> None:
         try:
             self._draw()
         except Exception as error:  # Jupyter would only log it, and leave the old numbers standing
-            self._screen.say(f"This setting failed, so the chart is out of date. {error}")
+            self._screen.scene = self._screen.scene | {"readout": f"{FAILED} {error}"}
             raise
 
     def still(self) -> tuple[dict, dict]:
@@ -165,11 +172,11 @@ class Explorer(ipywidgets.VBox):
         return data | {"text/plain": "\n".join([data["text/plain"], *lines])}, metadata
 
     def _ipython_display_(self) -> None:
-        """Three outputs, since a widget that has lost its kernel shows an error and not its picture."""
+        """Show the picture, the widget, and a style that hides one of them. A widget alone needs a live kernel."""
         data, metadata = self.still()
         display(data, metadata=metadata, raw=True)
-        view = {kind: self._repr_mimebundle_()[kind] for kind in ["application/vnd.jupyter.widget-view+json"]}
-        display(view | {"text/html": ""}, raw=True)
+        widget = "application/vnd.jupyter.widget-view+json"
+        display({widget: self._repr_mimebundle_()[widget], "text/html": ""}, raw=True)
         display({"text/html": _LIVE_OR_STILL}, raw=True)
 
 
@@ -189,5 +196,5 @@ def steps(control: Any) -> list[tuple[str, Any]]:
 
 
 def _shown(control: Any) -> Any:
-    """`control.label` will not do: it is empty while a slider is still at its first option."""
+    """The label of a control's position. `control.label` is empty until a slider leaves its first option."""
     return steps(control)[control.index][0] if hasattr(control, "index") else control.value

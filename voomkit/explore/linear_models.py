@@ -12,8 +12,9 @@ from voomkit import Design, Fit, ebayes, lm_fit, model_matrix, remove_batch_effe
 from voomkit.errors import InputError, require_choice, require_whole, several
 from voomkit.explore.base import Explorer, choice, panels, slider
 from voomkit.plots import histogram, scatter, strip
+from voomkit.plots.inputs import require_fdr
 from voomkit.plots.lessons.linear_models import EXPRESSION, design_matrix, fitted_lines, group_weights, power
-from voomkit.plots.theme import BLACK, FALSE, GREY, NOT_HIT, TRUE, beside, described, diagonal, overlay, rule
+from voomkit.plots.theme import BLACK, FALSE, GREY, NOT_HIT, TRUE, beside, diagonal, layer, overlay, rule
 from voomkit.simulate.model import generator
 
 _EXPERIMENTS = 5000
@@ -21,6 +22,7 @@ _REPLICATES = (2, 3, 5, 10, 20)
 _GENES, _GROUP_SIZE, _BINS = 4000, 10, 20
 _MOST_SAMPLES = 24  # rows that can be read
 _LISTED_GENES = 1000
+_AGE = "Age (years)"
 
 
 def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
@@ -33,18 +35,15 @@ def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
         a, b = 8 + noise * draws[0, :, :n], 8 + effect + noise * draws[1, :, :n]
         difference = b.mean(axis=1) - a.mean(axis=1)
         t = difference / np.sqrt((a.var(axis=1, ddof=1) + b.var(axis=1, ddof=1)) / n)
-        df, shown = 2 * n - 2, draw - 1
+        df = 2 * n - 2
+        shown = draw - 1
         p = 2 * special.stdtr(df, -np.abs(t))
         values = pd.DataFrame({"Group": np.repeat(["A", "B"], n), EXPRESSION: np.append(a[shown], b[shown])})
         chart = panels(
             strip(values, "Group", EXPRESSION, title="One experiment", y_limits=(2, 16)),
             power(t, df, t[shown], title=f"{_EXPERIMENTS:,} experiments, and the null curve"),
         )
-        text = (
-            "One experiment's two groups, and a histogram of t from many experiments. The larger the true "
-            "difference against the noise, the more of it leaves the null curve and reaches p < 0.05."
-        )
-        return described(chart, text), (
+        return chart, (
             f"This experiment: difference {difference[shown]:z.2f}, t = {t[shown]:z.2f} on {df} df, "
             f"p = {p[shown]:.2g}.\nOf all {_EXPERIMENTS:,}, {np.mean(p < 0.05):.0%} reach p < 0.05: "
             + ("that is the power." if effect else "these are false positives.")
@@ -52,6 +51,8 @@ def t_test(replicates: int = 5, seed: int = 0) -> Explorer:
 
     return Explorer(
         view,
+        "One experiment's two groups, and a histogram of t from many experiments. The larger the true difference "
+        "against the noise, the more of it leaves the null curve and reaches p < 0.05.",
         effect=slider("True difference (log2)", (0, 0.5, 1, 1.5, 2), 1),
         noise=slider("Noise (SD)", (0.5, 1, 2), 1),
         n=slider("Replicates a group", _REPLICATES, replicates),
@@ -73,6 +74,7 @@ def covariate(replicates: int = 15, seed: int = 0, gap: float = 0) -> Explorer:
     def view(strength: float, gap: float) -> tuple[Any, str]:
         sheet = pd.DataFrame({"group": np.where(in_b, "B", "A"), "age": ages + gap * (in_b - 0.5)})
         sheet[EXPRESSION] = 8 + in_b + strength * (sheet["age"] - 50) / 10 + noise
+        shown = sheet.rename(columns={"age": _AGE})
         lines, charts = [], []
         for name, formula in (("Ignoring age", "~ group"), ("Adjusting for age", "~ age + group")):
             fit = lm_fit(sheet[[EXPRESSION]].T, model_matrix(formula, sheet))
@@ -81,18 +83,13 @@ def covariate(replicates: int = 15, seed: int = 0, gap: float = 0) -> Explorer:
                 f"{name}: difference {row['log_fc']:z.2f} (95% interval {row['ci_low']:z.2f} to "
                 f"{row['ci_high']:z.2f}), t = {row['t']:z.1f}, p = {row['p_value']:.2g}."
             )
-            named = sheet.rename(columns={"age": "Age (years)"})
-            charts.append(
-                fitted_lines(named, "Age (years)", EXPRESSION, "group", fit.fitted, name, (2.5, 14.5))
-            )
-        text = (
-            "Expression against age in two groups, fitted by two level lines and by two sloping ones. Only "
-            "the sloping lines stay about 1 apart, the true difference, when the groups differ in age."
-        )
-        return described(panels(*charts), text), "\n".join(lines)
+            charts.append(fitted_lines(shown, _AGE, EXPRESSION, "group", fit.fitted, name, (2.5, 14.5)))
+        return panels(*charts), "\n".join(lines)
 
     return Explorer(
         view,
+        "Expression against age in two groups, fitted by two level lines and by two sloping ones. Only the "
+        "sloping lines stay about 1 apart, the true difference, when the groups differ in age.",
         strength=slider("Age effect (log2 a decade)", np.arange(0, 1.6, 0.25), 1),
         gap=slider("B older than A by (years)", range(-20, 21, 5), gap),
     )
@@ -112,31 +109,27 @@ def principal_component(values: pd.DataFrame, by: pd.Series) -> Explorer:
     if len(values) != 2 or not np.isfinite(points).all() or not points.any():
         raise InputError("Give a table of two genes that vary, with a row each and no missing value.")
     limit = 1.1 * np.linalg.norm(points, axis=1).max()
-    frame = pd.DataFrame(points, values.columns, ["x", "y"]).assign(group=by)
-    axes: dict[str, Any] = {"x_limits": (-limit, limit), "y_limits": (-limit, limit)}
-    axes |= {"x_title": "Gene 1, less its mean (log2)", "y_title": "Gene 2, less its mean (log2)"}
-    samples = scatter(frame, "x", "y", "group", **axes).properties(width=340, height=340)
+    ends = (-limit, limit)
+    x, y = "Gene 1, less its mean (log2)", "Gene 2, less its mean (log2)"
+    frame = pd.DataFrame(points, values.columns, [x, y]).assign(group=by)
+    samples = scatter(frame, x, y, "group", x_limits=ends, y_limits=ends).properties(width=340, height=340)
 
     def segments(starts: np.ndarray, ends: np.ndarray, colour: str) -> alt.Chart:
         table = pd.DataFrame(np.column_stack([starts, ends]), columns=["x", "y", "x2", "y2"])
-        return (
-            alt.Chart(table)
-            .mark_rule(color=colour)
-            .encode(alt.X("x:Q"), alt.Y("y:Q"), alt.X2("x2:Q"), alt.Y2("y2:Q"))
-        )
+        return layer(table).mark_rule(color=colour)
 
     def view(angle: float) -> tuple[Any, str]:
         direction = np.array([[np.cos(np.radians(angle)), np.sin(np.radians(angle))]])
         scores = points @ direction.T
         line = segments(-limit * direction, limit * direction, BLACK)
         chart = overlay(segments(points, scores @ direction, GREY), line, samples)
-        text = "Samples placed by two genes, each joined to its nearest point on a line through their centre."
-        return described(chart, text), (
+        return chart, (
             f"Score = {direction[0, 0]:z.2f} × gene 1 + {direction[0, 1]:z.2f} × gene 2.\n"
             f"The line keeps {np.square(scores).sum() / np.square(points).sum():.0%} of the variance."
         )
 
-    return Explorer(view, angle=slider("Angle of the line", range(0, 180, 10), 0, "{:g}°"))
+    text = "Samples placed by two genes, each joined to its nearest point on a line through their centre."
+    return Explorer(view, text, angle=slider("Angle of the line", range(0, 180, 10), 0, "{:g}°"))
 
 
 def corrected_tests(seed: int = 0) -> Explorer:
@@ -162,20 +155,18 @@ def corrected_tests(seed: int = 0) -> Explorer:
             "Corrected first": (corrected, groups),
             "Batch in the design": (values, both),
         }
-        charts, shares = [], []
+        charts, lines = [], []
         for name, way in ways.items():
             p = _ordinary_t_tests(lm_fit(*way))["p_value"]
             bars = histogram(p, "p-value", bins=np.linspace(0, 1, _BINS + 1), title=name)
             charts.append(overlay(bars.encode(few_ticks), rule(y=_GENES / _BINS)))
-            shares.append(f"{name}: p < 0.05 for {(p < 0.05).mean():.1%} of the genes.")
-        text = (
-            "Three histograms of p-values for unchanged genes. When the batches are unbalanced, only the one "
-            "with the batch in the design is flat."
-        )
-        return described(panels(*charts, width=170).resolve_scale(y="shared"), text), "\n".join(shares)
+            lines.append(f"{name}: p < 0.05 for {(p < 0.05).mean():.1%} of the genes.")
+        return panels(*charts, width=170).resolve_scale(y="shared"), "\n".join(lines)
 
     return Explorer(
         view,
+        "Three histograms of p-values for unchanged genes. When the batches are unbalanced, only the one with the "
+        "batch in the design is flat.",
         together=slider("A : B in the first batch", range(5, 10), 8, lambda k: f"{k} : {_GROUP_SIZE - k}"),
         strength=slider("Batch effect (SDs of noise)", (0, 0.5, 1, 2), 1),
     )
@@ -211,14 +202,11 @@ def design(
             if weights.groupby(groups).std().max() > 1e-9:
                 verdict += " A group's samples do not all count alike, as other terms are adjusted for."
         except InputError as refusal:
-            shown.loc["CONTRAST"], weights = np.nan, pd.Series(np.nan, groups.index)
+            shown.loc["CONTRAST"] = np.nan
+            weights = pd.Series(np.nan, groups.index)
             title, verdict = "No weights will do", f"Refused. {refusal}"
-        chart = beside(
-            design_matrix(shown, "Design matrix"),
-            group_weights(weights.groupby(groups, sort=False).sum(min_count=1), title),
-            width=None,
-        )
-        return chart, f"{chosen!r}.\n{verdict}"
+        bars = group_weights(weights.groupby(groups, sort=False).sum(min_count=1), title)
+        return beside(design_matrix(shown, "Design matrix"), bars, width=None), f"{chosen!r}.\n{verdict}"
 
     return Explorer(view, formula=choice("Formula", designs), question=choice("Question", list(contrasts)))
 
@@ -235,9 +223,10 @@ def _weights(design: Design, text: str) -> tuple[pd.Series, pd.Series]:
 def two_lists(seed: int = 0, fdr: float = 0.05) -> Explorer:
     """Seek interactions in simulated genes, by comparing two lists of hits and by testing the difference.
 
-    Half of the genes respond, by the same step in both cell types. A chosen share get an extra step in one.
+    Half of the genes respond, by the same step in both cell types. A chosen fraction get an extra step in one.
     The noise has SD 0.3.
     """
+    require_fdr(fdr)
     rng = generator(seed)
     shared = rng.normal(0, 1, _LISTED_GENES) * (rng.random(_LISTED_GENES) < 0.5)
     extra = rng.uniform(1, 2, _LISTED_GENES) * rng.choice([-1, 1], _LISTED_GENES)
@@ -251,9 +240,8 @@ def two_lists(seed: int = 0, fdr: float = 0.05) -> Explorer:
     def view(n: int, share: float) -> tuple[Any, str]:
         interacts = np.arange(_LISTED_GENES) >= round(_LISTED_GENES * (1 - share))
         means = np.column_stack([0 * shared, shared, 0 * shared, shared + extra * interacts])
-        values = pd.DataFrame((means[:, :, None] + noise[:, :, :n]).reshape(_LISTED_GENES, -1)).rename(
-            columns=str
-        )
+        drawn = means[:, :, None] + noise[:, :, :n]
+        values = pd.DataFrame(drawn.reshape(_LISTED_GENES, -1)).rename(columns=str)
         sheet = pd.DataFrame({"group": np.repeat(list("abcd"), n)}, values.columns)
         fit = ebayes(lm_fit(values, model_matrix("~ group", sheet)))
         tables = pd.concat({name: top_table(fit, text) for name, text in steps.items()}, axis=1).sort_index()
@@ -268,18 +256,15 @@ def two_lists(seed: int = 0, fdr: float = 0.05) -> Explorer:
             points = tables.xs("log_fc", axis=1, level=1).assign(kind=kind)
             cloud = scatter(points, "basal", "luminal", "kind", title=name, colors=kinds, **axes)
             clouds.append(overlay(cloud, diagonal(-4, 4)))
-            lines.append(
-                f"{name}: {(called & interacts).sum()} true and {(called & ~interacts).sum()} false."
-            )
-        text = (
-            "Each gene's step in luminal against basal cells, twice. Comparing lists makes false hits of many "
-            "genes beside the line of equal steps. The interaction test takes only genes far from that line."
-        )
+            true, false = (called & interacts).sum(), (called & ~interacts).sum()
+            lines.append(f"{name}: {true} true and {false} false.")
         truth = f"{interacts.sum()} of {_LISTED_GENES:,} genes truly interact."
-        return described(panels(*clouds), text), "\n".join([truth, *lines])
+        return panels(*clouds), "\n".join([truth, *lines])
 
     return Explorer(
         view,
+        "Each gene's step in luminal against basal cells, twice. Comparing lists makes false hits of many genes "
+        "beside the line of equal steps. The interaction test takes only genes far from that line.",
         n=slider("Replicates a group", _REPLICATES, 2),
         share=slider("Genes that truly interact", (0, 0.1, 0.3), 0, "{:.0%}"),
     )

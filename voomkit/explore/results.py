@@ -12,6 +12,7 @@ from voomkit.errors import require_whole, suggestion
 from voomkit.explore.base import Entry, Explorer, panels, percent, slider
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.plots import gene_counts
+from voomkit.plots.inputs import require_fdr
 from voomkit.plots.labels import in_front
 from voomkit.plots.results import evidence, md, volcano
 from voomkit.plots.theme import HALF_WIDTH, described, themed
@@ -21,7 +22,7 @@ _FDR_STEPS = (1e-5, 1e-4, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0
 
 def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
     """Move the FDR threshold, and see which genes are hits on the volcano and MD plots."""
-    md(table, fdr)  # refuses a table or an FDR that will not do
+    md(table, fdr)  # refuses an unsuitable table or FDR
     table = table.dropna(subset="p_value").sort_values("p_value", kind="stable")
     height = evidence(table)
     on_md = table[in_front(table["ave_expr"], table.get("log_fc", height))]
@@ -38,22 +39,22 @@ def fdr_threshold(table: pd.DataFrame, fdr: float = 0.05) -> Explorer:
         charts = [md(on_md, fdr, title="MD")]
         if on_volcano is not None:
             charts.insert(0, volcano(on_volcano, fdr, labels=0, title="Volcano"))
-        text = (
-            "A point for each gene, with the hits in colour. A stricter FDR keeps only the clearest of them."
-        )
-        return described(panels(*charts), text), readout
+        return panels(*charts), readout
 
-    return Explorer(view, fdr=slider("FDR threshold", _FDR_STEPS, fdr, percent))
+    text = "A point for each gene, with the hits in colour. A stricter FDR keeps only the clearest of them."
+    return Explorer(view, text, fdr=slider("FDR threshold", _FDR_STEPS, fdr, percent))
 
 
 def gene(
     data: Counts, table: pd.DataFrame, by: str, pair: str | None = None, fdr: float = 0.05, rank: int = 1
 ) -> Explorer:
     """Walk down the table from `rank`, or type a gene's symbol or id, and see its samples and its result."""
+    require_fdr(fdr)
     require_whole("rank", rank, 1, len(table))
-    rows, symbols, ids = table.to_dict("records"), gene_names(table), table.index.astype(str)
+    rows = table.to_dict("records")
+    symbols, ids = gene_names(table), table.index.astype(str)
     names = symbols.mask(symbols.duplicated(keep=False), symbols + " " + ids).tolist()
-    # A name in its own case comes first. A symbol that several genes share leads to the best of them.
+    # An exact match beats one in another letter case. A symbol of several genes leads to the top-ranked one.
     numbered = [entry for labels in (names, ids, symbols) for entry in enumerate(labels, 1)][::-1]
     ranks = {label.casefold(): n for n, label in numbered} | {label: n for n, label in numbered}
 
@@ -80,9 +81,8 @@ def gene(
     def view(rank: int, name: str) -> tuple[Any, str]:
         if rank_of(name) is None:
             blank = alt.Chart(pd.DataFrame({"x": [0]}), width=HALF_WIDTH).mark_text(text="No gene is chosen")
-            return described(themed(blank), "No tested gene has this name, so nothing is drawn."), advice(
-                name
-            )
+            text = "No tested gene has this name, so nothing is drawn."
+            return described(themed(blank), text), advice(name)
         readout, text = words(rank)
         return described(gene_counts(data, table.index[rank - 1], by, pair, title=""), text), readout
 

@@ -11,7 +11,7 @@ from voomkit.errors import InputError, require_choice
 from voomkit.evaluate import Study
 from voomkit.evaluate.planning import Planner
 from voomkit.explore.base import Explorer, choice, panels, percent, slider
-from voomkit.plots import described, expected_hits, md, method_bars, overlay, rule, true_and_false_hits
+from voomkit.plots import expected_hits, md, method_bars, overlay, rule, true_and_false_hits
 from voomkit.plots.labels import in_front
 
 _FOLD_STEPS = (1, 1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 8)
@@ -43,18 +43,18 @@ def settings(study: Study, start: Mapping[str, Any] | None = None, **labels: str
         readout = f"Hits, true + false: {'; '.join(hits)}."
         ranked = method_bars(scores["false_in_top"], f"False among the top {study.top}", most_false)
         chart = panels(true_and_false_hits(chosen, most=most_hits), ranked, width=220)
-        text = "Bars of each method's true and false hits, and of the false genes at the top of its ranking."
-        return described(chart, text), readout
+        return chart, readout
 
     controls = {}
     for name in study.varied:
-        column, label = study.experiments[name], labels.get(name, name)
-        values = column.drop_duplicates().tolist()
-        is_number = column.dtype.kind in "fiu"
-        named = [(str(value), value) for value in values]
-        first = start.get(name, values[0])
-        controls[name] = slider(label, values, first) if is_number else choice(label, named, first)
-    return Explorer(view, **controls)
+        values = study.experiments[name].drop_duplicates()
+        label, first = labels.get(name, name), start.get(name, values.tolist()[0])
+        if values.dtype.kind in "fiu":
+            controls[name] = slider(label, values, first)
+        else:
+            controls[name] = choice(label, [(str(value), value) for value in values], first)
+    text = "Bars of each method's true and false hits, and of the false genes at the top of its ranking."
+    return Explorer(view, text, **controls)
 
 
 def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, fold: float = 1.5) -> Explorer:
@@ -75,18 +75,16 @@ def fold_change_threshold(fit: ModeratedFit, contrast: str, fdr: float = 0.05, f
         if fold == 1:
             readout = f"With no threshold, TREAT is the usual test. It lists {hits}."
         chart = overlay(md(table.loc[visible], fdr), rule(y=lfc), rule(y=-lfc))
-        text = (
-            "Fold change against expression. TREAT's hits lie beyond the threshold, the weak genes furthest."
-        )
-        return described(chart, text), readout
+        return chart, readout
 
-    return Explorer(view, fold=slider("Fold change threshold", _FOLD_STEPS, fold))
+    text = "Fold change against expression. TREAT's hits lie beyond the threshold, the weak genes furthest."
+    return Explorer(view, text, fold=slider("Fold change threshold", _FOLD_STEPS, fold))
 
 
 def study_size(
     pilot: Counts, formula: str = "~ 1", depth: float | None = None, share: float = 0.05, fdr: float = 0.05
 ) -> Explorer:
-    """`power` against the replicates, as the fold change and the depth move. They start at 2 and `depth`."""
+    """Move the fold change and the depth, and see the true hits that `vk.power` expects at each sample size."""
     planner = Planner(pilot, formula, share, fdr)
     start = depth or planner.depth
     depths = [start * times for times in (0.1, 0.25, 0.5, 1, 2, 4)]
@@ -128,11 +126,11 @@ def budget(pilots: Mapping[str, tuple[Counts, str]], share: float = 0.05, fdr: f
             n, reads, true = plan.iloc[plan["true_hits"].argmax()][["replicates", "depth", "true_hits"]]
             best = f"{n:.0f} a group at {reads / 1e6:.3g} million reads find the most, {true:,.0f} true hits"
             lines.append(f"{name}: {best if true >= 2 else 'every plan finds next to nothing'}.")
-        text = "True hits against replicates for a fixed sum, in which more replicates mean fewer reads each."
-        return described(panels(*charts), text), "\n".join(lines)
+        return panels(*charts), "\n".join(lines)
 
     return Explorer(
         view,
+        "True hits against replicates for a fixed sum, in which more replicates mean fewer reads each.",
         price=slider("Price of a sample", (25, 45, 70, 120, 240), 45),
         fold=slider("Fold change", _FOLDS, 2),
     )

@@ -13,6 +13,7 @@ from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.method.steps.linear_model import Fit, peak_times, sample_times, time_trends
 from voomkit.plots import gene_trend, peak_counts, trend_bundle
+from voomkit.plots.inputs import require_fdr
 
 _MOST_DF = 8
 _TOP = 10
@@ -31,6 +32,7 @@ def time_model(
 
     `data` is filtered and normalised. `adjust` holds the formula's other terms, such as "batch".
     """
+    require_fdr(fdr)
     gene = find_gene(data.genes, gene)
     start = f"~ {adjust} + " if adjust else "~ "
     spare = model_matrix(f"{start}poly(`{time}`, 1)", data).df_residual
@@ -40,9 +42,8 @@ def time_model(
     @cache
     def analysis(curve: str, df: int) -> tuple[ModeratedFit, pd.Series, pd.Series]:
         # A spline's basis spans the intercept too, and with 1 df both curves are the straight line.
-        term = (
-            f"cr(`{time}`, df={df + 1})" if curve == "natural spline" and df > 1 else f"poly(`{time}`, {df})"
-        )
+        is_spline = curve == "natural spline" and df > 1
+        term = f"cr(`{time}`, df={df + 1})" if is_spline else f"poly(`{time}`, {df})"
         fitted = ebayes(fit(data, model_matrix(start + term, data)))
         return fitted, top_table(fitted, term)["adj_p_value"], peak_times(fitted, time)
 
@@ -66,6 +67,7 @@ def time_model(
 
 def peak_genes(fit: ModeratedFit, table: pd.DataFrame, time: str, fdr: float = 0.05) -> Explorer:
     """Pick a time and one of the ten strongest genes that peak there, and compare its trend with its data."""
+    require_fdr(fdr)
     trends, names = time_trends(fit, time), gene_names(table)
     peaks = peak_times(fit, time)[table.index]
     times = sorted(peaks.unique().tolist())
@@ -73,14 +75,12 @@ def peak_genes(fit: ModeratedFit, table: pd.DataFrame, time: str, fdr: float = 0
     def view(peak: float, rank: int) -> tuple[Any, str]:
         here = table[peaks == peak]
         best = here.index[:_TOP]
-        gene = best[min(rank, len(best)) - 1]
-        chart = panels(
-            trend_bundle(trends.loc[best], gene, "The strongest trends"),
-            gene_trend(fit, gene, time, "The chosen gene"),
-        )
-        return chart, (
+        rank = min(rank, len(best))
+        gene = best[rank - 1]
+        bundle = trend_bundle(trends.loc[best], gene, "The strongest trends")
+        return panels(bundle, gene_trend(fit, gene, time, "The chosen gene")), (
             f"{(here['adj_p_value'] < fdr).sum():,} significant genes peak at {time} = {peak:g}.\n"
-            f"Rank {min(rank, len(best))} is {names[gene]}: adjusted p-value {table.loc[gene, 'adj_p_value']:.1e}."
+            f"Rank {rank} is {names[gene]}: adjusted p-value {table.loc[gene, 'adj_p_value']:.1e}."
         )
 
     return Explorer(

@@ -46,7 +46,6 @@ from voomkit.plots.lessons.studies import (
     expected_hits,
     false_discoveries,
     method_bars,
-    method_colors,
     method_curves,
     metric_by_abundance,
     power_against_fdr,
@@ -60,5 +59,7 @@ from voomkit.plots.lessons.time_course import gene_trend, peak_counts, peak_tren
 from voomkit.plots.quality import distributions, library_sizes, mds, pca, relative_expression, sample_weights
 from voomkit.plots.results import comparison, md, p_value_histogram, volcano, voom_trend
 from voomkit.plots.theme import above, beside, colours, described, overlay, rule, themed
+
+method_colors = colours  # it knows the methods too
 
 __all__ = [name for name, value in vars().items() if callable(value) and not name.startswith("_")]

@@ -25,14 +25,12 @@ def run(args: argparse.Namespace) -> None:
     texts = {folder / name: (nbformat.writes(lesson) + "\n").encode() for name, lesson in lessons.items()}
     try:
         missing = [path for path in texts if not path.exists()]
-        different = [
-            path for path, text in texts.items() if path not in missing and path.read_bytes() != text
-        ]
+        different = [path for path in texts if path.exists() and path.read_bytes() != texts[path]]
         for path in different:  # keeping it would hand out the answers, and replacing it could lose work
             if args.student and b'"solution"' in path.read_bytes():
                 raise InputError(f"{path} is already there and holds solutions; choose another folder.")
         for path in missing:
-            with replacing(path) as partial:  # the next run would take half a notebook for someone's work
+            with replacing(path) as partial:  # the next run would keep a half-written file
                 partial.write_bytes(texts[path])
     except OSError as error:
         raise InputError(f"Cannot write to {folder} ({error.strerror}); choose another folder.") from None

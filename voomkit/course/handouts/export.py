@@ -41,9 +41,7 @@ def run(args: argparse.Namespace) -> None:
             (new / name).write_text(html, encoding="utf-8")
     solved = [name for name, html in earlier.items() if name not in written and 'class="solution' in html]
     if args.student and solved:
-        print(
-            f"From an earlier export, {listing(solved)} still show solutions. Export them with --student too."
-        )
+        print(f"The earlier pages {listing(solved)} still show solutions. Export them with --student too.")
     for name, error in errors.items():
         still = about(written[f"{Path(name).stem}.html"])["still"]
         print(f"{name}: cells that could not run show their saved output (still sliders: {still}). {error}")

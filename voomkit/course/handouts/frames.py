@@ -12,9 +12,8 @@ from typing import Any
 import ipywidgets
 import numpy as np
 import pandas as pd
-from altair.utils.schemapi import debug_mode
 
-from voomkit.explore.base import Entry, Explorer, scene_of, steps
+from voomkit.explore.base import FAILED, Entry, Explorer, scene_of, steps
 
 MOST_FRAMES = 600
 _MOST_SECONDS = 90  # of processor time; only an explorer with very slow frames reaches this
@@ -33,11 +32,11 @@ class Film:
             for name, control in explorer.controls.items()
         }
         self.moving = [name for name in self.steps if len(self.steps[name]) > 1]
-        self.kept = {name: [self.start[name]] for name in self.moving}
+        self.kept = {name: [self.start[name]] for name in self.moving}  # the positions that have frames
         self.parts: list[Any] = []
         self.frames: dict[str, list] = {}  # [specification, readout, description, *columns], by position
         self.names: list[Any] = []
-        self.size = 0.0  # roughly, once packed
+        self.size = 0.0  # an estimate of the packed bytes
         self._numbers: dict[Any, int] = {}
         self._first = self._frame(explorer.chart, explorer.readout)
         self.frames[self._key(self.start)] = self._first
@@ -46,7 +45,9 @@ class Film:
         """Add a frame for every setting. If there are too many, use as fine a grid of settings as the limits allow."""
         if self.explorer.entries:
             return self._add_entries(self.explorer.entries())
-        growing, began, bytes_each = list(self.moving), time.process_time(), 0.0
+        growing = list(self.moving)
+        began = time.process_time()
+        bytes_each = 0.0
         while growing:
             name = min(growing, key=lambda name: (self._is_slider(name), len(self.kept[name])))
             more = len(self.frames) // len(self.kept[name])
@@ -73,13 +74,10 @@ class Film:
             }
             for name, kept in self.kept.items()
         ]
-        boxes = [
-            control.description for name, control in self.explorer.controls.items() if name not in self.kept
-        ]
+        boxes = [box.description for name, box in self.explorer.controls.items() if name not in self.kept]
         search = {"title": boxes[0] if boxes else "Find", "names": self.names} if self.names else None
-        return _deflated(
-            _json({"controls": controls, "search": search, "frames": self.frames, "parts": self.parts})
-        )
+        film = {"controls": controls, "search": search, "frames": self.frames, "parts": self.parts}
+        return _deflated(_json(film))
 
     def _add_step(self, name: str) -> None:
         """Add the control's position that is farthest from those it has, at every setting of the others."""
@@ -88,18 +86,18 @@ class Film:
         step = max((0, last), key=gaps.item) if gaps[[0, last]].any() else int(gaps.argmax())
         for setting in product(*(self.kept | {name: [step]}).values()):
             position = self.start | dict(zip(self.kept, setting))
+            values = {control: self.steps[control][n][1] for control, n in position.items()}
             try:
-                with debug_mode(False):
-                    values = {control: self.steps[control][n][1] for control, n in position.items()}
-                    frame = self._frame(*self.explorer.view(**values))
+                frame = self._frame(*self.explorer.at(values))
             except Exception as error:  # as in the notebook, the other settings still work
                 spec, _, *rest = self._first
-                frame = [spec, f"This setting failed, so the chart is out of date. {error}", *rest]
+                frame = [spec, f"{FAILED} {error}", *rest]
             self.frames[self._key(position)] = frame
         kept.append(step)
 
     def _add_entries(self, entries: Iterable[Entry]) -> None:
-        (name,), (spec, _, _, *first) = self.moving, self._first
+        (name,) = self.moving
+        spec, _, _, *first = self._first
         fields = [field for _, field in self.parts[spec]["columns"]]
         for step, entry in enumerate(entries):
             new = {field: self._column(values) for field, values in entry.columns.items()}
@@ -117,9 +115,9 @@ class Film:
         return [self._numbers[key], readout, scene["description"], *columns.values()]
 
     def _column(self, values: Any) -> int:
+        """The number of the part that holds these values, which is added if it is new."""
         array = np.asarray(values)
-        numeric = array.dtype.kind in "fiu"
-        if numeric:
+        if array.dtype.kind in "fiu":
             key: bytes | str = array.astype(float).tobytes()
         else:
             key = _json(values) if isinstance(values, list) else pd.Series(values).to_json(orient="values")

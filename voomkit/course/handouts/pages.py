@@ -153,7 +153,7 @@ def _cell(cell: NotebookNode, folder: Path, films: list[str]) -> str:
 
 
 def _outputs(cell: NotebookNode, folder: Path, films: list[str]) -> Iterator[str]:
-    """Frames are added to `films`, which go at the end of the page so that the text can be read first."""
+    """A cell's outputs as HTML. Its sliders' frames are added to `films`, which load last, after the text."""
     live = [output.data[LIVE] for output in cell.outputs if LIVE in output.get("data", {})]
     waiting = [each["film"] for each in live if "film" in each]
     for output in cell.outputs:
@@ -166,9 +166,8 @@ def _outputs(cell: NotebookNode, folder: Path, films: list[str]) -> Iterator[str
         else:
             yield f'<div class="output wide">{html}</div>{_STILL_NOTE}'
     for box in (each["answer"] for each in live if "answer" in each):
-        yield (
-            f'<form class="answer" data-answer="{escape(json.dumps(box))}"></form>' if box else _NOTEBOOK_NOTE
-        )
+        form = f'<form class="answer" data-answer="{escape(json.dumps(box))}"></form>'
+        yield form if box else _NOTEBOOK_NOTE
 
 
 def _output(output: NotebookNode, folder: Path) -> str:

@@ -19,7 +19,7 @@ from IPython.display import display
 from IPython.utils.capture import capture_output
 
 from voomkit import course
-from voomkit.course.exercises import CORRECT, WRONG, Answer, check
+from voomkit.course.exercises import CORRECT, WRONG, Answer, blanks_in, check
 from voomkit.course.handouts.frames import Film
 from voomkit.course.handouts.source import LIVE, names_read
 from voomkit.datasets.download import cache_folder
@@ -33,7 +33,8 @@ _FEW = 12  # the most rows that a reader could work through by hand
 
 class Recorder:
     def __init__(self) -> None:
-        self.shell, self.source = get_ipython(), ""
+        self.shell = get_ipython()
+        self.source = ""  # the code of the cell that is running
         self.opened: set[str] = set()
         self.shell.display_formatter.ipython_display_formatter.for_type(Explorer, self.film)
         self.shell.events.register("pre_run_cell", lambda cell: setattr(self, "source", cell.raw_cell))
@@ -60,16 +61,16 @@ class Recorder:
         modules = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
         libraries = [sys.prefix, sys.base_prefix, site.getusersitepackages(), Path(__file__).parents[2]]
         ignored = tuple(f"{folder}{os.sep}" for folder in [*libraries, cache_folder(), "/proc", "/dev"])
-        files = [
-            path for path in self.opened.union(filter(os.path.isabs, modules)) if not path.startswith(ignored)
-        ]
+        read = self.opened.union(filter(os.path.isabs, modules))
+        files = [path for path in read if not path.startswith(ignored)]
         display({LIVE: {"files": files}}, raw=True)
 
     def film(self, explorer: Explorer) -> None:
         film = Film(explorer)
         with capture_output():
             film.record(_FRACTION_EACH * self.bytes_left)
-        self.bytes_left -= len(packed := film.packed())
+        packed = film.packed()
+        self.bytes_left -= len(packed)
         if self.pictures:
             data, metadata = explorer.still()
             display(data, metadata=metadata, raw=True)
@@ -86,7 +87,7 @@ class Recorder:
     def result_box(self, answer: Answer) -> dict | None:
         """Ask for the result, if what follows the blank can be worked out by hand."""
         cell = self.parsed(self.source)
-        blanks = [n for n, statement in enumerate(cell.body) if _blanks(statement)]
+        blanks = [n for n, statement in enumerate(cell.body) if blanks_in(statement)]
         *working, last = cell.body[blanks[0] :] if blanks else cell.body[-1:]
         match last:
             case ast.Expr(ast.Call(args=[result, truth])):
@@ -109,7 +110,7 @@ class Recorder:
     def blank_box(self, answer: Answer) -> dict | None:
         """Ask for the blank itself, if a number or a string from the solution makes the exercise correct."""
         cell = self.parsed(self.source)
-        if len(blanks := _blanks(cell)) != 1:
+        if len(blanks := blanks_in(cell)) != 1:
             return None
         solution = self.parsed(self.solutions.get(self.source, ""))
         solution.body = [each for each in solution.body if not ast.unparse(each).startswith("print(")]
@@ -120,10 +121,10 @@ class Recorder:
             with suppress(Exception), capture_output() as printed:  # most values do not fit the blank
                 exec(compile(cell, "<exercise>", "exec"), names)
             if printed.stdout.strip().endswith(CORRECT):
-                right = (
-                    {"text": value} if isinstance(value, str) else {"replies": _replies(Answer(value, ""))}
-                )
-                return right | {"result": f"{answer.value:,.6g}"}
+                box: dict = {"result": f"{answer.value:,.6g}"}
+                if isinstance(value, str):
+                    return box | {"text": value}
+                return box | {"replies": _replies(Answer(value, ""))}
         return None
 
     def parsed(self, source: str) -> ast.Module:
@@ -136,10 +137,6 @@ class Recorder:
                 for node in ast.walk(self.parsed(self.source)):
                     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                         self.shell.user_ns.pop(node.id, None)
-
-
-def _blanks(code: ast.AST) -> list[ast.Constant]:
-    return [node for node in ast.walk(code) if isinstance(node, ast.Constant) and node.value is ...]
 
 
 def _constants(code: ast.AST) -> list[Any]:

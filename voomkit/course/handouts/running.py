@@ -35,7 +35,7 @@ def run_lessons(lessons: dict[str, NotebookNode], folder: Path) -> dict[str, str
 
     A cell that fails keeps its saved output.
     """
-    waiting = reversed(lessons.items())  # the first lessons are short, so no core is left with a long one
+    waiting = reversed(lessons.items())  # the long lessons go first, so that the cores finish together
     with (
         tqdm(total=len(lessons), desc="Lessons", disable=None, leave=False) as bar,
         ThreadPoolExecutor(_MOST_KERNELS) as pool,
@@ -67,7 +67,7 @@ class _Runner:
         return errors
 
     def stop(self) -> None:
-        """Ctrl-C reaches neither the threads nor their kernels."""
+        """Interrupt the kernel, since Ctrl-C reaches neither this thread nor its kernel."""
         self.stopped = True
         with suppress(RuntimeError, AttributeError):  # no kernel is running
             self.client.km.interrupt_kernel()
@@ -75,7 +75,8 @@ class _Runner:
     def update(self, name: str, lesson: NotebookNode) -> str:
         shipped = read_lesson(NOTEBOOKS / name) if (NOTEBOOKS / name).is_file() else v4.new_notebook()
         cells, originals = code_cells(lesson), code_cells(shipped)
-        sources, known = [cell.source for cell in cells], solutions(shipped) | solutions(lesson)
+        sources = [cell.source for cell in cells]
+        known = solutions(shipped) | solutions(lesson)
         if sources == [cell.source for cell in originals]:
             # Its outputs are stored, so only the sliders and exercises need to run. If that fails, as when one
             # of them reads a file that another cell writes, the whole lesson is run.
@@ -92,7 +93,10 @@ class _Runner:
     def cached(
         self, name: str, attempts: list[list[str]], known: dict[str, str], folder: Path | None
     ) -> list[Outputs]:
-        """The last run's outputs, unless it failed, or voomkit, the code or a file that it read has changed."""
+        """Run each list of cells in `attempts` until one succeeds, and return its outputs.
+
+        A success is cached until voomkit, the code or a file that it read changes.
+        """
         path = cache_folder() / "frames" / f"{_digest(name, str(folder))}.json"
         key = _digest(_version(), attempts, known)
         with suppress(OSError, ValueError, LookupError):

@@ -83,13 +83,11 @@ def needed_code(sources: list[str], wanted: list[bool]) -> list[str]:
 
 def names_read(code: Iterable[ast.AST]) -> set[str]:
     """The names that some statements or expressions take from outside."""
-    tables, names = [symtable("\n".join(map(ast.unparse, code)), "<cell>", "exec")], set()
+    tables = [symtable("\n".join(map(ast.unparse, code)), "<cell>", "exec")]
     for table in tables:
         tables += table.get_children()
-        names |= {
-            each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced()
-        }
-    return names
+    symbols = (symbol for table in tables for symbol in table.get_symbols())
+    return {symbol.get_name() for symbol in symbols if symbol.is_global() and symbol.is_referenced()}
 
 
 def _names_changed(node: ast.AST) -> set[str]:

@@ -95,13 +95,6 @@ def hits_by_rule(hits: pd.DataFrame, changed: ArrayLike, title: str = "") -> alt
     return overlay(columns, alt.Chart(tops).mark_text(baseline="top").encode(x, y, alt.Text("label:N")))
 
 
-def fdp_by_experiment(fdp: np.ndarray, fdr: float, title: str = "") -> alt.LayerChart:
-    """Each experiment's false discovery proportion, with a dashed line at the `fdr` that was asked for."""
-    frame = pd.DataFrame({"Experiment": np.arange(len(fdp)) + 1, "False discovery proportion (%)": 100 * fdp})
-    points = xy(frame, *frame.columns, title=title, x_limits=(0, len(fdp)), y_limits=(0, 100))
-    return overlay(points.mark_circle(size=25, opacity=0.7, color=FALSE), rule(y=100 * fdr))
-
-
 def p_values(p: ArrayLike) -> np.ndarray:
     """The p-values that are not missing, from a list or from a table of results."""
     values = probabilities(p["p_value"] if isinstance(p, pd.DataFrame) and "p_value" in p else p)

@@ -13,7 +13,7 @@ from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.gene_sets.lookup import find_gene
 from voomkit.plots.general import Limits, lines, xy
 from voomkit.plots.labels import in_front
-from voomkit.plots.theme import FALSE, GREY, MODERATED, ORDINARY, TRUE, colours, diagonal, overlay, rule
+from voomkit.plots.theme import FALSE, GREY, HIT, MODERATED, ORDINARY, TRUE, colours, diagonal, overlay, rule
 
 _TRUTH = {"truly changed": TRUE, "unchanged": FALSE}
 
@@ -90,7 +90,8 @@ def moderation(
     frame = pd.DataFrame({"Ordinary t": ordinary, "Moderated t": moderated}).clip(-limit, limit)
     frame = frame[in_front(frame["Ordinary t"], frame["Moderated t"])]
     frame = frame.assign(call=np.where(hits.reindex(frame.index), "hit", "not significant"))
-    ends, colors = (-limit, limit), colours(["hit", "not significant"])
+    ends = (-limit, limit)
+    colors = {"hit": HIT, "not significant": "#777777"}  # dark, as the shape of the whole cloud matters
     points = xy(frame, *frame.columns, title=title, x_limits=ends, y_limits=ends, colors=colors)
     return overlay(points.mark_circle(size=16, opacity=0.6), diagonal(*ends))
 

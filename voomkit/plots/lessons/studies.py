@@ -1,6 +1,6 @@
 """Methods compared against a known truth. Charts of a `Study` have a panel for each of its settings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -123,11 +123,6 @@ def false_discoveries(study: Study, names: Sequence[str] | None = None, most: fl
         **_line_style("method", colours(rows["method"]), 4 if study.varied else 2),
     )
     return _panels(lines, rows, study, names)
-
-
-def method_colors(methods: Iterable[str]) -> dict[str, str]:
-    """A colour for each method, the same in every chart. voom is black."""
-    return colours(methods)
 
 
 def _panels(chart: Any, rows: pd.DataFrame, study: Study, names: Sequence[str] | None) -> Any:
