@@ -34,6 +34,6 @@ def fdr_at_cutoff(p: ArrayLike, cutoff: float) -> Answer:
 def hits_in_shortlist(p: ArrayLike, fdr: float) -> Answer:
     """BH applied only to the p-values under 0.05."""
     values = np.asarray(p)
-    mistakes = {(p_adjust(values) < fdr).sum(): "That adjusts all genes. Adjust the shortlist alone."}
+    mistakes = {(p_adjust(values) < fdr).sum(): "That is the honest count. Adjust the shortlist alone."}
     hint = "pass only the p-values under 0.05 to vk.p_adjust, and count the results that are under fdr."
     return Answer((p_adjust(values[values < 0.05]) < fdr).sum(), hint, mistakes)

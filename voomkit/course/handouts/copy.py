@@ -9,6 +9,7 @@ from voomkit.course.handouts.source import read_lesson, read_lessons, remove_sol
 from voomkit.datasets.download import replacing
 from voomkit.errors import InputError, quoted
 from voomkit.resources import NOTEBOOKS
+from voomkit.staging import writing_to
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     if args.student:
         remove_solutions(lessons)
     texts = {folder / name: (nbformat.writes(lesson) + "\n").encode() for name, lesson in lessons.items()}
-    try:
+    with writing_to(folder):
         missing = [path for path in texts if not path.exists()]
         different = [path for path in texts if path.exists() and path.read_bytes() != texts[path]]
         for path in different:  # keeping it would hand out the answers, and replacing it could lose work
@@ -32,8 +33,6 @@ def run(args: argparse.Namespace) -> None:
         for path in missing:
             with replacing(path) as partial:  # the next run would keep a half-written file
                 partial.write_bytes(texts[path])
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}); choose another folder.") from None
     print(f"Copied {len(missing)} of {len(texts)} notebooks to {folder}.")
     for path in different:
         print(f"Kept your {path.name}. For a fresh copy, move it away and run this again.")
