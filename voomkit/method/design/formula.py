@@ -230,7 +230,7 @@ class _Call:
     def _curve(self, name: str, x: np.ndarray, call: ast.Call) -> np.ndarray:
         nodes = dict(zip(_CURVES[name], call.args[1:])) | {str(k.arg): k.value for k in call.keywords}
         if len(nodes) != len(call.args[1:] + call.keywords) or not nodes.keys() <= set(_CURVES[name]):
-            raise InputError(f"In {self.label}, {name} takes only a column and {listing(_CURVES[name])}.")
+            raise InputError(f"In {self.label}, {name} takes a column, then only {listing(_CURVES[name])}.")
         most = len(np.unique(x)) - (name != "cr")
         try:
             options = {key: ast.literal_eval(node) for key, node in nodes.items()}
