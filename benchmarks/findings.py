@@ -63,22 +63,22 @@ def studies() -> Iterator[tuple[str, Callable[[Rng], Study]]]:
     ) -> list:
         return [(f"{title}, {n} v {n}", partial(two_arms, name, a, b, n, keep, formula)) for n in sizes]
 
-    anyone, strains = "index == index", ("strain == 'C57BL/6J'", "strain == 'DBA/2J'")
-    knockdown, stages = (
-        ("condition == 'untreated'", "condition == 'treated'"),
-        ("stage == 'virgin'", "stage == 'pregnant'"),
-    )
+    anyone = "index == index"
+    strains = "strain == 'C57BL/6J'", "strain == 'DBA/2J'"
+    knockdown = "condition == 'untreated'", "condition == 'treated'"
+    stages = "stage == 'virgin'", "stage == 'pregnant'"
     before, _, after = (f"time == '{time}'" for time in dataset("muscle").samples["time"].unique())
     yield from arms("Nigerian, random", "nigerian", anyone, anyone, [2, 3, 5, 10], "sex")
     yield from arms("Nigerian, by sex", "nigerian", "sex == 'male'", "sex == 'female'", [3, 8, 25])
     yield from arms("muscle, random", "muscle", before, before, [2, 3, 6, 15])
     yield from arms("muscle, by time", "muscle", before, after, [3, 6])
     yield from arms("Bottomly, batch in the design", "bottomly", *strains, [6], "batch", "~ batch + arm")
-    for keep, where in ((True, "in the sheet"), (False, "unrecorded")):
-        yield from arms(f"Bottomly, batch {where}", "bottomly", *strains, [2, 3, 5], "batch" * keep)
-        yield from arms(f"pasilla, type {where}", "pasilla", *knockdown, [2, 3], "type" * keep)
-        yield from arms(f"mammary, cell {where}", "mammary", *stages, [2, 3], "cell" * keep)
-        yield from arms(f"muscle, random, time {where}", "muscle", anyone, anyone, [2, 4], "time" * keep)
+    for where in ("in the sheet", "unrecorded"):
+        batch, kind, cell, time = ["batch", "type", "cell", "time"] if where == "in the sheet" else [""] * 4
+        yield from arms(f"Bottomly, batch {where}", "bottomly", *strains, [2, 3, 5], batch)
+        yield from arms(f"pasilla, type {where}", "pasilla", *knockdown, [2, 3], kind)
+        yield from arms(f"mammary, cell {where}", "mammary", *stages, [2, 3], cell)
+        yield from arms(f"muscle, random, time {where}", "muscle", anyone, anyone, [2, 4], time)
     for n in (3, 5, 12):
         yield f"muscle, {n} pairs", partial(biopsies, n, "time", "~ subject + arm", False)
     yield "muscle, 5 pairs, blocked", partial(biopsies, 5, "time", "~ arm", True)
@@ -89,10 +89,8 @@ def studies() -> Iterator[tuple[str, Callable[[Rng], Study]]]:
 def with_fault(data: vk.Counts, fault: str, rng: Rng) -> tuple[vk.Counts, set[str]]:
     """The data with the fault and the meaningless columns, and the samples at fault."""
     counts, sheet = data.counts, data.samples.copy()
-    sheet["score"], sheet["shelf"] = (
-        rng.uniform(7, 10, len(sheet)),
-        rng.permutation(["x", "y"] * (len(sheet) // 2) + ["x"] * (len(sheet) % 2)),
-    )
+    sheet["score"] = rng.uniform(7, 10, len(sheet))
+    sheet["shelf"] = rng.permutation(np.resize(["x", "y"], len(sheet)))
     a, b = (str(rng.choice(sheet.index[sheet["arm"] == arm])) for arm in "ab")
     if fault == "swap":
         counts = counts.rename(columns={a: b, b: a})
@@ -111,12 +109,12 @@ def analyses(
         data, formula, options = draw(rng)
         data, culprits = with_fault(data, fault, rng)
         try:
-            yield (
-                vk.analyze(data, formula, CONTRAST, variance="pooled", separate_libraries=True, **options),
-                culprits,
+            result = vk.analyze(
+                data, formula, CONTRAST, variance="pooled", separate_libraries=True, **options
             )
         except vk.InputError:  # the draw confounded the arms with a batch
             continue
+        yield result, culprits
 
 
 def tally(result: vk.Analysis, fault: str, culprits: set[str]) -> set[str]:
@@ -130,9 +128,7 @@ def tally(result: vk.Analysis, fault: str, culprits: set[str]) -> set[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--draws", type=int, default=25, help="of clean data; each fault gets a fifth as many"
-    )
+    parser.add_argument("--draws", type=int, default=25, help="clean draws; each fault gets a fifth as many")
     parser.add_argument("--seed", type=int, default=1000)
     args = parser.parse_args()
     total: Counter[str] = Counter()

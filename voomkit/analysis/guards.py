@@ -25,10 +25,8 @@ _TAIL_DF = 10
 _GENES = 500
 _MOST_SAMPLES = 500  # that are compared with all the others
 _FDR = 0.05
-_FEWEST_HITS, _FRACTION_OF_HITS = (
-    3,
-    0.025,
-)  # the fraction is half of the false discoveries that the FDR allows
+_FEWEST_HITS = 3
+_FRACTION_OF_HITS = 0.025  # half of the false discoveries that the FDR allows
 
 
 def require_enough_genes(data: Expression) -> None:

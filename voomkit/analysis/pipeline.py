@@ -159,7 +159,19 @@ class Steps:
         design, options = self.design, self.options
         if options.hidden_factors:
             design = hidden_factors(data, design, options.hidden_factors, options.block)
-        return (_fit_voom if options.method == "voom" else _fit_trend)(data, design, options)
+        if options.method == "trend":
+            return _fit_trend(data, design, options)
+        return voom_lm_fit(
+            data,
+            design,
+            sample_weights=bool(options.weight_method),
+            block=options.block,
+            method=options.weight_method or "reml",
+            prior_n=options.prior_n,
+            var_group=options.var_group,
+            span=options.span,
+            normalize=options.normalize,
+        )
 
     def moderate(self, fit: Fit) -> ModeratedFit:
         """The fit with its variances shrunk, by `ebayes`."""
@@ -170,9 +182,8 @@ class Steps:
         options = self.options
         results = {name: ContrastResult.of(fit, each, options) for name, each in self.contrasts.items()}
         if depends_on_library(self.raw):
-            require_same_hits(
-                {name: each.table for name, each in results.items()}, self._three_prime_tables()
-            )
+            tables = {name: each.table for name, each in results.items()}
+            require_same_hits(tables, self._three_prime_tables())
         members = None
         if options.gene_sets is not None:
             members = match_sets(options.gene_sets, data.genes, options.min_set_size, options.max_set_size)
@@ -191,13 +202,12 @@ class Steps:
 
     def _three_prime_tables(self) -> dict[str, pd.DataFrame]:
         """The same tests of counts that are not corrected for gene length."""
+        variance, lfc = self.options.variance, self.options.lfc
         other = copy(self)
         other.raw = self.raw.with_library("three-prime")
         fit = other.moderate(other.fit(other.normalise(other.filter())))
         return {
-            name: contrast_tables(
-                fit, choose_variance(fit, contrast, self.options.variance), self.options.lfc
-            )[1]
+            name: contrast_tables(fit, choose_variance(fit, contrast, variance), lfc)[1]
             for name, contrast in self.contrasts.items()
         }
 
@@ -221,20 +231,6 @@ def _require_sound(design: Design) -> None:
             f"The design {design.formula!r} leaves out each gene's baseline, so every expressed gene would look "
             f"changed; {remedy}."
         )
-
-
-def _fit_voom(data: Counts, design: Design, options: Options) -> Fit:
-    return voom_lm_fit(
-        data,
-        design,
-        sample_weights=bool(options.weight_method),
-        block=options.block,
-        method=options.weight_method or "reml",
-        prior_n=options.prior_n,
-        var_group=options.var_group,
-        span=options.span,
-        normalize=options.normalize,
-    )
 
 
 def _fit_trend(data: Expression, design: Design, options: Options) -> Fit:

@@ -150,9 +150,7 @@ def _column_apart(result: Analysis, evidence: Evidence, names: list[str]) -> str
         text = as_text(values)
         if not varies_within(text[groups.index].to_numpy(), groups):
             continue
-        if (
-            column in evidence.allowed
-        ):  # it is known to affect expression, so only their own groups are compared
+        if column in evidence.allowed:  # it is known to matter, so being alone within a group is enough
             text = (groups + ":" + text[groups.index]).where(text != "", "")
         own, rest = text[text.index.isin(names)], text[~text.index.isin(names)]
         if not own.isin(["", *rest]).any() and rest.duplicated(keep=False).all():

@@ -73,16 +73,8 @@ def star_counts(files: list[CountFile], strand: str | None, notes: list[str]) ->
 
 def _strand(files: list[CountFile]) -> tuple[str, str]:
     """The libraries' strandedness, as their reads show it, and the reason."""
-    is_gene = [not columns.is_summary_row(name) for name in as_text(files[0].table.index)]
-    forwards = {}
-    for file in files:
-        with about(file.label):
-            stranded = file.table.loc[is_gene, list(STRANDS[1:])].reset_index(drop=True)
-            if any(dtype.kind != "i" for dtype in stranded.dtypes):
-                stranded = tidy(file.table[list(STRANDS[1:])], None, [], Reading(sum_duplicates=True))[0]
-        forward, reverse = stranded.sum()
-        if forward + reverse > 0:
-            forwards[file.label] = forward / (forward + reverse)
+    forward, reverse = (_matrix(files, name, sum_duplicates=True).sum() for name in STRANDS[1:])
+    forwards = (forward / (forward + reverse)).dropna()
     kinds = {}  # an example of each
     for label, fraction in forwards.items():
         if 1 - _STRANDED <= fraction <= _STRANDED:
@@ -97,7 +89,7 @@ def _strand(files: list[CountFile]) -> tuple[str, str]:
             f"The libraries differ in strandedness: {found}. Pass {option('strand', 'unstranded')}, which "
             "suits them all, and put the library type in the design."
         )
-    mean = np.mean(list(forwards.values()) or [0])
+    mean = forwards.mean() if kinds else 0
     return next(iter(kinds), "unstranded"), f": column 3 holds {mean:.0%} of the reads in columns 3 and 4"
 
 
@@ -154,14 +146,15 @@ def _length_scaled(count: pd.DataFrame, tpm: pd.DataFrame, length: pd.DataFrame)
     return scaled * (count.sum() / scaled.sum()).fillna(0)
 
 
-def _matrix(files: list[CountFile], name: str) -> pd.DataFrame:
-    """One column of every file, side by side. Only a table that is not all numbers needs the full checks."""
+def _matrix(files: list[CountFile], name: str, sum_duplicates: bool = False) -> pd.DataFrame:
+    """One column of every file, side by side. A quantifier's clean output skips the slow checks."""
     table = pd.concat([file.table[name].rename(file.label) for file in files], axis=1)
     is_clean = all(dtype.kind == "f" for dtype in table.dtypes) and np.isfinite(table.to_numpy()).all()
     if is_clean and table.index.is_unique and not columns.is_summary_row(str(table.index[-1])):
         return table
-    with about(f"The estimated {name}s"):
-        checked = tidy(table, pd.DataFrame(index=table.columns), [], Reading(assume_counts=True))[0]
+    options = Reading(assume_counts=True, sum_duplicates=sum_duplicates)
+    with about(f"The {name} column"):
+        checked = tidy(table, pd.DataFrame(index=table.columns), [], options)[0]
     return checked.set_axis(table.columns, axis=1)
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -81,13 +80,11 @@ def read_counts(
                 for_counts |= {"length_scaled": scaled, "assume_counts": True}
         else:
             table = combine.side_by_side(source) if isinstance(source, list) else source
-            if is_path(counts) and _SCALED_BY_TXIMPORT.search(Path(counts).name):
+            if is_path(counts) and _SCALED_BY_TXIMPORT.search(as_path(counts).name):
                 for_counts["assume_counts"] = True
         data = Counts(table, sheet, notes=tuple(notes), **for_counts)
     if library == "full-length" and not data.by_library:
-        data = data.noting(
-            "These counts come with no lengths by sample, so they were not corrected for length."
-        )
+        data = data.noting("These counts come with no lengths by sample, so were not corrected for length.")
     data = annotated(data, options.annotation)
     return data if library is None else data.with_library(library)
 
