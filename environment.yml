@@ -35,7 +35,7 @@ dependencies:
   - scipy>=1.13
   - tqdm
   - traitlets
-  - urllib3
+  - urllib3>=2
   - vl-convert-python<2
   # for the tests
   - anndata
