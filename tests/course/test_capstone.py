@@ -62,6 +62,8 @@ def test_the_link_opens_the_report_with_its_figures(page, tmp_path):
             page.get_by_role("link", name="Open the report").click()
         report, errors = opened.value, []
         report.on("pageerror", errors.append)
+        # A reload during the first load can fail, so wait for that one to draw.
+        report.locator("figure svg, figure canvas").first.wait_for()
         report.reload()
         report.locator("figure svg, figure canvas").first.wait_for()  # the page's script draws them
         assert errors == []
