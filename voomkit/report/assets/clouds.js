@@ -5,18 +5,15 @@ const FADED = 0.16; // the opacity of the genes outside a selection
 
 const cloudAxes = remembered((contrast, estimate) => {
   const { p, effect, isF } = contrast;
-  const axis = (title, values, fromZero, range = values) => ({
-    title,
-    values,
-    domain: [fromZero ? 0 : padded(range)[0], padded(range, 0.1)[1]],
-  });
+  const domainOf = (values, fromZero) => [fromZero ? 0 : padded(values)[0], padded(values, 0.1)[1]];
   const change = `${isShrunk(contrast, estimate) ? "Shrunken " : ""}log2 fold change`;
-  // Shrunken changes keep the raw ones' axis, which would otherwise stretch changes of 1e-7 across the plot.
-  const size = axis(isF ? "Spread of fitted values (log2)" : change, changesOf(contrast, estimate), isF, effect);
-  const evidence = p.map((value) => -Math.log10(Math.max(value, 1e-300)));
+  const title = isF ? "Spread of fitted values (log2)" : change;
+  // Shrunken changes keep the range of the raw ones, or else changes of 1e-7 could be stretched across the plot.
+  const size = { title, values: changesOf(contrast, estimate), domain: domainOf(effect, isF) };
+  const logP = p.map((value) => -Math.log10(Math.max(value, 1e-300)));
   return new Map([
-    ["volcano", [size, axis("Evidence (−log10 p-value)", evidence, true)]],
-    ["md", [axis(`Average expression (${UNIT})`, GENES.average), size]],
+    ["volcano", [size, { title: "Evidence (−log10 p-value)", values: logP, domain: domainOf(logP, true) }]],
+    ["md", [{ title: `Average expression (${UNIT})`, values: GENES.average, domain: domainOf(GENES.average) }, size]],
   ]);
 });
 
@@ -26,14 +23,11 @@ function genesInBox(key) {
   const [x, y] = (contrast && cloudAxes(contrast, rest[4]).get(kind)) ?? [];
   if (!x || rest.length < 4) return undefined;
   const [x0, x1, y0, y1] = rest.map(Number);
-  const genes = upTo(GENES.tested).filter(
-    (gene) => x.values[gene] >= x0 && x.values[gene] <= x1 && y.values[gene] >= y0 && y.values[gene] <= y1,
-  );
+  const isInside = (gene) =>
+    x.values[gene] >= x0 && x.values[gene] <= x1 && y.values[gene] >= y0 && y.values[gene] <= y1;
+  const ranges = `${x.title} ${brief(x0)} to ${brief(x1)}, ${y.title} ${brief(y0)} to ${brief(y1)}`;
   const where = CONTRASTS.length > 1 ? ` in ${contrast.title}` : "";
-  return {
-    genes,
-    label: `genes with ${x.title} ${brief(x0)} to ${brief(x1)}, ${y.title} ${brief(y0)} to ${brief(y1)}${where}`,
-  };
+  return { genes: upTo(GENES.tested).filter(isInside), label: `genes with ${ranges}${where}` };
 }
 
 function drawCloud(kind, plot, view) {
@@ -41,11 +35,9 @@ function drawCloud(kind, plot, view) {
   const [across, up] = cloudAxes(contrast, view.estimate).get(kind);
   // Pale grey would not stand out from the faded genes, so a selection has a dark grey, in the legend too.
   const colours = selection ? CALL_COLOURS.with(NOT, INK) : CALL_COLOURS;
-  const kinds = [UP, ...(contrast.isF ? [] : [DOWN]), ...(view.fold > 1 ? [SMALL] : []), NOT];
-  plot.legend(
-    selection ? "Selected" : "",
-    kinds.map((call) => ({ text: view.callNames[call], fill: colours[call] })),
-  );
+  const possible = [UP, ...(contrast.isF ? [] : [DOWN]), ...(view.fold > 1 ? [SMALL] : []), NOT];
+  const items = possible.map((call) => ({ text: view.callNames[call], fill: colours[call] }));
+  plot.legend(selection ? "Selected" : "", items);
   if (selection) plot.note("The other genes are faded.");
   plot.frame(across, up, plot.isSaved ? 380 : 290);
   const cloud = new Scatter(plot, across.values, up.values, calls);
@@ -58,13 +50,11 @@ function drawCloud(kind, plot, view) {
   const named = selection
     ? listed.slice(0, listed.length > 40 ? 15 : 40)
     : [UP, DOWN].flatMap((call) => listed.filter((gene) => calls[gene] === call).slice(0, contrast.isF ? 8 : 4));
-  // A saved figure rings a gene only if the reader chose it.
-  cloud.name(named, plot.isSaved && !state.gene ? undefined : view.gene);
-  cloud.answer(view.ranked, marked, (gene) => verdict(gene, view));
-  plot.brush = (from, to) => {
-    const edges = [plot.x, plot.y].flatMap((scale, k) =>
-      extent([from[k], to[k]].map((pixel) => Number(scale.invert(pixel).toPrecision(4)))),
-    );
+  cloud.label(named);
+  cloud.respond(view.ranked, marked, (gene) => verdict(gene, view));
+  plot.brush = ([x0, y0], [x1, y1]) => {
+    const range = (scale, pixels) => extent(pixels.map((pixel) => Number(scale.invert(pixel).toPrecision(4))));
+    const edges = [...range(plot.x, [x0, x1]), ...range(plot.y, [y0, y1])];
     select(`box:${[contrast.file, kind, ...edges, view.estimate]}`);
   };
 }

@@ -10,13 +10,18 @@ const ADVICE = {
 };
 
 function showThreshold(key) {
-  const [slider, input, stops] = [$(`[data-slides="${key}"]`), $(`[name="${key}"]`), STOPS[key]];
+  const slider = $(`[data-slides="${key}"]`);
+  const input = $(`[name="${key}"]`);
+  const stops = STOPS[key];
   const text = () => (key === "fold" && Number(state.fold) === 1 ? "" : state[key]);
   const complain = (message) => {
     $(`[data-problem="${key}"]`).textContent = message;
     input.ariaInvalid = Boolean(message);
   };
-  const set = (value) => (complain(""), change({ [key]: String(value) }, key));
+  const set = (value) => {
+    complain("");
+    change({ [key]: String(value) }, key);
+  };
   slider.max = stops.length - 1;
   slider.oninput = () => set(stops[slider.value]);
   input.oninput = () => {
@@ -28,15 +33,13 @@ function showThreshold(key) {
   input.onkeydown = (event) => {
     if (!["ArrowUp", "ArrowDown"].includes(event.key)) return;
     event.preventDefault();
-    set(
-      (event.key === "ArrowUp" ? stops.find((stop) => stop > view[key]) : stops.findLast((stop) => stop < view[key])) ??
-        view[key],
-    );
+    const next = event.key === "ArrowUp" ? stops.find((at) => at > view[key]) : stops.findLast((at) => at < view[key]);
+    set(next ?? view[key]);
     input.value = text();
   };
-  part(THRESHOLDS, () => {
+  whenChanged(THRESHOLDS, () => {
     complain("");
-    fill(input, text());
+    fillBox(input, text());
     slider.value = stops.filter((stop) => stop < view[key]).length;
     slider.ariaValueText = state[key];
   });
@@ -44,39 +47,31 @@ function showThreshold(key) {
 
 function showControls() {
   Object.keys(STOPS).forEach(showThreshold);
-  const [search, setSearch] = [$("#search"), $("#set-search")];
+  const search = $("#search");
   search.oninput = () => select(search.value.trim() ? `find:${search.value}` : "", "search");
-  if (setSearch) {
-    setSearch.oninput = () => change({ sets: setSearch.value }, "sets");
-    part(["sets"], () => fill(setSearch, state.sets));
-  }
-  $("#clear").onclick = () => (select(""), search.focus({ preventScroll: true }));
+  $("#clear").onclick = () => {
+    select("");
+    search.focus({ preventScroll: true });
+  };
   $("#share").onclick = ({ target }) => copy(target, address({ ...state, at: placeOfReading() }));
-  $("#copy-methods").onclick = ({ target }) =>
-    copy(
-      target,
-      $$(".methods, #methods .references li")
-        .map(({ textContent }) => textContent)
-        .join("\n\n"),
-    );
+  const methods = $$(".methods, #methods .references li").map(({ textContent }) => textContent);
+  $("#copy-methods").onclick = ({ target }) => copy(target, methods.join("\n\n"));
 
-  part(["contrast"], ({ contrast }) => {
+  whenChanged(["contrast"], ({ contrast }) => {
     for (const words of $$("[data-contrast]")) words.hidden = words.dataset.contrast !== contrast.file;
-    for (const words of $$("[data-test]"))
-      words.disabled = words.hidden = words.dataset.test !== (contrast.isF ? "f" : "t");
+    const test = contrast.isF ? "f" : "t";
+    for (const words of $$("[data-test]")) words.disabled = words.hidden = words.dataset.test !== test;
   });
-  part(["contrast", ...THRESHOLDS], ({ calls, contrast, fold, isShrunk }) => {
+  whenChanged(["contrast", ...THRESHOLDS], ({ calls, contrast, fold, isShrunk }) => {
     const [up, down] = [UP, DOWN].map((wanted) => calls.reduce((n, call) => n + (call === wanted), 0));
-    const count = (text, show) => action(text, () => go({ show, select: "", gene: "", at: "genes" }), show);
-    const split = contrast.isF
-      ? []
-      : [": ", count(`${whole(up)} up`, "up"), ", ", count(`${whole(down)} down`, "down")];
-    $("output").replaceChildren(count(counted(up + down, "gene"), "significant"), ...split);
+    const count = (text, show) => textButton(text, () => go({ show, select: "", gene: "", at: "genes" }), show);
+    const byDirection = [": ", count(`${whole(up)} up`, "up"), ", ", count(`${whole(down)} down`, "down")];
+    $("output").replaceChildren(count(counted(up + down, "gene"), "significant"), ...(contrast.isF ? [] : byDirection));
     $("#fold-note").hidden = fold === 1;
     $("#shrunk-note").hidden = !isShrunk;
   });
-  part([...THRESHOLDS, "select"], ({ selection }) => {
-    fill(search, selection?.kind === "find" ? selection.key : "");
+  whenChanged([...THRESHOLDS, "select"], ({ selection }) => {
+    fillBox(search, selection?.kind === "find" ? selection.key : "");
     $("#selection").textContent = selection
       ? `${whole(selection.genes.size)} selected: ${selection.label}`
       : "Nothing selected. Search for genes, or drag a box on a plot.";

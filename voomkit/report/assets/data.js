@@ -1,28 +1,18 @@
-// The numbers that payload.py packed, and how they are written.
+// Unpacks the numbers that payload.py packed, and holds the small helpers that all the other scripts use.
 // A gene is its position in GENES. The tested genes come first, and those that were filtered out follow.
 
-const ARRAYS = {
-  float64: Float64Array,
-  float32: Float32Array,
-  uint32: Uint32Array,
-  uint16: Uint16Array,
-  uint8: Uint8Array,
-};
-
-const INFLATING = [];
+const INFLATING = []; // a promise for each compressed list of names; the page starts when all are done
 
 // Arrays are decoded when first used, so that a page with many contrasts opens as fast as one with few.
-// Lists of names are compressed, and the page starts once all that is in INFLATING is done.
-function unpacked(holder) {
+function unpack(holder) {
   for (const [key, value] of Object.entries(holder)) {
     if (value?.packed) {
-      const get = () =>
-        Object.defineProperty(holder, key, { value: new ARRAYS[value.packed](bytesOf(value.base64)) })[key];
-      Object.defineProperty(holder, key, { get, configurable: true });
+      let array;
+      Object.defineProperty(holder, key, { get: () => (array ??= new window[value.packed](bytesOf(value.base64))) });
     } else if (value?.deflated) {
       const stream = new Blob([bytesOf(value.deflated)]).stream().pipeThrough(new DecompressionStream("deflate"));
       INFLATING.push(new Response(stream).json().then((texts) => (holder[key] = texts)));
-    } else if (value && typeof value === "object" && !["string", "number"].includes(typeof value[0])) unpacked(value);
+    } else if (value instanceof Object) unpack(value);
   }
   return holder;
 }
@@ -34,14 +24,16 @@ function bytesOf(base64) {
   return bytes.buffer;
 }
 
-const DATA = unpacked(JSON.parse(document.getElementById("data").textContent));
+const DATA = unpack(JSON.parse(document.getElementById("data").textContent));
 const { contrasts: CONTRASTS, samples: SAMPLES, genes: GENES, unit: UNIT } = DATA;
 const MISSING = 65535;
-const [NOT, SMALL, UP, DOWN] = [0, 1, 2, 3]; // a gene's call; SMALL is significant, but under the fold change threshold
+// A gene's call. SMALL means that it is significant, but that its change is below the reader's threshold.
+const [NOT, SMALL, UP, DOWN] = [0, 1, 2, 3];
 
 const geneName = (gene) => GENES.symbols[gene] || GENES.ids[gene];
 const levelOf = ({ levels, codes }, row) => levels[codes[row]];
-const of = (values) => (row) => values[row];
+const lookUp = (values) => (row) => values[row];
+const pluck = (records, key) => records.map((record) => record[key]);
 
 // A gene's value in each sample, or null if its values did not fit in the page.
 function valuesOf(gene) {
@@ -55,14 +47,16 @@ function valuesOf(gene) {
 function remembered(work, most = 4) {
   const known = [];
   return (...given) => {
-    let entry = known.find(([asked]) => asked.every((value, k) => value === given[k]));
-    if (!entry) known.unshift((entry = [given, work(...given)]));
+    const entry = known.find((each) => each.given.every((value, k) => value === given[k]));
+    if (entry) return entry.result;
+    known.unshift({ given, result: work(...given) });
     known.splice(most);
-    return entry[1];
+    return known[0].result;
   };
 }
 
 const upTo = (n) => Array.from({ length: n }, (_, k) => k);
+const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
 function mean(values) {
   const known = values.filter(Number.isFinite);
@@ -78,6 +72,7 @@ function extent(values) {
   return low <= high ? [low, high] : [0, 0];
 }
 
+// For 1234.567, `whole` writes 1,235, `fixed` 1234.57 and `brief` 1230. A missing number is written as a dash.
 const whole = new Intl.NumberFormat("en-GB", { maximumFractionDigits: 0 }).format;
 const counted = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 const written = (format) => (number) => (Number.isNaN(number) ? "–" : format(number).replace(/^-/, "−"));
@@ -86,7 +81,7 @@ const brief = written((number) => String(Number(number.toPrecision(3))));
 const probability = written((p) => (p < 1e-300 ? "< 1e-300" : p < 0.001 ? p.toExponential(1) : p.toPrecision(2)));
 // A change per day or per year can be real and still round to 0.00.
 const logChange = (number, { covariate, isF }) => (covariate && !isF ? brief : fixed)(number);
-const some = (names, most) =>
+const firstFew = (names, most) =>
   names.slice(0, most).join(", ") + (names.length > most ? ` and ${whole(names.length - most)} more` : "");
 
 const $ = (selector, within = document) => within.querySelector(selector);
@@ -105,5 +100,5 @@ const breakable = (name) => name.split(/(?<=_)/).flatMap((word, k) => (k ? [elem
 const unbroken = (text) =>
   text.split(/(\S+e-\d+)/).map((piece, k) => (k % 2 ? element("span", { className: "unbroken" }, piece) : piece));
 
-const action = (text, onclick, className = "") =>
+const textButton = (text, onclick, className = "") =>
   element("button", { type: "button", className: `link ${className}`, onclick }, ...breakable(text));

@@ -1,13 +1,13 @@
-// A figure on the page: drawn to fit, answering the pointer, and saved with a heading that says what it is.
+// Puts a figure on the page: draws it to fit, makes it respond to the pointer, and saves it under a heading.
 
 const SAVED_WIDTH = 640;
 
-// `draw(plot, view)` draws it, whenever one of the `keys` of the state changes. `heading(view)` is as View's.
+// `draw(plot, view)` is called when one of the `keys` of the state changes. For `heading(view)`, see View.heading.
 function figure(name, keys, heading, draw) {
   const holder = $(`[data-figure="${name}"]`);
   if (!holder) return;
   const box = $(".chart", holder);
-  part(keys, (view) => {
+  whenChanged(keys, (view) => {
     box.plot = new Plot(chartWidth(box));
     draw(box.plot, view);
     box.replaceChildren(box.plot.picture());
@@ -16,7 +16,8 @@ function figure(name, keys, heading, draw) {
   followPointer(box);
   for (const button of $$("[data-save]", holder)) {
     button.onclick = async () => {
-      const [{ lines, file }, plot] = [heading(view), new Plot(SAVED_WIDTH, true)];
+      const { lines, file } = heading(view);
+      const plot = new Plot(SAVED_WIDTH, true);
       plot.paragraph(lines[0], 14, { "font-weight": "bold" });
       for (const line of [...lines.slice(1), document.title]) plot.note(line);
       plot.height += 8;
@@ -40,43 +41,52 @@ async function asPng(blob) {
   return new Promise((resolve) => canvas.toBlob(resolve));
 }
 
-// Pointing names a thing, a click or tap chooses it, and a drag selects a box if the plot has a `brush`.
+function showTip(text, { clientX, clientY }) {
+  const tip = $("#tip");
+  tip.textContent = text;
+  const rightmost = document.documentElement.clientWidth - tip.offsetWidth - 4;
+  tip.style.left = `${clamp(clientX + 12, 0, rightmost)}px`;
+  tip.style.top = `${clientY - tip.offsetHeight - 12}px`;
+}
+
+const hideTip = () => ($("#tip").textContent = "");
+for (const kind of ["scroll", "pointerdown"]) addEventListener(kind, hideTip, { passive: true });
+
+// Pointing at something names it, a click or tap chooses it, and a drag selects a box if the plot has a `brush`.
 function followPointer(box) {
-  const [tip, band] = [$("#tip"), $("#band")];
+  const band = $("#band");
   const place = ({ clientX, clientY }) => {
     const { left, top, width } = box.firstChild.getBoundingClientRect();
     return [clientX - left, clientY - top].map((pixels) => (pixels * box.plot.width) / width);
   };
-  let start;
-  const hasMoved = (event) => Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > 8;
-  const name = (event) => {
+  let press; // the event that began the present click or drag
+  const isDrag = (event) => press && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) > 8;
+  const pointAt = (event) => {
     const found = box.plot.at(...place(event));
-    tip.textContent = found?.text ?? "";
+    showTip(found?.text ?? "", event);
     box.style.cursor = found?.choose ? "pointer" : "";
-    tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 4))}px`;
-    tip.style.top = `${event.clientY - tip.offsetHeight - 12}px`;
+    return found;
+  };
+  const release = () => {
+    press = undefined;
+    band.style.cssText = "";
   };
   box.onpointerdown = (event) => {
-    start = event.button ? undefined : event;
-    if (start) box.setPointerCapture(event.pointerId);
+    press = event.button ? undefined : event;
+    if (press) box.setPointerCapture(event.pointerId);
   };
   box.onpointermove = (event) => {
-    if (!(start && box.plot.brush && hasMoved(event))) return name(event);
-    const [[left, right], [top, bottom]] = ["clientX", "clientY"].map((side) => extent([start[side], event[side]]));
+    if (!box.plot.brush || !isDrag(event)) return pointAt(event);
+    const [left, right] = extent([press.clientX, event.clientX]);
+    const [top, bottom] = extent([press.clientY, event.clientY]);
     band.style.cssText = `display: block; left: ${left}px; top: ${top}px; width: ${right - left}px; height: ${bottom - top}px`;
-    tip.textContent = "";
+    hideTip();
   };
   box.onpointerup = (event) => {
-    if (start && hasMoved(event)) box.plot.brush?.(place(start), place(event));
-    else if (start) {
-      name(event);
-      box.plot.at(...place(event))?.choose?.();
-    }
-    box.onpointercancel();
+    if (isDrag(event)) box.plot.brush?.(place(press), place(event));
+    else if (press) pointAt(event)?.choose?.();
+    release();
   };
-  box.onpointercancel = () => ([start, band.style.cssText] = [undefined, ""]);
-  box.onpointerleave = (event) => event.pointerType === "mouse" && (tip.textContent = "");
+  box.onpointercancel = release;
+  box.onpointerleave = (event) => event.pointerType === "mouse" && hideTip();
 }
-
-for (const kind of ["scroll", "pointerdown"])
-  addEventListener(kind, () => ($("#tip").textContent = ""), { passive: true });

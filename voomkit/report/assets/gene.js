@@ -2,6 +2,7 @@
 
 const MOST_JOINED = 60; // subjects whose samples are joined by lines
 
+// "9.7-fold higher in treated, FDR 2.0e-6". Only a difference between groups is worded as a fold change.
 function verdict(gene, { contrast: { effect, fdr, up, down }, changes, isShrunk, calls, callNames }) {
   if (Number.isNaN(fdr[gene])) return "too few values to be tested";
   const way = effect[gene] > 0 ? up : down;
@@ -29,7 +30,7 @@ function facts(view) {
   const means = contrast.means.map(({ name, values }) => `${name} ${fixed(values[gene])}`);
   const results = [
     testOf(gene, contrast),
-    isF ? means.length && `Group means: ${some(means, 12)}` : interval(gene, contrast),
+    isF ? means.length && `Group means: ${firstFew(means, 12)}` : interval(gene, contrast),
     shrunk && `Shrunken log2 fold change ${logChange(shrunk[gene], contrast)}, lfsr ${probability(lfsr[gene])}`,
     restsOn(gene, contrast) && `Rests on ${restsOn(gene, contrast)}: without it, the estimate would be halved.`,
   ];
@@ -45,15 +46,15 @@ function fittedValues(gene, { basis, coefficients }) {
   return upTo(SAMPLES.length).map((j) => basis.reduce((sum, column, k) => sum + column[j] * coefficients[k][gene], 0));
 }
 
-// Where each sample goes across the plot, as a `place` on the axis and a `shift` from -0.5 to 0.5 beside it.
-// If a subject has one sample at each place, a line can join them unshifted. Otherwise it gets a column of its own.
+// Each sample gets a `place` on the x axis, and perhaps a sideways `shift` from -0.5 to 0.5. `lines` lists the samples
+// to join. If no subject has two samples at one place, lines need no shift; otherwise each subject gets a column.
 function layOut(samples, { groups, covariate, partners, hasSubjects }) {
   const place = (j) => (covariate ? covariate.values[j] : groups.codes[j]);
   const byPartner = [...Map.groupBy(samples, (j) => partners?.codes[j]).values()];
   const isOneEach = partners && byPartner.every((own) => new Set(own.map(place)).size === own.length);
   const lines = byPartner.length <= MOST_JOINED && (isOneEach || hasSubjects) ? byPartner : [];
   if (covariate || (lines.length && isOneEach)) return { place, lines };
-  if (!lines.length) return { place, lines, shift: (j) => ((j * 0.618) % 1) - 0.5 };
+  if (!lines.length) return { place, lines, shift: (j) => ((j * 0.618) % 1) - 0.5 }; // an even jitter
   const shift = (j) => {
     const here = lines.filter((own) => own.some((other) => place(other) === place(j)));
     return (here.findIndex((own) => own.includes(j)) + 0.5) / here.length - 0.5;
@@ -69,24 +70,22 @@ function drawGene(plot, { gene, contrast }) {
   const samples = upTo(SAMPLES.length).filter((j) => !Number.isNaN(values[j]));
   const { place, shift, lines } = layOut(samples, contrast);
   const fitted = covariate ? fittedValues(gene, DATA.curves[contrast.curve]) : [];
-  // Shapes tell a few subjects apart. More need colours too, which are free unless they tell curves apart.
+  // Shapes are enough for a few subjects. More need colours too, unless colour already marks the groups' curves.
   const bySubject = lines.length > SHAPES.length && lines.length <= MOST_IN_KEY && !(covariate && groups);
   const colour = colouring(bySubject ? partners : groups);
   const shape = shaping(partners, bySubject ? colour.colours : undefined);
-  const x = covariate
-    ? { title: covariate.name, domain: padded(covariate.values) }
-    : { title: groups.name, names: groups.levels };
-  const y = { title: `Expression (${UNIT})`, domain: padded([...values, ...fitted], 0.1) };
-  plot.frame(x, y, plot.isSaved ? 300 : 220);
+  const expression = { title: `Expression (${UNIT})`, domain: padded([...values, ...fitted], 0.1) };
+  plot.frame(axisOf(covariate ?? groups), expression, plot.isSaved ? 300 : 220);
   const room = lines.length ? 0.8 * plot.x.step : Math.min(0.55 * plot.x.step, 14 + samples.length);
   const at = (j, heights = values) => [plot.x(place(j)) + (shift ? room * shift(j) : 0), plot.y(heights[j])];
-  const inOrder = (some, heights) => some.map((j) => at(j, heights)).sort(([a, b], [c, d]) => a - c || d - b);
+  const inOrder = (chosen, heights) => chosen.map((j) => at(j, heights)).sort(([a, b], [c, d]) => a - c || d - b);
 
-  for (const own of lines)
-    plot.line(inOrder(own), bySubject ? colour.of(own[0]) : GREY, { "stroke-width": lines.length > 8 ? 0.8 : 1.5 });
+  const thin = { "stroke-width": lines.length > 8 ? 0.8 : 1.5 };
+  for (const own of lines) plot.line(inOrder(own), bySubject ? colour.of(own[0]) : GREY, thin);
   const { counts, rows } = DATA.expression;
   for (const j of samples) {
-    const [[x, y], who] = [at(j), partners ? ` (${partners.name} ${levelOf(partners, j)})` : ""];
+    const [x, y] = at(j);
+    const who = partners ? ` (${partners.name} ${levelOf(partners, j)})` : "";
     const reads = counts ? `, ${whole(counts[(rows[gene] - 1) * SAMPLES.length + j])} reads` : "";
     plot.mark(x, y, colour.of(j), shape.of(j), samples.length > 60 ? 0.55 : 1);
     plot.spots.push({ x, y, text: `${SAMPLES[j]}${who}: ${fixed(values[j])}${reads}` });
@@ -94,14 +93,14 @@ function drawGene(plot, { gene, contrast }) {
   for (const members of Map.groupBy(samples, (j) => groups?.codes[j]).values()) {
     if (covariate) plot.line(inOrder(members, fitted), groups ? colour.of(members[0]) : INK, { "stroke-width": 2.5 });
     else if (shift) {
-      const [x, y] = [plot.x(place(members[0])), plot.y(mean(members.map(of(values))))];
+      const [x, y] = plot.pixels(place(members[0]), mean(members.map(lookUp(values))));
       plot.segment(x - room / 2 - 8, y, x + room / 2 + 8, y, "black", { "stroke-width": 2 });
     }
   }
 
   const isDoubtful = (j) => [SAMPLES[j], partners && levelOf(partners, j)].includes(restsOn(gene, contrast));
   const doubtful = samples.filter(isDoubtful).map((j) => ({ x: at(j)[0], y: at(j)[1], text: SAMPLES[j] }));
-  plot.labels(doubtful, undefined, plot.spots);
+  plot.labels(doubtful, plot.spots);
   if (covariate && !bySubject) colour.key(plot);
   shape.key(plot);
   const notes = [
@@ -134,7 +133,7 @@ function showGene() {
   figure("gene", CHOSEN, withFacts, drawGene);
   const across = (view) => view.heading("Across comparisons", nameOf(view), { contrast: EVERY, byThresholds: false });
   figure("across", CHOSEN, across, drawAcross);
-  part(CHOSEN, (view) => {
+  whenChanged(CHOSEN, (view) => {
     for (const name of $$("[data-gene]")) name.textContent = nameOf(view);
     const paragraph = (fact) =>
       element("p", { className: fact.startsWith("Rests on") ? "doubt" : "" }, ...unbroken(fact));

@@ -1,4 +1,4 @@
-// Patterns: groups of significant genes whose means have one shape. Each is a panel and a selection.
+// Patterns: clusters of significant genes with similar profiles. Each has a panel, which selects its genes.
 
 function genesOfPattern(number) {
   const pattern = DATA.patterns?.panels[number - 1];
@@ -8,16 +8,15 @@ function genesOfPattern(number) {
 // `across` is the column on the axis, and `lines` the column that gives each line its colour, if there is one.
 function drawPattern(plot, { centre, low, high }) {
   const { across, lines, panels } = DATA.patterns;
-  const [colour, place] = [colouring(lines), of(across.values ?? across.codes)];
-  const x = { title: across.name, ...(across.values ? { domain: padded(across.values) } : { names: across.levels }) };
+  const colour = colouring(lines);
+  const place = lookUp(across.values ?? across.codes);
+  const domain = padded(panels.flatMap((each) => [...each.low, ...each.high]));
   colour.key(plot);
-  plot.frame(x, { title: "z-score", domain: padded(panels.flatMap((each) => [...each.low, ...each.high])) }, 130);
+  plot.frame(axisOf(across), { title: "z-score", domain }, 130);
   for (const groups of Map.groupBy(upTo(centre.length), (k) => lines?.codes[k]).values()) {
     groups.sort((a, b) => place(a) - place(b));
-    const [fill, points] = [
-      colour.of(groups[0]),
-      (heights) => groups.map((k) => [plot.x(place(k)), plot.y(heights[k])]),
-    ];
+    const fill = colour.of(groups[0]);
+    const points = (heights) => groups.map((k) => plot.pixels(place(k), heights[k]));
     plot.line([...points(low), ...points(high).reverse()], "none", { fill, opacity: 0.18 });
     plot.line(points(centre), fill, { "stroke-width": 2.5 });
     for (const point of points(centre)) plot.mark(...point, fill, 0, 0.6);
@@ -26,7 +25,8 @@ function drawPattern(plot, { centre, low, high }) {
 
 function showPatterns() {
   DATA.patterns.panels.forEach((panel, k) => {
-    const [name, selection] = [`Pattern ${k + 1}`, `pattern:${k + 1}`];
+    const name = `Pattern ${k + 1}`;
+    const selection = `pattern:${k + 1}`;
     const about = "The line is the average of these significant genes, and the band holds the middle 80% of them.";
     const heading = () => ({ lines: [`${name}: ${counted(panel.genes.length, "gene")}`, about], file: [name] });
     figure(`pattern-${k + 1}`, [], heading, (plot) => {
@@ -35,9 +35,8 @@ function showPatterns() {
     });
     const holder = $(`[data-figure="pattern-${k + 1}"]`);
     $("[data-select]", holder).onclick = () => select(selection);
-    part(["select"], () => (holder.ariaCurrent = state.select === selection ? "true" : null));
+    whenChanged(["select"], () => (holder.ariaCurrent = state.select === selection ? "true" : null));
   });
-  part(LISTED, (view) =>
-    showMembers($("#patterns .members"), view.selection?.kind === "pattern" && view, view.selected),
-  );
+  const members = $("#patterns .members");
+  whenChanged(LISTED, (view) => showMembers(members, view.selection?.kind === "pattern" && view, view.selected));
 }

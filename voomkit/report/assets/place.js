@@ -1,4 +1,4 @@
-// The reader's place: the section being read, the scroll position and the keyboard's focus.
+// Keeps the reader's place: the section being read, the scroll position and the keyboard's focus.
 
 const LASTING = "tbody, thead, output, .chart, .pager, .members, figure, [id]"; // these are refilled, never replaced
 const topOf = (box) => box.getBoundingClientRect().top;
@@ -10,11 +10,11 @@ const placeOfReading = () => lastPassed("main section[id], #gene-table")?.id ?? 
 const stuckBar = () =>
   $$(".sticky").find((bar) => getComputedStyle(bar).position === "sticky" && Math.abs(topOf(bar)) < 1);
 
-let touched;
-for (const kind of ["pointerdown", "keydown"])
-  addEventListener(kind, ({ target }) => (touched = target.closest?.(LASTING)), true);
+let touched; // the part of the page that the reader last clicked or typed in
+const noteTouch = ({ target }) => (touched = target.closest?.(LASTING));
+for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, noteTouch, true);
 
-// Redrawing changes the height of tables and figures, and makes their buttons anew. What the reader last touched
+// Redrawing changes the height of tables and figures, and replaces their buttons. What the reader last touched
 // stays where it is on the screen, and the focus goes to the button that takes the old one's place.
 function keepingPlace(redraw) {
   const { top, bottom } = touched?.getBoundingClientRect() ?? {};
@@ -34,7 +34,8 @@ function keepingPlace(redraw) {
 
 // Browsers scroll the focus into the window, but not out from under a sticky bar.
 addEventListener("keyup", ({ key }) => {
-  const [bar, focused] = [stuckBar(), document.activeElement];
+  const bar = stuckBar();
+  const focused = document.activeElement;
   if (key !== "Tab" || !bar || bar.contains(focused)) return;
   scrollBy(0, Math.min(0, topOf(focused) - bar.offsetHeight - 8));
 });
@@ -49,7 +50,7 @@ function followReading() {
     }
   };
   addEventListener("scroll", mark, { passive: true });
-  part(["contrast"], () => requestAnimationFrame(mark));
+  whenChanged(["contrast"], () => requestAnimationFrame(mark));
   const controls = $(".controls");
   const measure = () => $(".explorer").style.setProperty("--controls", `${controls.offsetHeight + 8}px`);
   new ResizeObserver(measure).observe(controls);

@@ -3,63 +3,55 @@
 const MOST_NAMED = 30;
 const columnNamed = (name) => DATA.columns.find((column) => column.name === name);
 
-// Samples down the side, group by group. `draw(j, top, bottom, fill)` draws one, and gives its text.
-function sampleRows(plot, x, draw) {
-  const column = columnNamed(state.colour);
-  const [colour, key] = [colouring(column), column.codes ?? column.values];
-  const order = upTo(SAMPLES.length).sort((a, b) => key[a] - key[b]);
-  const isNamed = order.length <= MOST_NAMED;
+// Colours the samples as the reader chose, and draws the legend.
+function sampleColours(plot) {
+  const colour = colouring(columnNamed(state.colour));
   colour.key(plot);
-  plot.frame(
-    x,
-    { names: order.map(of(SAMPLES)), hidden: !isNamed, title: !isNamed && counted(order.length, "sample") },
-    isNamed ? Math.max(130, 18 * order.length) : 320,
-  );
+  return colour;
+}
+
+// A row for each sample, group by group. `draw(j, top, bottom, fill)` draws sample j, and returns its tooltip.
+function sampleRows(plot, x, draw) {
+  const colour = sampleColours(plot);
+  const order = samplesSortedBy([columnNamed(state.colour)]);
+  const isNamed = order.length <= MOST_NAMED;
+  const y = { names: order.map(lookUp(SAMPLES)), hidden: !isNamed, title: !isNamed && counted(order.length, "sample") };
+  plot.frame(x, y, isNamed ? Math.max(130, 18 * order.length) : 320);
   const half = order.length > 100 ? 0.5 : 0.38;
-  order.forEach((j, row) =>
-    plot.spots.push({
-      y: plot.y(row),
-      text: `${SAMPLES[j]}: ${draw(j, plot.y(row - half), plot.y(row + half), colour.of(j))}`,
-    }),
-  );
+  order.forEach((j, row) => {
+    const text = draw(j, plot.y(row - half), plot.y(row + half), colour.of(j));
+    plot.spots.push({ y: plot.y(row), text: `${SAMPLES[j]}: ${text}` });
+  });
 }
 
 const SAMPLE_FIGURES = {
   map(plot, { axis, axes, explained }) {
     const dims = state.dims.split(",").map((k) => Math.min(k, axes.length) - 1);
-    const [colour, shape] = [colouring(columnNamed(state.colour)), shaping(columnNamed(state.shape))];
-    colour.key(plot);
+    const colour = sampleColours(plot);
+    const shape = shaping(columnNamed(state.shape));
     shape.key(plot);
-    const [x, y] = dims.map((k) => ({
-      title: `${axis} ${k + 1} (${Math.round(100 * explained[k])}% of variance)`,
-      domain: padded(axes[k], 0.12),
-    }));
-    plot.frame(x, y, 290);
-    const points = SAMPLES.map((name, j) => ({
-      x: plot.x(axes[dims[0]][j]),
-      y: plot.y(axes[dims[1]][j]),
-      text: `${name}: ${colour.label(j)}`,
-    }));
-    points.forEach(({ x, y }, j) => plot.mark(x, y, colour.of(j), shape.of(j), points.length > 100 ? 0.6 : 1.2));
+    const title = (k) => `${axis} ${k + 1} (${Math.round(100 * explained[k])}% of variance)`;
+    plot.frame(...dims.map((k) => ({ title: title(k), domain: padded(axes[k], 0.12) })), 290);
+    SAMPLES.forEach((name, j) => {
+      const [x, y] = plot.pixels(...dims.map((k) => axes[k][j]));
+      plot.mark(x, y, colour.of(j), shape.of(j), SAMPLES.length > 100 ? 0.6 : 1.2);
+      plot.spots.push({ x, y, text: `${name}: ${colour.label(j)}` });
+    });
     // Of many samples, only those that the checks mention are named.
     const named = upTo(SAMPLES.length).filter((j) => SAMPLES.length <= MOST_NAMED || DATA.flagged[j]);
     const names = shortened(SAMPLES, 110);
-    const labels = named.slice(0, MOST_NAMED).map((j) => ({ ...points[j], j, text: names[j] }));
-    plot.labels(labels, undefined, points);
-    plot.at = (x, y) => points[plot.nameAt(x, y)?.j] ?? Plot.prototype.at.call(plot, x, y);
-    plot.spots = points;
+    const labels = named.slice(0, MOST_NAMED).map((j) => ({ ...plot.spots[j], j, text: names[j] }));
+    plot.labels(labels, plot.spots);
+    plot.at = (x, y) => plot.spots[plot.nameAt(x, y)?.j] ?? plot.nearestSpot(x, y);
   },
 
   distances(plot, { order, cells, runs }) {
-    const limits = extent(cells.flatMap((row) => [...row]));
-    const colours = ["#084594", "#6BAED6", "#EBF3FB"];
-    const samples = runs.map((run) => run.map(of(order)));
     drawGrid(plot, {
-      cells: cells.map((row) => [...row]),
-      runs: samples,
+      cells,
+      runs: runs.map((run) => run.map(lookUp(order))),
       bars: [columnNamed(state.colour)],
-      colours,
-      limits,
+      colours: ["#084594", "#6BAED6", "#EBF3FB"],
+      limits: extent(cells.flatMap((row) => [...row])),
       unit: "Distance (log2)",
       height: runs.length > MOST_NAMED ? 290 : Math.max(220, 12 * runs.length),
     });
@@ -74,59 +66,34 @@ const SAMPLE_FIGURES = {
   },
 
   boxes(plot, { quantiles: [low, q1, median, q3, high] }) {
-    sampleRows(
-      plot,
-      { title: "Difference from gene's median (log2)", domain: padded([...low, ...high]) },
-      (j, top, bottom, fill) => {
-        plot.line(
-          [low[j], high[j]].map((end) => [plot.x(end), (top + bottom) / 2]),
-          SAMPLES.length > MOST_NAMED ? "#ddd" : "#777",
-        );
-        plot.rect(plot.x(q1[j]), top, plot.x(q3[j]), bottom, fill);
-        plot.rect(plot.x(median[j]) - 1, top, plot.x(median[j]) + 1, bottom, "black");
-        return `median ${fixed(median[j])}`;
-      },
-    );
+    const x = { title: "Difference from gene's median (log2)", domain: padded([...low, ...high]) };
+    sampleRows(plot, x, (j, top, bottom, fill) => {
+      const middle = (top + bottom) / 2;
+      plot.segment(plot.x(low[j]), middle, plot.x(high[j]), middle, SAMPLES.length > MOST_NAMED ? "#ddd" : "#777");
+      plot.rect(plot.x(q1[j]), top, plot.x(q3[j]), bottom, fill);
+      plot.rect(plot.x(median[j]) - 1, top, plot.x(median[j]) + 1, bottom, "black");
+      return `median ${fixed(median[j])}`;
+    });
     plot.rule("x", 0);
   },
 
   curves(plot, { samples, grid, heights }) {
-    const colour = colouring(columnNamed(state.colour));
-    colour.key(plot);
-    const highest = padded(heights.flatMap((curve) => [...curve]))[1];
-    plot.frame(
-      { title: `Expression (${UNIT})`, domain: extent(grid) },
-      { title: "Density of genes", domain: [0, highest] },
-      240,
-    );
+    const colour = sampleColours(plot);
+    const density = { title: "Density of genes", domain: [0, padded(heights.flatMap((curve) => [...curve]))[1]] };
+    plot.frame({ title: `Expression (${UNIT})`, domain: extent(grid) }, density, 240);
     samples.forEach((j, k) => {
-      const points = Array.from(heights[k], (height, i) => [plot.x(grid[i]), plot.y(height)]);
+      const points = Array.from(heights[k], (height, i) => plot.pixels(grid[i], height));
       plot.line(points, colour.of(j), { "stroke-width": 1.5, opacity: 0.7 });
       plot.spots.push(...points.map(([x, y]) => ({ x, y, text: SAMPLES[j] })));
     });
   },
 
-  trend(plot, { unit, x, y, curve }) {
-    plot.frame(
-      { title: unit, domain: padded(x, 0.03) },
-      { title: `√(residual SD of ${UNIT})`, domain: [0, padded(y)[1]] },
-      270,
-    );
-    const [across, up] = [(gene) => plot.x(x[gene]), (gene) => plot.y(y[gene])];
-    const spots = new Map(upTo(x.length).map((gene) => [(across(gene) >> 1) * 4096 + (up(gene) >> 1), gene]));
-    plot.dots(
-      [...spots.values()].filter((gene) => !Number.isNaN(x[gene] + y[gene])),
-      across,
-      up,
-      "#8A9199",
-      3,
-      0.5,
-    );
-    plot.line(
-      Array.from(curve[0], (at, k) => [plot.x(at), plot.y(curve[1][k])]),
-      "black",
-      { "stroke-width": 2.5 },
-    );
+  trend(plot, { unit, x, y, curve: [curveX, curveY] }) {
+    const noise = { title: `√(residual SD of ${UNIT})`, domain: [0, padded(y)[1]] };
+    plot.frame({ title: unit, domain: padded(x, 0.03) }, noise, 270);
+    new Scatter(plot, x, y, new Uint8Array(x.length)).draw(x.keys(), ["#8A9199"], 3, 0.5);
+    const points = Array.from(curveX, (at, k) => plot.pixels(at, curveY[k]));
+    plot.line(points, "black", { "stroke-width": 2.5 });
   },
 };
 

@@ -20,22 +20,18 @@ const textWidth = (text, size = 11) => (ruler.measureText(text).width * size) / 
 const widest = (texts) => extent(texts.map((text) => textWidth(text)))[1];
 const tenth = (number) => Math.round(number * 10) / 10;
 
-// Names that fit in `room` pixels and stay distinct: first the words that all share go, and then the middle.
+// Shortens names to fit in `room` pixels. First the words that all of them share become "…". If that is not
+// enough, each loses its middle, or else its start, or else its end: whichever keeps the names distinct.
 function shortened(names, room) {
   if (widest(names) <= room) return names;
   const words = names.map((name) => name.split(/(?<=[\s_.:/-])/));
   const shared = new Set(words[0].filter((word) => words.every((others) => others.includes(word))));
-  const own = words.map((list) =>
-    list
-      .map((word) => (shared.has(word) ? "…" : word))
-      .join("")
-      .replace(/…+/g, "…"),
-  );
+  const withoutShared = (list) => list.map((word) => (shared.has(word) ? "…" : word)).join("");
+  const own = words.map((list) => withoutShared(list).replace(/…+/g, "…"));
   const cut = (name, head) => {
+    if (textWidth(name) <= room) return name;
     const keep = Math.floor((name.length * room) / textWidth(name)) - 2;
-    return textWidth(name) <= room
-      ? name
-      : `${name.slice(0, keep * head)}…${name.slice(name.length - keep * (1 - head))}`;
+    return `${name.slice(0, keep * head)}…${name.slice(name.length - keep * (1 - head))}`;
   };
   const tries = [...[0.4, 0, 1].map((head) => own.map((name) => cut(name, head))), own];
   return tries.find((list) => !list.includes("…") && new Set(list).size === new Set(names).size) ?? names;
@@ -47,44 +43,43 @@ function padded(values, fraction = 0.07) {
   return [low - room, high + room];
 }
 
-// An axis has a `domain`, or else `names` for a band each. Its ticks are [value, text].
+// An axis has a `domain`, or else `names` that each get a band. A tick has a `value` and a `text`.
 function ticksOf({ domain, names, hidden, ticks }, length, room) {
   if (hidden || ticks) return ticks ?? [];
-  if (names) return length / names.length < 10 ? [] : shortened(names, room).map((name, k) => [k, name]);
+  if (names) return length / names.length < 10 ? [] : shortened(names, room).map((text, value) => ({ value, text }));
   const [low, high] = domain;
   const rough = (high - low) / Math.max(3, length / 55);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((times) => times * power * 1.5 >= rough);
-  const values = upTo(Math.floor(high / step) - Math.ceil(low / step) + 1).map(
-    (k) => (k + Math.ceil(low / step)) * step,
-  );
-  return values.map((value) => [
-    value,
-    (step >= 1 ? whole(value) : String(Number(value.toPrecision(8)))).replace("-", "−"),
-  ]);
+  const first = Math.ceil(low / step);
+  const values = upTo(Math.floor(high / step) - first + 1).map((k) => (first + k) * step);
+  const format = written(step >= 1 ? whole : (value) => String(Number(value.toPrecision(8))));
+  return values.map((value) => ({ value, text: format(value) }));
 }
 
+const axisOf = ({ name, levels, values }) => ({ title: name, names: levels, domain: values && padded(values) });
+
+// A function from values to pixels. Its `step` is the pixels for each unit, and `invert` goes the other way.
 function scaleOf({ domain, names }, from, to) {
   const [low, high] = domain ?? [-0.5, names.length - 0.5];
   const step = (to - from) / (high - low);
-  return Object.assign((value) => from + (value - low) * step, {
-    step,
-    invert: (pixel) => low + (pixel - from) / step,
-  });
+  const invert = (pixel) => low + (pixel - from) / step;
+  return Object.assign((value) => from + (value - low) * step, { step, invert });
 }
 
 const channels = (colour) => colour.match(/\w\w/g).map((digits) => parseInt(digits, 16));
 
 // `fraction` runs from 0 to 1 over the colours.
 function blend(colours, fraction) {
-  const place = Math.min(Math.max(fraction, 0), 0.9999) * (colours.length - 1);
+  const place = clamp(fraction, 0, 0.9999) * (colours.length - 1);
   const [from, to] = colours.slice(Math.floor(place)).map(channels);
   return `rgb(${from.map((value, k) => Math.round(value + (to[k] - value) * (place % 1)))})`;
 }
 
 const VIRIDIS = ["#440154", "#3B528B", "#21918C", "#5EC962", "#EBD71E"];
 
-// The colour of each sample by a column, and a way to draw the key. A level's `hue` is the same throughout the page.
+// Colours the samples by a column: `of(j)` is sample j's colour, and `key(plot)` draws the legend.
+// A level has the same `hue` throughout the page.
 function colouring(column) {
   if (!column) return { of: () => BLUE, label: () => "", key() {} };
   const { name, levels, codes, hues, values } = column;
@@ -93,17 +88,14 @@ function colouring(column) {
     const of = (j) => (Number.isNaN(values[j]) ? GREY : blend(VIRIDIS, (values[j] - low) / (high - low || 1)));
     return { of, label: (j) => `${name} ${brief(values[j])}`, key: (plot) => plot.ramp(name, VIRIDIS, low, high) };
   }
-  const colours = hues.map((hue) =>
-    levels.length > PALETTE.length
-      ? `hsl(${(hue * 137.5) % 360},65%,${35 + (hue % 3) * 12}%)`
-      : PALETTE[hue % PALETTE.length],
-  );
+  const beyondPalette = (hue) => `hsl(${(hue * 137.5) % 360},65%,${35 + (hue % 3) * 12}%)`;
+  const colours = hues.map(levels.length > PALETTE.length ? beyondPalette : (hue) => PALETTE[hue % PALETTE.length]);
   const items = levels.map((text, k) => ({ text, fill: colours[k] }));
   const key = (plot) => levels.length <= MOST_IN_KEY && plot.legend(name, items);
   return { of: (j) => colours[codes[j]], label: (j) => levels[codes[j]], key, colours };
 }
 
-// The same for shapes. They can repeat only if the levels have `colours` too, and then one key serves for both.
+// The same for shapes. A shape can serve several levels only if `colours` tell them apart, in the same legend.
 function shaping(column, colours) {
   if (!column?.levels || (column.levels.length > SHAPES.length && !colours)) return { of: () => 0, key() {} };
   const items = column.levels.map((text, k) => ({ text, shape: k % SHAPES.length, fill: colours?.[k] ?? MUTED }));

@@ -10,7 +10,8 @@ const nameIndex = remembered(() => {
   const index = new Map();
   const enter = (name, gene) => {
     const key = folded(name);
-    index.get(key)?.push(gene) ?? index.set(key, [gene]);
+    if (index.has(key)) index.get(key).push(gene);
+    else index.set(key, [gene]);
   };
   GENES.ids.forEach(enter);
   GENES.symbols.forEach((symbol, gene) => symbol && enter(symbol, gene));
@@ -20,11 +21,8 @@ const nameIndex = remembered(() => {
 const aliasIndex = remembered(() => new Map(GENES.aliases.map((alias, k) => [folded(alias), GENES.aliased[k]])));
 const geneWithAlias = (word) => (nameIndex().has(folded(word)) ? undefined : aliasIndex().get(folded(word)));
 
-const searchTexts = remembered(() =>
-  GENES.ids.map((id, gene) =>
-    [id, geneName(gene), ...DATA.annotation.map(({ texts }) => texts[gene] ?? "")].join("\n").toLowerCase(),
-  ),
-);
+const textsOf = (gene) => [GENES.ids[gene], geneName(gene), ...DATA.annotation.map(({ texts }) => texts[gene] ?? "")];
+const searchTexts = remembered(() => GENES.ids.map((_, gene) => textsOf(gene).join("\n").toLowerCase()));
 
 // The exact spelling wins, because the fly has both dl and Dl.
 function genesNamed(word) {
@@ -36,17 +34,15 @@ function genesNamed(word) {
 // A * stands for any letters of a name. Text between two of them, as in *kinase*, may be in the annotation too.
 function genesLike(pattern) {
   const pieces = pattern.toLowerCase().split(/\*+/);
-  const whole = new RegExp(`^${pieces.map((piece) => piece.replace(/\W/g, "\\$&")).join(".*")}$`, "i");
+  const regex = new RegExp(`^${pieces.map((piece) => piece.replace(/\W/g, "\\$&")).join(".*")}$`, "i");
   const isInside = pieces.length === 3 && !pieces[0] && !pieces[2];
-  const [longest, genes] = [pieces.toSorted((a, b) => b.length - a.length)[0], []];
-  searchTexts().forEach((text, gene) => {
-    if (text.includes(longest) && (isInside || whole.test(geneName(gene)) || whole.test(GENES.ids[gene])))
-      genes.push(gene);
-  });
-  return genes;
+  const matches = (gene) => isInside || regex.test(geneName(gene)) || regex.test(GENES.ids[gene]);
+  const longest = pieces.toSorted((a, b) => b.length - a.length)[0]; // looking for this first saves time
+  const texts = searchTexts();
+  return [...texts.keys()].filter((gene) => texts[gene].includes(longest) && matches(gene));
 }
 
-// A list as it comes from a spreadsheet, a paper, R or Python. A name may itself hold quotes or brackets, like l(2)gl.
+// Splits a list pasted from a spreadsheet, a paper, R or Python. A name may itself hold brackets, like l(2)gl.
 function listedWords(query) {
   const bare = (word) => word.replace(/^c\(|^[[({"'“‘`]+|[\])}"'”’`.]+$/g, "").replace(/^["']/, "");
   const words = query.split(/[\s,;|]+/).map((word) => (genesNamed(word).length ? word : bare(word)));
@@ -68,7 +64,7 @@ function findGenes(typed) {
   const others = containing.filter((gene) => isTested(gene) && !found.has(gene)).length;
   return {
     genes: [...found].filter(isTested),
-    label: some((answered.length ? answered : words).map(described), 4),
+    label: firstFew((answered.length ? answered : words).map(described), 4),
     untested: [...found].filter((gene) => !isTested(gene)),
     unknown: words.filter((_, k) => !matches[k].length),
     aliases: words.filter((word) => geneWithAlias(word) !== undefined),
@@ -84,7 +80,7 @@ function described(word) {
   return word.replace(/^\*([^*]+)\*$/, "genes containing “$1”").replace(/^([^*]+)\*$/, "genes starting with “$1”");
 }
 
-// What a search could not show, and why. A long list opens in full.
+// What a search could not show, and why. A long list is cut short, and opens on a click.
 function searchNotes({ untested = [], unknown = [], aliases = [] }) {
   const absence = GENES.symbols.length
     ? "Not in the data"
@@ -96,7 +92,7 @@ function searchNotes({ untested = [], unknown = [], aliases = [] }) {
   ];
   const note = ([label, names]) =>
     names.length > 20
-      ? element("details", {}, element("summary", {}, `${label}: ${some(names, 10)}.`), names.join(", "))
+      ? element("details", {}, element("summary", {}, `${label}: ${firstFew(names, 10)}.`), names.join(", "))
       : element("p", {}, `${label}: ${names.join(", ")}.`);
   return lists.filter(([, names]) => names.length).map(note);
 }

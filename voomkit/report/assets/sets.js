@@ -1,4 +1,4 @@
-// Gene sets. A set is its position in DATA.sets. Its answer and its leading genes are those of the set table.
+// Gene sets. A set is its position in DATA.sets. Its result and its leading edge come from Python's table of sets.
 
 const SETS = DATA.sets;
 
@@ -8,26 +8,24 @@ const lowerNames = remembered(() => SETS.names.map((name) => name.toLowerCase())
 
 function genesOfSet(name) {
   const set = SETS?.names.indexOf(name) ?? -1;
-  return set < 0
-    ? { genes: [], label: name, note: `This report has no gene set named ${name}.` }
-    : { genes: membersOf(set), label: name };
+  if (set < 0) return { genes: [], label: name, note: `This report has no gene set named ${name}.` };
+  return { genes: membersOf(set), label: name };
 }
 
-// The members that the set table's `genes` names, in its order, and then the others by p-value.
+// A set's leading edge, in the order of the table's column `genes`, and then its other members by p-value.
 function leadingFirst(set, { sets, p }) {
   const listed = `, ${sets.genes[set]}, `;
   const members = membersOf(set).map((gene) => ({ gene, place: listed.indexOf(`, ${geneName(gene)}, `) }));
   const leading = members.filter(({ place }) => place >= 0).sort((a, b) => a.place - b.place);
   const others = members.filter(({ place }) => place < 0).sort((a, b) => p[a.gene] - p[b.gene]);
-  return { genes: [...leading, ...others].map(({ gene }) => gene), nLeading: leading.length };
+  return { genes: pluck([...leading, ...others], "gene"), nLeading: leading.length };
 }
 
-const similarSets = remembered(({ sets: { order, head } }) =>
-  Map.groupBy(
-    order.filter((set) => head[set] !== set),
-    (set) => head[set],
-  ),
-);
+// For each set, the lower-ranked sets that nearly repeat it.
+const similarSets = remembered(({ sets: { order, head } }) => {
+  const repeats = order.filter((set) => head[set] !== set);
+  return Map.groupBy(repeats, lookUp(head));
+});
 
 // A set that nearly repeats a better one is listed only when a search finds it.
 function listedSets({ sets: { order, head } }) {
@@ -39,29 +37,30 @@ function listedSets({ sets: { order, head } }) {
   return Array.from(order).filter((set) => isWanted(set) && isListed(set));
 }
 
-const setListing = () =>
-  [state.collection, state.sets.trim() ? `sets containing “${state.sets.trim()}”` : "all sets but near-duplicates"]
-    .filter(Boolean)
-    .join(", ");
+function setListing() {
+  const typed = state.sets.trim();
+  const which = typed ? `sets containing “${typed}”` : "all sets but near-duplicates";
+  return state.collection ? `${state.collection}, ${which}` : which;
+}
 
 function setColumns(contrast) {
   const { answers, genes, head, numbers } = contrast.sets;
   const name = (set) => {
     const similar = similarSets(contrast).get(set)?.length;
     const note = head[set] !== set ? `like ${SETS.names[head[set]]}` : similar ? `+${similar} similar` : "";
-    const leading = element("div", { className: "leading" }, genes[set] ? some(genes[set].split(", "), 4) : "");
-    return [action(SETS.names[set], null, "name"), " ", element("small", { className: "kept" }, note), leading];
+    const leading = element("div", { className: "leading" }, genes[set] ? firstFew(genes[set].split(", "), 4) : "");
+    return [textButton(SETS.names[set], null, "name"), " ", element("small", { className: "kept" }, note), leading];
   };
   const answer = (set) => {
     const text = levelOf(answers, set);
     return element("span", { className: text.match(/\b(up|down)$/)?.[0] ?? "" }, text);
   };
-  const number = (title, key, format) => numberColumn(title, key, of(numbers[key]), format, MINOR);
+  const number = (title, key, format) => numberColumn(title, key, lookUp(numbers[key]), format, MINOR);
   // The FDR of the test that gave the answer.
   const { adj_p_value: over, gsea_adj_p_value: enriched, fry_adj_p_value: shifted } = numbers;
   const fdrOf = (set) => over?.[set] ?? (enriched[set] < DATA.fdr ? enriched : shifted)[set];
   return [
-    { title: "Gene set, and its leading genes", key: "set", value: of(lowerNames()), show: name, className: "" },
+    { title: "Gene set, and its leading genes", key: "set", value: lookUp(lowerNames()), show: name, className: "" },
     { title: "Answer", show: answer, className: "" },
     numberColumn("Genes", "size", sizeOf, whole, MINOR),
     ...(contrast.isF
@@ -74,12 +73,12 @@ function setColumns(contrast) {
 function saveSets(view, rows) {
   const { answers, genes, head, numbers } = view.contrast.sets;
   const columns = [
-    ["set", of(SETS.names)],
+    ["set", lookUp(SETS.names)],
     ["n_genes", sizeOf],
     ["answer", (set) => levelOf(answers, set)],
-    ...Object.keys(numbers).map((name) => [name, of(numbers[name])]),
+    ...Object.keys(numbers).map((name) => [name, lookUp(numbers[name])]),
     ["similar_to", (set) => (head[set] === set ? "" : SETS.names[head[set]])],
-    ["genes", of(genes)],
+    ["genes", lookUp(genes)],
   ];
   saveTable(view.heading("Gene sets", setListing(), { about: `answers at FDR < ${DATA.fdr}` }), columns, rows);
 }
@@ -94,11 +93,13 @@ const ranksOf = remembered(({ sets: { t }, p, order }) => {
 
 // The sum rises at each member, by its part of the members' total |t|, and falls evenly at all other genes.
 function drawRunningSum(plot, contrast, set) {
-  const [{ ranks, n }, { t }] = [ranksOf(contrast), contrast.sets];
+  const { ranks, n } = ranksOf(contrast);
+  const { t, numbers } = contrast.sets;
   const { genes: members, nLeading } = leadingFirst(set, contrast);
   const genes = members.filter((gene) => ranks[gene] >= 0).sort((a, b) => ranks[a] - ranks[b]);
   const weights = genes.map((gene) => (t ? Math.abs(t[gene]) : 1));
-  const [total, fall] = [mean(weights) * weights.length, 1 / (n - genes.length || 1)];
+  const total = mean(weights) * weights.length;
+  const fall = 1 / (n - genes.length || 1);
   const corners = [[0, 0]];
   genes.forEach((gene, k) => {
     const [rank, sum] = corners.at(-1);
@@ -108,39 +109,29 @@ function drawRunningSum(plot, contrast, set) {
   corners.push([n, 0]);
 
   const [low, high] = padded(corners.map(([, sum]) => sum));
-  const [leadingColour, leading] = [
-    contrast.sets.numbers.nes?.[set] < 0 ? BLUE : VERMILION,
-    new Set(members.slice(0, nLeading)),
-  ];
+  const leading = new Set(members.slice(0, nLeading));
+  const leadingColour = numbers.nes?.[set] < 0 ? BLUE : VERMILION;
   plot.legend("", [
     { text: t ? "leading edge" : `significant at FDR < ${DATA.fdr}`, fill: leadingColour },
     { text: "other members", fill: CALL_COLOURS[SMALL] },
   ]);
   const title = `Rank of the gene, from ${t ? "most up to most down" : "the smallest p-value"}`;
-  const y = {
-    title: "Running sum",
-    domain: [low - 0.3 * (high - low), high],
-    ticks: ticksOf({ domain: [low, high] }, 220),
-  };
-  plot.frame({ title, domain: [-0.01 * n, 1.01 * n] }, y, 230);
+  const domain = [low - 0.3 * (high - low), high]; // with room below for the bars
+  const ticks = ticksOf({ domain: [low, high] }, 220);
+  plot.frame({ title, domain: [-0.01 * n, 1.01 * n] }, { title: "Running sum", domain, ticks }, 230);
   plot.rule("y", 0);
-  plot.line(
-    corners.map(([rank, sum]) => [plot.x(rank), plot.y(sum)]),
-    leadingColour,
-    { "stroke-width": 2, class: "sum" },
-  );
-  // Genes of a small set that fall on one spot get a piece of the bar each, so that each can be clicked.
-  const [top, length] = [plot.y(low) + 4, plot.box.bottom - plot.y(low) - 8];
+  const points = corners.map((corner) => plot.pixels(...corner));
+  plot.line(points, leadingColour, { "stroke-width": 2, class: "sum" });
+
+  // In a small set, genes that fall on the same spot each get a piece of the bar, so that each can be clicked.
+  const top = plot.y(low) + 4;
+  const opacity = Math.min(1, 100 / genes.length + 0.1);
   const spot = (gene) => (genes.length <= 60 ? plot.x(ranks[gene]) >> 1 : gene);
   for (const together of Map.groupBy(genes, spot).values()) {
-    const piece = length / together.length;
+    const piece = (plot.box.bottom - 4 - top) / together.length;
     together.forEach((gene, k) => {
-      const [x, y, fill] = [
-        plot.x(ranks[gene]),
-        top + k * piece,
-        leading.has(gene) ? leadingColour : CALL_COLOURS[SMALL],
-      ];
-      const opacity = Math.min(1, 100 / genes.length + 0.1);
+      const [x, y] = [plot.x(ranks[gene]), top + k * piece];
+      const fill = leading.has(gene) ? leadingColour : CALL_COLOURS[SMALL];
       plot.rect(x - 0.8, y, x + 0.8, y + piece - Math.min(2, piece / 4), fill, { opacity });
       plot.spots.push({ x, y: y + piece / 2, text: geneName(gene), choose: () => choose(gene) });
     });
@@ -148,9 +139,10 @@ function drawRunningSum(plot, contrast, set) {
 }
 
 function setFacts(set, { isF, sets: { answers, numbers } }) {
+  const fdr = (column) => probability(numbers[column][set]);
   const evidence = isF
-    ? `${counted(numbers.n_hits[set], "significant gene")} where ${brief(numbers.expected[set])} are expected, FDR ${probability(numbers.adj_p_value[set])}`
-    : `NES ${fixed(numbers.nes[set])}, FDR ${probability(numbers.gsea_adj_p_value[set])} for enrichment and ${probability(numbers.fry_adj_p_value[set])} for a shift`;
+    ? `${counted(numbers.n_hits[set], "significant gene")} where ${brief(numbers.expected[set])} are expected, FDR ${fdr("adj_p_value")}`
+    : `NES ${fixed(numbers.nes[set])}, FDR ${fdr("gsea_adj_p_value")} for enrichment and ${fdr("fry_adj_p_value")} for a shift`;
   return `${levelOf(answers, set)} (${evidence})`;
 }
 
@@ -159,30 +151,36 @@ function showSets() {
   // Until a set is selected, the figure and the members are those of the first.
   const shownSet = (view) => (selectedSet(view) < 0 ? view.contrast.sets.order[0] : selectedSet(view));
   const choose = (set) => select(`set:${SETS.names[set]}`);
-  const [box, keys] = [$("#set-table"), ["contrast", "select", "sets", "collection", "setSort"]];
+  const search = $("#set-search");
+  search.oninput = () => change({ sets: search.value }, "sets");
+  whenChanged(["sets"], () => fillBox(search, state.sets));
+
+  const box = $("#set-table");
+  const keys = ["contrast", "select", "sets", "collection", "setSort"];
   pagedTable(box, { keys, sortKey: "setSort", pageKey: "setPage", choose }, (shown) => {
-    const [{ contrast }, columns, open] = [shown, setColumns(shown.contrast), selectedSet(shown)];
+    const { contrast } = shown;
+    const columns = setColumns(contrast);
     const rows = sorted(listedSets(contrast), columns, state.setSort);
+    const open = selectedSet(shown);
     offer($("[data-download]", box), rows.length, counted(rows.length, "set"), () => saveSets(view, rows));
     const caption = `${contrast.title}. Listed: ${setListing()}. The answers are at the report's FDR of ${DATA.fdr}.`;
     return { columns, rows, caption, marked: rows.includes(open) ? open : contrast.sets.head[open] };
   });
-  part(["contrast", ...THRESHOLDS, "select"], (view) => {
-    const [{ contrast }, set] = [view, shownSet(view)];
+  whenChanged(["contrast", ...THRESHOLDS, "select"], (view) => {
+    const { contrast } = view;
+    const set = shownSet(view);
     const { genes, nLeading } = leadingFirst(set, contrast);
     const ofSet = selectedSet(view) < 0 ? new View({ ...state, select: `set:${SETS.names[set]}` }) : view;
     showMembers($("#sets .members"), ofSet, genes, nLeading);
     const head = contrast.sets.head[set];
     const similar = [head, ...(similarSets(contrast).get(head) ?? [])].filter((other) => other !== set);
-    const links = similar
-      .slice(0, 12)
-      .flatMap((other, k) => [k ? "; " : "", action(SETS.names[other], () => choose(other))]);
+    const link = (other, k) => [k ? "; " : "", textButton(SETS.names[other], () => choose(other))];
+    const links = similar.slice(0, 12).flatMap(link);
     $("#set-facts").replaceChildren(...unbroken(`Answer: ${setFacts(set, contrast)}.`));
     $("#similar").replaceChildren(similar.length ? `Similar sets (${whole(similar.length)}): ` : "", ...links);
   });
   const heading = (view) =>
     view.heading("Running sum", SETS.names[shownSet(view)], { about: setFacts(shownSet(view), view.contrast) });
-  figure("running-sum", ["contrast", "select"], heading, (plot, view) =>
-    drawRunningSum(plot, view.contrast, shownSet(view)),
-  );
+  const draw = (plot, view) => drawRunningSum(plot, view.contrast, shownSet(view));
+  figure("running-sum", ["contrast", "select"], heading, draw);
 }

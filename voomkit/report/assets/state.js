@@ -1,4 +1,5 @@
-// All that the reader has chosen. It lives in `state`, which the address mirrors after its #. The page is drawn from it.
+// `state` holds everything that the reader has chosen, and the page is drawn from it.
+// The address repeats it after the #, so that links and the Back button work.
 
 const MENUS = $$("select[name]");
 const DEFAULTS = {
@@ -24,9 +25,10 @@ function isAllowed(key, value) {
   return !menu || [...menu.options].some((option) => option.value === value);
 }
 
-// A value that this report does not have gives way to the default.
+// Reads "#fdr=0.01&at=genes", or a plain anchor such as "#methods". An invalid value gives way to the default.
 function parsed(fragment) {
-  const given = [...new URLSearchParams(fragment.replace(/^#(?=[\w-]+$)/, "at=").replace(/^#/, ""))];
+  const query = fragment.replace(/^#/, "");
+  const given = /^[\w-]+$/.test(query) ? [["at", query]] : [...new URLSearchParams(query)];
   const known = given.filter(([key]) => Object.hasOwn(DEFAULTS, key));
   return Object.fromEntries(known.map(([key, value]) => [key, isAllowed(key, value) ? value : DEFAULTS[key]]));
 }
@@ -36,10 +38,10 @@ let view;
 let lastControl;
 let isPrinting = false;
 const parts = [];
-const resets = new Map(); // a key of the state returns to its default when one of these other keys changes
+const resets = new Map(); // for a table's page number, the keys of the state whose change resets it
 
 // `draw(view)` is called whenever one of these keys of the state has changed.
-function part(keys, draw) {
+function whenChanged(keys, draw) {
   parts.push({ keys, draw });
 }
 
@@ -52,20 +54,21 @@ function render(everything = false) {
   }
 }
 
-function address(of) {
+function address(choices) {
   const url = new URL(location);
-  url.hash = new URLSearchParams(Object.entries(of).filter(([key, value]) => value !== DEFAULTS[key]));
+  url.hash = new URLSearchParams(Object.entries(choices).filter(([key, value]) => value !== DEFAULTS[key]));
   return url.href;
 }
 
-// A run of changes by one `control`, as in typing or sliding, is one step for the Back button.
+// Successive changes by one `control`, as in typing or sliding, count as one step for the Back button.
 function change(changes, control) {
   const isNew = (key) => key in changes && changes[key] !== state[key];
   if (!Object.keys(changes).some(isNew)) return;
   const stale = [...resets].filter(([, causes]) => causes.some(isNew)).map(([key]) => [key, DEFAULTS[key]]);
   state = { ...state, at: placeOfReading(), ...Object.fromEntries(stale), ...changes };
   keepingPlace(render);
-  history[control && control === lastControl ? "replaceState" : "pushState"](null, "", address(state));
+  if (control && control === lastControl) history.replaceState(null, "", address(state));
+  else history.pushState(null, "", address(state));
   lastControl = control;
 }
 
@@ -80,7 +83,9 @@ const select = (selection, control) => change({ select: selection, show: "all", 
 const choose = (gene, control) => change({ gene: GENES.ids[gene] }, control);
 
 // A box that is being typed in is left alone.
-const fill = (input, text) => input === document.activeElement || (input.value = text);
+function fillBox(input, text) {
+  if (input !== document.activeElement) input.value = text;
+}
 
 function refit() {
   chartWidths.clear();
@@ -92,24 +97,31 @@ async function start(show) {
   await Promise.all(INFLATING);
   for (const menu of MENUS) {
     menu.onchange = () => change({ [menu.name]: menu.value });
-    part([menu.name, "contrast"], (view) => (menu.value = menu.name === "show" ? view.show : state[menu.name]));
+    whenChanged([menu.name, "contrast"], (view) => (menu.value = menu.name === "show" ? view.show : state[menu.name]));
   }
   show();
   render();
   if (location.hash && !scrollY) document.getElementById(state.at || "genes")?.scrollIntoView();
   document.body.ariaBusy = "false";
-  setTimeout(() => (nameIndex(), searchTexts()), 50); // so that the first search is quick
+  for (const prepare of [nameIndex, searchTexts]) setTimeout(prepare, 50); // so that the first search is quick
 
-  let [fittedWidth, resizing] = [innerWidth];
+  let fittedWidth = innerWidth;
+  // A phone's window changes its height during scrolling, which is no reason to redraw.
+  const refitIfWidthChanged = () => {
+    if (innerWidth !== fittedWidth) refit();
+    fittedWidth = innerWidth;
+  };
+  let timer;
   addEventListener("resize", () => {
-    clearTimeout(resizing);
-    resizing = setTimeout(() => fittedWidth !== innerWidth && ((fittedWidth = innerWidth), refit()), 150);
+    clearTimeout(timer);
+    timer = setTimeout(refitIfWidthChanged, 150);
   });
   addEventListener("pageshow", ({ persisted }) => persisted && refit());
   addEventListener("focusout", () => (lastControl = undefined));
   addEventListener("popstate", () => {
-    [state, lastControl] = [{ ...DEFAULTS, ...parsed(location.hash) }, undefined];
-    document.activeElement.blur(); // so that a box being typed in follows too
+    state = { ...DEFAULTS, ...parsed(location.hash) };
+    lastControl = undefined;
+    document.activeElement.blur(); // so that the box being typed in is refilled too
     render(true);
   });
   // Links within the page add to the state. Left to the browser, they would replace it.

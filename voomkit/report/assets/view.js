@@ -12,33 +12,32 @@ const LISTED = ["contrast", ...THRESHOLDS, "select", "show"];
 const CHOSEN = [...LISTED, "gene", "sort"];
 
 const limitsOf = remembered((fdr, fold, estimate) => ({ fdr: Number(fdr), fold: Number(fold), estimate }));
-const isShrunk = (contrast, estimate) => estimate === "shrunk" && "shrunk" in contrast;
+const isShrunk = (contrast, estimate) => estimate === "shrunk" && !contrast.isF;
 const changesOf = (contrast, estimate) => (isShrunk(contrast, estimate) ? contrast.shrunk : contrast.effect);
 
 const callsOf = remembered((contrast, limits) => {
   const { effect, fdr } = contrast;
-  const [calls, changes] = [new Uint8Array(fdr.length), changesOf(contrast, limits.estimate)];
+  const changes = changesOf(contrast, limits.estimate);
   const least = Math.log2(limits.fold);
-  for (let gene = 0; gene < calls.length; gene++) {
-    if (fdr[gene] < limits.fdr) calls[gene] = Math.abs(changes[gene]) < least ? SMALL : effect[gene] < 0 ? DOWN : UP;
-  }
-  return calls;
+  return new Uint8Array(fdr.length).map((_, gene) => {
+    if (!(fdr[gene] < limits.fdr)) return NOT; // an untested gene's FDR is NaN
+    if (Math.abs(changes[gene]) < least) return SMALL;
+    return effect[gene] < 0 ? DOWN : UP;
+  });
 }, CONTRASTS.length);
 
-// Each gives the `genes` and a `label` for them. A search adds what it could not find.
-const SELECTORS = new Map(
-  Object.entries({
-    find: findGenes,
-    set: genesOfSet,
-    pattern: genesOfPattern,
-    overlap: genesOfOverlap,
-    box: genesInBox,
-  }),
-);
+// Each kind of selection gives its `genes` and a `label` for them. A search adds what it could not find.
+const SELECTORS = {
+  find: findGenes,
+  set: genesOfSet,
+  pattern: genesOfPattern,
+  overlap: genesOfOverlap,
+  box: genesInBox,
+};
 
 const selectionOf = remembered((text, limits) => {
   const [, kind, key] = text.match(/^(\w*):?(.*)$/s);
-  const found = SELECTORS.get(kind)?.(key, limits);
+  const found = Object.hasOwn(SELECTORS, kind) ? SELECTORS[kind](key, limits) : undefined;
   return found && { untested: [], unknown: [], ...found, kind, key, genes: new Set(found.genes) };
 });
 
@@ -49,7 +48,7 @@ const EVERY = {
   title: "All comparisons",
   compared: "All comparisons",
   tested: CONTRASTS.find(({ tested }) => tested)?.tested,
-  ...(CONTRASTS.some((contrast) => "shrunk" in contrast) && { shrunk: true }),
+  isF: CONTRASTS.every(({ isF }) => isF),
 };
 const fullTitle = ({ title, compared }) => (title === compared ? title : `${title} (${compared})`);
 
@@ -57,7 +56,8 @@ const fullTitle = ({ title, compared }) => (title === compared ? title : `${titl
 class View {
   constructor({ contrast, fdr, fold, estimate, show, select, gene, sort }) {
     this.limits = limitsOf(fdr, fold, estimate);
-    Object.assign(this, this.limits, { contrast: CONTRASTS.find(({ file }) => file === contrast) });
+    Object.assign(this, this.limits);
+    this.contrast = CONTRASTS.find(({ file }) => file === contrast);
     this.show = this.contrast.isF && show !== "all" ? "significant" : show;
     this.isShrunk = isShrunk(this.contrast, estimate);
     this.changes = changesOf(this.contrast, estimate);
@@ -65,8 +65,7 @@ class View {
     this.ranked = rankedGenes(this.contrast);
     this.selection = selectionOf(select, this.limits);
     this.selected = this.selection ? this.ranked.filter((each) => this.selection.genes.has(each)) : this.ranked;
-    const isShown = SHOWN[this.show];
-    this.listed = this.selected.filter((each) => isShown(this.calls[each]));
+    this.listed = this.selected.filter((each) => SHOWN[this.show](this.calls[each]));
     this.rows = sort ? sorted(this.listed, geneColumns(this), sort) : this.listed;
     this.gene = geneWithId(gene) ?? this.rows[0] ?? this.selected[0];
   }
@@ -85,6 +84,7 @@ class View {
     return genes.filter((gene) => this.calls[gene] >= UP);
   }
 
+  // "FDR < 0.05 in the stricter test, estimated change at least 2-fold"
   thresholds(contrast = this.contrast) {
     const { tested, isStricter } = contrast;
     const test = `${isStricter ? "the stricter" : "a"} test${tested ? ` for more than ${brief(tested)}-fold` : ""}`;
@@ -95,25 +95,21 @@ class View {
   // "3 of these 20 genes are significant (FDR < 0.05)"
   tally(genes) {
     const n = this.significant(genes).length;
-    const all = genes.length === 1 ? `this gene is${n ? "" : " not"}` : "";
-    const some = `${n ? whole(n) : "none"} of these ${whole(genes.length)} genes ${n > 1 ? "are" : "is"}`;
-    return `${all || some} significant (${this.thresholds()})`;
+    const one = `this gene is${n ? "" : " not"}`;
+    const many = `${n ? whole(n) : "none"} of these ${whole(genes.length)} genes ${n > 1 ? "are" : "is"}`;
+    return `${genes.length === 1 ? one : many} significant (${this.thresholds()})`;
   }
 
-  // The heading of a saved figure or table, and the parts of its file's name.
-  // The name gives the thresholds only if they decide what the file holds. `about` takes their place in the heading.
+  // The heading `lines` of a saved figure or table, and the parts of its `file` name. The second line gives the
+  // thresholds, unless `about` replaces them. The name has them only if they decide what the file holds.
   heading(what, subject, { contrast = this.contrast, about, byThresholds = about === undefined } = {}) {
-    const { file, tested } = contrast;
-    const thresholds = [`FDR${this.fdr}`, tested && `tested${brief(tested)}fold`, this.fold > 1 && `${this.fold}fold`];
+    const { tested } = contrast;
     const second = [fullTitle(contrast), about ?? `significant means ${this.thresholds(contrast)}`];
-    return {
-      lines: [subject ? `${what}: ${subject}` : what, second.filter(Boolean).join("; ")],
-      file: [
-        file,
-        what,
-        subject,
-        ...(byThresholds ? [...thresholds, isShrunk(contrast, this.estimate) && "shrunken"] : []),
-      ],
-    };
+    const file = [contrast.file, what, subject];
+    if (byThresholds) {
+      file.push(`FDR${this.fdr}`, tested && `tested${brief(tested)}fold`, this.fold > 1 && `${this.fold}fold`);
+      file.push(isShrunk(contrast, this.estimate) && "shrunken");
+    }
+    return { lines: [subject ? `${what}: ${subject}` : what, second.filter(Boolean).join("; ")], file };
   }
 }

@@ -50,7 +50,7 @@ def index_page(runs: dict[str, Run], folders: dict[str, str], failed: dict[str, 
         "annotation": [],
         "contrasts": [
             payload.estimates(c.table.reindex(genes.index))
-            | {"run": name, "title": c.title, "most": runs[name].settings.fdr, "covariate": bool(c.curve)}
+            | {"run": name, "title": c.title, "runFdr": runs[name].settings.fdr, "covariate": bool(c.curve)}
             for name, c in listed
         ],
         "pairs": [{"a": a, "b": b, "status": payload.coded(each)} for (a, b), each in zip(pairs, statuses)],

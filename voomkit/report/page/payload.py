@@ -58,7 +58,8 @@ def packed(values: Any, dtype: str = "float32") -> Record:
     """An array for JavaScript. The type "whole" means the smallest integer type that holds the values."""
     array = np.asarray(values)
     kind = np.dtype(np.min_scalar_type(int(array.max(initial=0))) if dtype == "whole" else dtype)
-    return {"packed": kind.name, "base64": b64encode(array.astype(kind.newbyteorder("<")).tobytes()).decode()}
+    encoded = b64encode(array.astype(kind.newbyteorder("<")).tobytes()).decode()
+    return {"packed": f"{kind.name.capitalize()}Array", "base64": encoded}
 
 
 def packed_columns(table: pd.DataFrame | np.ndarray) -> list[Record]:
