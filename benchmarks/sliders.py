@@ -53,7 +53,7 @@ def in_jupyterlab(page: Page, paths: list[Path]) -> None:
             for explorer in page.locator(".voomkit-explorer").all():
                 lab.reveal(explorer)
                 for menu in explorer.locator("select").all():  # at the first choice, a slider may do nothing
-                    menu.select_option(index=1)
+                    menu.select_option(index=min(1, menu.locator("option").count() - 1))
                     page.wait_for_timeout(2000)
                 for control in explorer.locator(".widget-slider").all():
                     report(

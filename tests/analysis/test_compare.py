@@ -93,3 +93,22 @@ def test_analyses_and_f_tests(airway):
 def test_mistakes_are_named(other, message):
     with pytest.raises(vk.InputError, match=message):
         vk.compare(A, other)
+
+
+def test_entrez_ids_are_told_from_row_numbers(tmp_path):
+    ids = pd.Index([*range(40, 0, -1), 100_039_953]).astype(str)
+    ours = pd.DataFrame({"log_fc": np.arange(41.0), "adj_p_value": 0.01}, ids)
+    theirs = ours.reset_index(names="row").set_axis(range(1, 42))
+    theirs.to_csv(tmp_path / "tidy.csv")
+    assert vk.compare(ours, tmp_path / "tidy.csv").correlation == pytest.approx(1)
+    theirs.drop(columns="row").to_csv(tmp_path / "no_ids.csv")
+    with pytest.raises(vk.InputError, match="call the right one 'gene_id'"):
+        vk.compare(ours, tmp_path / "no_ids.csv")
+
+
+def test_the_fdr_is_not_worked_out_from_a_filtered_table():
+    table = pd.DataFrame({"logFC": 1.0, "PValue": np.linspace(0.001, 0.05, 9)}, list("abcdefghi"))
+    with pytest.raises(vk.InputError, match="only genes with small p-values"):
+        vk.compare(table, table)
+    table["FDR p-value"] = 0.9
+    assert vk.compare(table, table).counts["neither"] == 9

@@ -84,3 +84,10 @@ def test_a_level_that_is_spelt_two_ways_does_not_split_a_subset(data, condition)
     sheet.loc["s0", "tissue"] = "Liver"
     with pytest.raises(vk.InputError, match="'Liver' and 'liver', which differ only in case"):
         select(data.replace(samples=sheet), condition)
+
+
+def test_a_comma_that_may_be_a_decimal_mark(data):
+    data = data.replace(samples=data.samples.assign(dose=[0, 0.5, 5] * 6 + [5]))
+    with pytest.raises(vk.InputError, match='subset="dose=0.5" or subset="dose=0, 5"'):
+        select(data, "dose=0,5")
+    assert [len(select(data, f"dose={text}").samples) for text in ("0.5", "0, 5")] == [6, 13]

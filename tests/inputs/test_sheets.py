@@ -291,3 +291,18 @@ def test_a_geo_series_matrix(names, counts, write):
 def test_a_workbook_of_names_alone_chooses_samples(counts, sheet, same, tmp_path):
     sheet[["sample"]].head(4).to_excel(tmp_path / "names.xlsx", index=False)
     same(vk.read_counts(counts, tmp_path / "names.xlsx"), counts[list("abcd")])
+
+
+@pytest.mark.parametrize(
+    ("typed", "decimal", "expected"),
+    [
+        ("1.250 2.500 10", None, [1.25, 2.5, 10]),
+        ("1.250 2.500 10", ".", [1.25, 2.5, 10]),
+        ("1,250 2,500 10", ",", [1.25, 2.5, 10]),
+        ("1,250 2,500 10", ".", [1250, 2500, 10]),
+        ("1,250 2,500 10", None, ["1,250", "2,500", "10"]),
+    ],
+)
+def test_typed_doses_are_not_taken_for_thousands(counts, sheet, typed, decimal, expected):
+    data = vk.read_counts(counts, sheet.assign(dose=typed.split() * 2), decimal=decimal)
+    assert data.samples["dose"].tolist() == expected * 2

@@ -11,8 +11,10 @@ import yaml
 from report_helpers import run_of, write_experiment
 
 import voomkit as vk
+from voomkit.cli import main
 from voomkit.method.design.words import Translation
 from voomkit.report.command import plan_from
+from voomkit.report.files import write_files, write_overview
 from voomkit.report.files.paper_figures import write_figures
 from voomkit.report.notebook import setup
 from voomkit.report.run import analyse, read
@@ -149,6 +151,8 @@ def test_a_released_format_opens_whole(version):
             assert (settings.design, settings.contrasts, settings.block) == (None, None, None)
             settings = settings.translated(Translation(*map(stored.get, ("design", "contrasts", "block"))))
         opened = settings.as_mapping(path.parent, in_full=True)
+        if "translation" in stored:  # the checksum of the formula comes first, and then that of the words
+            opened["translation"] = opened["translation"].split()[0]
         if version < 3:
             assert (opened["recentre"], settings.show_columns) == (True, ())
         if version == 1:
@@ -239,3 +243,39 @@ def test_files_are_read_once_until_they_are_edited(tmp_path):
     assert read(replace(settings, lfc=1)) is read(settings)
     pd.read_csv(settings.samples)[:-1].to_csv(settings.samples, index=False)
     assert len(read(settings).samples) == 11
+
+
+def test_a_flag_cannot_change_a_formula_that_the_words_have_left_behind(tmp_path, in_words):
+    with pytest.raises(vk.InputError, match="words were edited"):
+        plan_of(tmp_path, in_words.replace("- M vs F", "- F vs M"), design="~ sex")
+
+
+def test_a_run_into_another_folder_brings_the_stored_formula_up_to_date(tmp_path, in_words):
+    (file := tmp_path / "analysis.yaml").write_text(
+        in_words.replace("- M vs F", "- F vs M"), encoding="utf-8"
+    )
+    assert main(["report", "--config", str(file), "--out", str(tmp_path / "new"), "--quiet"]) == 0
+    changed = read_plan(tmp_path / "new/analysis.yaml", {"design": "~ sex"}).analyses[""]
+    assert list(changed.contrasts.values()) == ["sex[F] - sex[M]"]
+
+
+def test_another_subset_takes_the_old_level_out_of_the_title(tmp_path):
+    text = "dataset: mammary\ntitle: Glands (cell=basal)\nsubset: cell=basal"
+    assert plan_of(tmp_path, text, subset=("stage!=virgin",)).analyses[""].title == "Glands"
+
+
+def test_a_column_with_a_comma_can_be_shown_and_a_level_may_be_called_pattern(tmp_path):
+    given = write_experiment(tmp_path) | {"contrasts": ["group"], "patterns": True}
+    sheet = pd.read_csv(given["samples"]).rename(columns={"age": "age, years"}).replace("a", "pattern")
+    sheet.to_csv(given["samples"], index=False)
+    run = run_of(given | {"show_columns": "age, years"})
+    assert run.left_out == ["subject"]
+    write_files(run, tmp_path)
+    assert {"pattern", "pattern_mean"} <= set(pd.read_csv(tmp_path / "patterns.tsv", sep="\t"))
+
+
+def test_every_contrast_gets_its_table_across_levels(tmp_path):
+    given = write_experiment(tmp_path)
+    runs = {"one": run_of(given), "two": run_of(given | {"contrasts": {"late": "group[c] - group[a]"}})}
+    write_overview(runs, {}, tmp_path, "cell")
+    assert list(pd.read_csv(tmp_path / "late.log_fc.tsv", sep="\t")) == ["gene_id", "symbol", "two"]

@@ -24,7 +24,7 @@ CAUTION = (
 # The columns' names in voomkit, limma, edgeR and DESeq2, in lower case and without punctuation
 _COLUMNS = {
     "log_fc": ("logfc", "log2foldchange", "log2fc"),
-    "adj_p_value": ("adjpvalue", "adjpval", "fdr", "padj", "qvalue"),
+    "adj_p_value": ("adjpvalue", "adjpval", "fdr", "padj", "qvalue", "adjustedpvalue", "fdrpvalue", "bh"),
     "p_value": ("pvalue", "pval"),
     "symbol": ("symbol", "genesymbol", "genename"),
 }
@@ -151,6 +151,11 @@ def _standard(table: pd.DataFrame) -> pd.DataFrame:
     has_ids = table.index.name is not None or table.index.dtype.kind != "i"
     ids = table.index if has_ids else pd.Index(as_text(table[_id_column(table)]))
     numbers = {ours: _numbers(table[theirs]) for ours, theirs in found.items() if ours != "symbol"}
+    if "adj_p_value" not in numbers and not (numbers["p_value"] > 0.5).any():
+        raise InputError(
+            "The table seems to hold only genes with small p-values, from which the FDR cannot be worked out. Give "
+            "all the tested genes, or call the column of adjusted p-values 'FDR'."
+        )
     adjusted = numbers["adj_p_value"] if "adj_p_value" in numbers else p_adjust(numbers["p_value"])
     result = pd.DataFrame({"log_fc": numbers.get("log_fc", np.nan), "adj_p_value": adjusted}, ids.astype(str))
     if "symbol" in found:
@@ -159,13 +164,17 @@ def _standard(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _id_column(table: pd.DataFrame) -> Any:
-    """R's row names, unless they are row numbers; or a column that is named for ids; or the first with text."""
+    """R's row names, a column that is named for ids, or the first with text or Entrez ids; but not row numbers."""
     named = [name for name in table if UNNAMED.fullmatch(str(name)) or names_gene_ids(name)]
+    texts = [name for name, column in table.items() if holds_text(column)]
+    whole = [name for name in table if all(map(str.isdecimal, as_text(table[name])))]
     last_row = max(len(table), 100_000)  # a filtered table keeps its row numbers; some Entrez ids are larger
-    for name in named + [name for name, column in table.items() if holds_text(column)]:
-        if not all(text.isdecimal() and int(text) <= last_row for text in as_text(table[name])):
+    for name in named + texts + whole:
+        if name not in whole or max(map(int, as_text(table[name])), default=0) > last_row:
             return name
-    return table.columns[0]
+    if not (ids := list(filter(names_gene_ids, named))):
+        raise InputError("No column of the table is known to hold gene ids; call the right one 'gene_id'.")
+    return ids[0]
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

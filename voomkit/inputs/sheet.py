@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from voomkit.errors import InputError, listing, suggestion
+from voomkit.errors import InputError, listing, option, suggestion
 from voomkit.inputs.columns import ABOUT_A_RUN, SAMPLE_ID, UNNAMED, is_summary_row, likely_samples, squeezed
 from voomkit.inputs.names import count_matches, match, short_names, without_lane
 from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
@@ -145,9 +145,11 @@ def typed(values: pd.Series, notes: list[str], decimal: str | None) -> Any:
     texts = as_text(values)
     given = [text for text in dict.fromkeys(texts) if text not in MISSING]
     if given and all(is_number(text) and not re.match(r"0\d", text) for text in given):  # 007 is a label
-        mark = decimal_mark(given) or decimal or ("." if "." in "".join(given) else None)
-        if mark is None:
-            notes.append(f"Column {values.name!r} stays text: its commas could mark decimals or thousands.")
+        if (mark := _decimal_mark(given, decimal)) is None:
+            notes.append(
+                f"Column {values.name!r} stays text: its commas could mark decimals or thousands. To read it as "
+                f"numbers, give {option('decimal', ',')} or {option('decimal', '.')}."
+            )
         elif all(is_number(text, mark) for text in given) and not _are_outline_numbers(given):
             numbers = to_numbers(texts, mark)
             is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53
@@ -155,6 +157,15 @@ def typed(values: pd.Series, notes: list[str], decimal: str | None) -> Any:
     # NA is a level only if there is just one other, which would have nothing to be compared with.
     missing = {""} if len(set(texts) - MISSING_WORDS) == 1 and len(set(texts) - {""}) == 2 else MISSING_WORDS
     return np.array([np.nan if text in missing else text for text in texts], dtype=object)
+
+
+def _decimal_mark(numbers: list[str], stated: str | None) -> str | None:
+    """In 1.200 and 950 the dot may mark thousands, but not in doses that are typed as 1.250, 2.500 and 10."""
+    if not all(is_number(text, ".") and is_number(text, ",") for text in numbers):
+        return decimal_mark(numbers)
+    plain = [float(text) for text in numbers if text.isdecimal()]
+    guess = decimal_mark(numbers) if np.median(plain or 0) >= 100 else None
+    return stated or guess or (None if "," in "".join(numbers) else ".")
 
 
 def _are_outline_numbers(texts: list[str]) -> bool:

@@ -113,6 +113,8 @@ def _shows_overview(settings: Settings, typed: list[str]) -> bool:
     from voomkit.report.start.overview import overview
 
     data = read(settings)
+    if settings.by in data.samples and data.samples.shape[1] > 1:  # it is constant in each analysis
+        data = data.replace(samples=data.samples.drop(columns=settings.by))
     if is_asked and data.samples.columns.empty:
         raise InputError(f"A comparison needs a sample sheet.\n\n{overview(data, typed)}")
     if not is_asked:

@@ -101,7 +101,7 @@ def _all_runs(plan: Plan, followed: Run) -> tuple[dict[str, Run], dict[str, str]
         if settings.translated(followed.result.words) == followed.settings:
             return followed
         print(f"Going on to {settings.title}", flush=True)
-        run = runs.analyse(settings, runs.read(settings))
+        run = runs.analyse(settings, read(settings))
         print(run)
         return run
 

@@ -184,7 +184,10 @@ def _as_flags(words: Any) -> str:
 def _shown_columns(settings: Settings, result: Analysis) -> set[str]:
     """The sample columns that the analysis uses, and those that were asked for."""
     design, sheet, options = result.design, result.raw.samples, result.options
-    for name in settings.show_columns:
+    # The option is split at commas, which a column's name may itself hold.
+    parts = {name: {part.strip() for part in str(name).split(",")} - {""} for name in sheet}
+    asked = [name for name in sheet if parts[name] and parts[name] <= set(settings.show_columns)]
+    for name in sorted(set(settings.show_columns).difference(*(parts[each] for each in asked))):
         require_choice("sample column", name, sheet.columns)
     variables = [] if design.is_matrix else design.variables
     if is_formula(options.var_group):
@@ -197,7 +200,7 @@ def _shown_columns(settings: Settings, result: Analysis) -> set[str]:
         *compared_groups(design, result.contrasts.values()),
         *filter(None, named),
         *(column_of(sheet, condition) for condition in settings.subset),
-        *settings.show_columns,
+        *asked,
     }
 
 

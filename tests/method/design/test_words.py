@@ -188,3 +188,24 @@ def test_a_name_that_is_also_a_formula_of_other_columns_keeps_both_meanings():
     sheet = pd.DataFrame({"a": list("xxyyxxyy"), "b": list("uvuvuvuv"), "a*b": list("ppppqqqq")})
     assert list(vk.model_matrix("~ a*b", sheet).factors) == ["a", "b"]
     assert translate(sheet, "p vs q").formula == "~ `a*b`"
+
+
+def test_columns_with_the_same_levels_each_keep_their_comparisons():
+    sheet = pd.DataFrame([*product(["post", "pre"], ["yes", "no"], ["yes", "no"])] * 2)
+    sheet.columns = ["time", "diabetic", "smoker"]
+    found = translate(sheet, ["post vs pre in each diabetic", "post vs pre in each smoker"]).contrasts
+    assert len(found) == 4
+    assert (
+        found["post vs pre in yes (time, diabetic)"] == "diabetic[yes]:time[post] - diabetic[yes]:time[pre]"
+    )
+    assert len(translate(sheet, ["diabetic: all vs no", "smoker: all vs no"]).contrasts) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("age", [*range(30, 45)] * 2), ("size", [*range(15), *range(12, 27)])]
+)
+def test_the_values_of_a_quantity_are_not_taken_for_groups(name, values):
+    sheet = pd.DataFrame({"group": np.repeat(["ill", "well"], 15), name: values})
+    with pytest.raises(vk.InputError, match=f'compare="{name}: slope differs by group"'):
+        translate(sheet, f"ill vs well differs by {name}")
+    assert translate(sheet, f"{name}: slope differs by group").formula == f"~ group * I({name})"

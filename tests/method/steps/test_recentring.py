@@ -147,3 +147,16 @@ def test_control_genes_settle_a_study_in_which_most_genes_fall(tmp_path, given):
 def test_a_misspelt_control_gene_is_named():
     with pytest.raises(vk.InputError, match="'ACTBB' is neither"):
         vk.analyze(simulated()[0], "~ group", B_OVER_A, control_genes=["g1", "ACTBB"])
+
+
+@pytest.mark.parametrize("text", ["g1, g2, g3", "* g1\n* g2\n* g3", '"gene"\n"g1"\n"g2"\n"g3"', "g1;g2\ng3"])
+def test_a_file_of_control_genes_as_people_type_it(tmp_path, text):
+    (file := tmp_path / "controls.txt").write_text(text, encoding="utf-16")
+    result = vk.analyze(simulated()[0], "~ group", B_OVER_A, control_genes=[file, "g4"], filter=False)
+    assert result.recentring.controls == ("g1", "g2", "g3", "g4")
+
+
+def test_a_file_of_mostly_other_words_is_refused(tmp_path):
+    (file := tmp_path / "controls.txt").write_text("g1 is like g2 in every tissue", encoding="utf-8")
+    with pytest.raises(vk.InputError, match="Most names in .*'is', 'like'"):
+        vk.analyze(simulated()[0], "~ group", B_OVER_A, control_genes=file)

@@ -139,3 +139,16 @@ def test_names_without_groups_get_a_sheet_to_fill_in(overview):
 def test_groups_from_names(names, groups):
     sheet = sheet_from_names(names.split()).filter(like="group")
     assert " ".join(map(",".join, sheet.to_numpy())) == groups
+
+
+@pytest.mark.parametrize("level", ["all", "ALL"])
+def test_a_group_called_all_is_one_of_several(overview, level):
+    _, words = overview(list("abcdefghi"), {"disease": np.repeat(["normal", level, "AML"], 3)})
+    assert set(analyse(words).tables) == {f"{level} vs normal", "AML vs normal"}
+
+
+def test_the_column_of_by_is_left_out_of_the_comparison(overview):
+    sheet = {"treatment": ["drug", "vehicle"] * 6, "genotype": np.repeat(["KO", "WT"], 6)}
+    _, words = overview(list("abcdefghijkl"), sheet, "--by", "genotype")
+    settings = plan_from(words).analyses[""]
+    assert (settings.by, settings.compare, settings.adjust) == ("genotype", ("drug vs vehicle",), ())

@@ -41,6 +41,9 @@ def _meeting(samples: pd.DataFrame, condition: str) -> np.ndarray:
     values = levels_in(samples.rename(columns=str)[name])
     _, levels = codes_and_levels(values)
     words = [wanted] if wanted in levels else wanted.split(",")  # a level may hold a comma
+    if len(words) == 2 and re.fullmatch(r"\d+,\d+", wanted) and matching(point := ".".join(words), levels):
+        one, both = (option("subset", name + sign + each) for each in (point, ", ".join(words)))
+        raise InputError(f"In {condition!r}, the comma may be a decimal mark; give {one} or {both}.")
     is_named = values.isin([_known(word, levels, f"level of {name!r}") for word in words])
     return samples.index.isin(values.index[~is_named if sign == "!=" else is_named])
 

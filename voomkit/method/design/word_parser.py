@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from voomkit.errors import InputError, listing, option, suggestion
-from voomkit.method.design.sheet import control_first, name_suggests
+from voomkit.method.design.sheet import MOST_NUMBERED_LEVELS, control_first, name_suggests
 from voomkit.method.design.variables import amounts_in, column, could_be_labels, levels_in, matching
 
 MAX_LENGTH = 500
@@ -127,6 +127,14 @@ class WordParser:
         values = values[values.isin(question.levels)] if question.levels else values
         sides = values.groupby(self.values[name]).nunique()
         levels = [level for level in self.levels[name] if sides.get(level, 0) >= max(len(question.levels), 2)]
+        n_values = len(self.levels[name])
+        is_measured = name_suggests(name) == "quantity" and n_values > MOST_NUMBERED_LEVELS
+        if question.levels and (is_measured or len(levels) < n_values / 2) and self.numbers(name) is not None:
+            slopes = option("compare", f"{name}: slope differs by {question.columns[0]}")
+            raise InputError(
+                f"Cannot test {question.name!r}: {name!r} is a quantity with {n_values} values, which do not make "
+                f"groups. To ask whether the difference changes with {name}, give {slopes}."
+            )
         if len(levels) < (2 if differs else 1):
             raise InputError(
                 f"Cannot test {question.name!r}: {'only one' if levels else 'no'} level of {name!r} has samples on "

@@ -57,7 +57,7 @@ def translate(
     adjusted = dict(term for words in adjust for term in _adjustments(parser, words))
     terms = [term for name, term in adjusted.items() if name not in {*compared, subject}]
     terms += _compared_terms(parser, questions)
-    contrasts = {question.name: question.contrast for question in questions}
+    contrasts = {_distinct_name(question, questions): question.contrast for question in questions}
     unpaired = Translation("~ " + " + ".join(terms), contrasts, None, tuple(adjust), subject)
     if names := _confounders(unpaired, samples):
         remedy = f"Leave {listing(names)} out, and bear in mind that any difference found may be due to it"
@@ -73,6 +73,12 @@ def translate(
     paired = replace(unpaired, formula="~ " + " + ".join([_term(parser, subject, "groups"), *terms]))
     is_within = all(_within_subjects(samples, question, subject) >= _LEAST_PAIRED for question in questions)
     return paired if is_within and not _confounders(paired, samples) else replace(unpaired, block=subject)
+
+
+def _distinct_name(question: Question, questions: list[Question]) -> str:
+    """Two columns may have the same levels, such as yes and no. The name then says which is meant."""
+    is_shared = any(other.name == question.name and other.columns != question.columns for other in questions)
+    return f"{question.name} ({', '.join(question.columns)})" if is_shared else question.name
 
 
 def _texts(key: str, words: Words) -> list[str]:

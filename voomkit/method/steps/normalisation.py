@@ -1,6 +1,7 @@
 """Normalisation: by a factor for each sample, or by reshaping each sample's log values."""
 
 import fnmatch
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from voomkit import core
 from voomkit.errors import InputError, listing, require_choice, several
 from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
 from voomkit.inputs.gene_ids import gene_names, unversioned
+from voomkit.inputs.reading.text import text_of
 from voomkit.method.numerics.arrays import geometric_mean_one
 from voomkit.method.numerics.lowess import smooth
 from voomkit.method.steps.expression import labelled_like
@@ -57,24 +59,33 @@ def sample_factors(data: Expression, method: str) -> pd.Series:
 def control_genes(controls: Any, data: Expression, all_genes: pd.DataFrame) -> pd.Index:
     """The ids of the control genes in `data`. Those that the filter removed are too noisy to use.
 
-    controls: ids, symbols or patterns such as "ERCC-*", or a file with one on each line. Only a file may name
+    controls: ids, symbols, patterns such as "ERCC-*", or files of those. Up to half of a file's names may be of
         genes that the data do not have.
     """
-    names = [str(name) for name in several(controls)]
-    if is_file := len(names) == 1 and Path(names[0]).is_file():
-        names = Path(names[0]).read_text(encoding="utf-8-sig", errors="replace").split()
     labels = pd.Index(unversioned([*map(str, all_genes.index), *gene_names(all_genes)])).str.upper()
-    ids = pd.Series(all_genes.index.append(all_genes.index), labels)
-    matches = {name: _matching(name.upper(), labels) for name in unversioned(names)}
-    if not is_file and (unknown := [name for name, found in matches.items() if not found]):
-        raise InputError(
-            f"The control gene {listing(unknown)} is neither a file nor among the ids and symbols of the data, "
-            f"which look like {listing(labels[[0, -1]])}; check the spelling."
-        )
-    chosen = data.genes.index.isin(ids[[label for found in matches.values() for label in found]])
+    found, names = [], [str(name) for name in several(controls)]
+    for source in names:
+        listed = unversioned(_listed_in(Path(source)) if Path(source).is_file() else [source])
+        matches = {name: _matching(name.upper(), labels) for name in listed}
+        if len(unknown := [name for name in matches if not matches[name]]) > len(matches) / 2:
+            cause = f"The control gene {source!r} is neither a file nor"
+            if Path(source).is_file():
+                cause = f"Most names in {source} ({listing(unknown, 3)}) are not"
+            raise InputError(
+                f"{cause} among the ids and symbols of the data, which look like {listing(labels[[0, -1]])}; "
+                "list only genes, and check their spelling."
+            )
+        found += [label for each in matches.values() for label in each]
+    chosen = data.genes.index.isin(all_genes.index.append(all_genes.index)[labels.isin(found)])
     if not chosen.any():
         raise InputError(f"No control gene ({listing(names, 3)}) is among the expressed genes; give others.")
     return data.genes.index[chosen]
+
+
+def _listed_in(path: Path) -> list[str]:
+    """The words of a list, without its commas, quotes or bullets."""
+    with text_of(path) as text:
+        return [word for word in re.split(r"""[\s,;"]+""", text) if re.search(r"\w", word)]
 
 
 def _matching(pattern: str, labels: pd.Index) -> list[str]:

@@ -37,19 +37,20 @@ def write_overview(runs: dict[str, Run], folders: dict[str, str], folder: Path, 
     unit = "level" if by else "analysis"
     hits = pd.DataFrame(rows, columns=[unit, "contrast", "samples", "tested", "hits"])
     write_tsv(hits.set_index(unit), folder / "hits.tsv")
-    first = next(iter(runs))
-    results = {name: run.result for name, run in runs.items()}
-    for c in runs[first].comparisons:
-        tables = {name: result.tables[c.name] for name, result in results.items() if c.name in result.tables}
-        if not by:
+    first, results = next(iter(runs)), {name: run.result for name, run in runs.items()}
+    files = file_names(dict.fromkeys(hits["contrast"]), "contrast")
+    for contrast, file in files.items():
+        tables = {name: each.tables[contrast] for name, each in results.items() if contrast in each.tables}
+        if not by and first in tables:
             for name in list(tables)[1:]:
-                found = compare(c.table, tables[name], names=(first, name), fdr=runs[first].settings.fdr)
-                path = folder / "compared" / f"{folders[name]}.{c.file}.tsv"
+                found = compare(
+                    tables[first], tables[name], names=(first, name), fdr=runs[first].settings.fdr
+                )
+                path = folder / "compared" / f"{folders[name]}.{file}.tsv"
                 write_tsv(found.table.rename_axis("gene_id"), path)
-        elif not c.contrast.is_f:
-            changes = pd.DataFrame({level: table["log_fc"] for level, table in tables.items()})
+        elif by and (changes := {level: t["log_fc"] for level, t in tables.items() if "log_fc" in t}):
             symbols = results[first].raw.genes.filter(["symbol"])
-            write_matrix(changes, folder / f"{c.file}.log_fc.tsv", symbols, decimals=6)
+            write_matrix(pd.DataFrame(changes), folder / f"{file}.log_fc.tsv", symbols, decimals=6)
 
 
 def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
@@ -62,7 +63,9 @@ def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
             ranks = ranking(result, c.name, symbols=True).to_frame()
             write_tsv(ranks, folder / "ranks" / f"{c.file}.rnk", header=False)
     if found := run.patterns:
-        write_tsv(found.genes.join(found.means).rename_axis("gene_id"), folder / "patterns.tsv")
+        write_tsv(
+            found.genes.join(found.means, rsuffix="_mean").rename_axis("gene_id"), folder / "patterns.tsv"
+        )
         if found.gene_sets:
             sets = pd.concat(found.gene_sets, names=["pattern"]).reset_index("pattern")
             write_tsv(sets, folder / "pattern_gene_sets.tsv")
@@ -86,7 +89,7 @@ def _sheets(run: Run, wide: pd.DataFrame) -> tuple[dict, list]:
         for c in run.comparisons:
             sheets[f"sets {names[c.name]}"] = (f"Gene sets for {c.title}.", result.gene_sets[c.name])
     if found := run.patterns:
-        table = found.genes.join(found.means).rename_axis("gene_id")
+        table = found.genes.join(found.means, rsuffix="_mean").rename_axis("gene_id")
         sheets["Patterns"] = ("Each hit's pattern, and its group means as z-scores.", table)
     if len(run.comparisons) > 1:
         brief = wide.loc[:, ~wide.columns.astype(str).str.startswith(("t (", "f (", "p_value ("))]

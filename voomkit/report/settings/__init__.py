@@ -125,8 +125,8 @@ WORDS = ("compare", "adjust", "subject")
 class Settings(Study, Reading, Options, Output, Figures):
     """Paths are absolute.
 
-    `translation` is a checksum of the formula that the words were found to mean. When the settings are read
-    back, it tells a formula that only records the words from one that somebody wrote or edited.
+    `translation` holds a checksum of the formula that the words were found to mean, and one of the words. When
+    the settings are read back, it shows whether somebody has edited either.
     """
 
     translation: str | None = None
@@ -141,8 +141,9 @@ class Settings(Study, Reading, Options, Output, Figures):
             for name, value in given.items()
             if value is not None and name in DECLARED
         }
+        translation = str(given.get("translation"))
         for meaning in (["design", "contrasts"], ["design", "contrasts", "block"]):
-            if values.get("compare") and given.get("translation") == _checksum(map(values.get, meaning)):
+            if values.get("compare") and translation.startswith(_checksum(map(values.get, meaning))):
                 values = {name: value for name, value in values.items() if name not in meaning}
         if values.get("compare") and (values.get("design") or values.get("contrasts")):
             raise InputError(
@@ -215,7 +216,7 @@ class Settings(Study, Reading, Options, Output, Figures):
             return self
         meaning = {"design": words.formula, "contrasts": words.contrasts}
         meaning |= {"block": words.block} if words.block and self.subject else {}
-        return replace(self, **meaning, translation=_checksum(meaning.values()))
+        return replace(self, **meaning, translation=f"{_checksum(meaning.values())} {_of_words(vars(self))}")
 
     def as_mapping(self, folder: Path | None = None, in_full: bool = False) -> dict[str, Any]:
         """Plain values, with paths from `folder`. `in_full` spells out the defaults."""
@@ -234,6 +235,19 @@ class Settings(Study, Reading, Options, Output, Figures):
         if len(self.counts) > 1:
             values["counts"] = f"{len(self.counts)} files"
         return {name: "; ".join(_word(name, item) for item in several(each)) for name, each in values.items()}
+
+
+def require_current_formula(stored: Mapping[str, Any]) -> None:
+    """A flag may change half of a stored formula only if the other half still says what the words say."""
+    if str(stored.get("translation")).split()[1:] not in ([], [_of_words(stored)]):
+        raise InputError(
+            "Its words were edited, so its design and contrasts are out of date. Run it as it is into another "
+            "folder, whose analysis.yaml then has the formula to change."
+        )
+
+
+def _of_words(values: Mapping[str, Any]) -> str:
+    return _checksum(convert(DECLARED[name], values.get(name) or "", Path()) for name in WORDS)
 
 
 def _checksum(values: Any) -> str:

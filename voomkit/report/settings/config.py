@@ -11,7 +11,7 @@ from typing import Any, Self
 import yaml
 
 from voomkit.errors import InputError, about, quoted, require_choice, several
-from voomkit.report.settings import DECLARED, OF_FILES, WORDS, Settings
+from voomkit.report.settings import DECLARED, OF_FILES, WORDS, Settings, require_current_formula
 from voomkit.report.settings.values import absolute, text
 from voomkit.staging import free_name, staged
 
@@ -62,6 +62,11 @@ class Plan:
             stored = _layered(shared, {"title": name} if name else {}, own)
             if version != "3" and (stored.get("values") or "counts") != "counts":
                 stored.pop("min_count", None)  # it had no effect on such values, and is now refused
+            if flags.keys() & {"design", "design_matrix", "contrasts"}:
+                require_current_formula(stored)
+            if "subset" in flags and isinstance(title := stored.get("title"), str):
+                # The title of one level of `by` ends with its condition, which no longer holds.
+                stored["title"] = title.removesuffix(f" ({several(stored.get('subset') or '')[-1]})")
             added = {key: [*several(stored.get(key) or ()), *flags[key]] for key in _ADDED if key in flags}
             # Relative paths start from the first folder in which all the files are found.
             choices = [Settings.of(_layered(stored, flags | added), start) for start in starts]

@@ -27,9 +27,7 @@ def convert(key: Field, value: Any, folder: Path) -> Any:
         case "texts":
             return tuple(dict.fromkeys(text(name, _unsplit(item)) for item in items))
         case "words":
-            if name == "control_genes" and len(items) == 1 and _is_file(text(name, items[0]), folder):
-                return (absolute(items[0], folder),)
-            words = (word.strip() for item in items for word in text(name, item).split(","))
+            words = (word for item in items for word in _words(name, text(name, item), folder))
             return tuple(dict.fromkeys(filter(None, words)))
         case "range":
             return _range(name, items)
@@ -81,6 +79,12 @@ def absolute(path: str, folder: Path) -> str:
 def _name_or_path(item: str, folder: Path) -> str:
     is_name = re.fullmatch(r"[\w-]+", item) and not (folder / item).is_file()
     return item if is_name else absolute(item, folder)
+
+
+def _words(name: str, item: str, folder: Path) -> list[str]:
+    if name == "control_genes" and _is_file(item, folder):
+        return [absolute(item, folder)]
+    return [word.strip() for word in item.split(",")]
 
 
 def _is_file(item: str, folder: Path) -> bool:

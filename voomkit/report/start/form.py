@@ -192,7 +192,7 @@ class Menus(w.VBox):
         name = self.column.value
         values = levels_in(self.data.samples[name])
         levels = [(level, level) for level in control_first(values)]
-        others = [("each of the other groups", "all")] if len(levels) > 2 else []
+        others = [("each of the other groups", "each")] if len(levels) > 2 else []
         slope = [(f"the change per unit of {name}", "")] if amounts_in(values).notna().all() else []
         self.level.options, self.reference.options = [*levels, *others, *slope], levels
         first = proposals.first_choice(self.data.samples, name)

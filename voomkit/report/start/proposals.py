@@ -17,7 +17,7 @@ from voomkit.method.design.sheet import (
     name_suggests,
     varies_within,
 )
-from voomkit.method.design.variables import amounts_in, levels_in
+from voomkit.method.design.variables import amounts_in, levels_in, matching
 from voomkit.method.design.words import translate
 
 # Parts of a sample's name that say nothing of its group: a path, an accession, a sequencer's number, a suffix.
@@ -32,7 +32,7 @@ _APPLIED = re.compile("(?i)treat|drug|stim|infect|diet")
 
 @dataclass(frozen=True)
 class Choice:
-    """A comparison as the form's menus hold it. `level` may be "all", and a numeric column has no levels."""
+    """A comparison as the form's menus hold it. `level` may be "each", and a numeric column has no levels."""
 
     column: str
     level: str | None = None
@@ -43,7 +43,8 @@ class Choice:
 
     def compare(self, samples: pd.DataFrame) -> list[str]:
         """The comparisons in words. The column is named only where its levels do not identify it."""
-        effect = f"{self.level} vs {self.reference}" if self.level else self.column
+        says_all = self.level == "each" and not matching("all", levels_in(samples[self.column]))
+        effect = f"{'all' if says_all else self.level} vs {self.reference}" if self.level else self.column
         try:
             translate(samples.dropna(subset=self.column), effect)
         except InputError:
@@ -66,7 +67,7 @@ class Choice:
     def direction(self) -> str:
         if not self.level:
             return f"A positive fold change will mean that expression rises with {self.column}."
-        level = "each other group" if self.level == "all" else self.level
+        level = "each other group" if self.level == "each" else self.level
         text = f"A positive fold change will mean higher in {level} than in {self.reference}."
         if self.within:
             return f'{text} For "differs by", it will mean a more positive effect in the first-named {self.within}.'
@@ -128,7 +129,7 @@ def first_choice(samples: pd.DataFrame, column: str) -> Choice:
     reference, *others = control_first(listed)
     if not looks_like_control(reference) and not re.search(r"\d", reference):  # sheets tend to start with it
         reference, *others = listed.unique()
-    return Choice(column, others[0] if len(others) == 1 else "all", reference)
+    return Choice(column, others[0] if len(others) == 1 else "each", reference)
 
 
 def proposal(samples: pd.DataFrame) -> Choice | None:
