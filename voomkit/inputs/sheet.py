@@ -164,7 +164,7 @@ def _decimal_mark(numbers: list[str], stated: str | None) -> str | None:
     if not all(is_number(text, ".") and is_number(text, ",") for text in numbers):
         return decimal_mark(numbers)
     plain = [float(text) for text in numbers if text.isdecimal()]
-    guess = decimal_mark(numbers) if np.median(plain or 0) >= 100 else None
+    guess = decimal_mark(numbers) if max(plain, default=0) > 100 else None
     return stated or guess or (None if "," in "".join(numbers) else ".")
 
 
