@@ -392,6 +392,13 @@ def test_a_phone_shows_p_values_and_leading_genes(reader, patients):
         assert reader.run("() => document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_a_phone_does_not_cut_off_the_exponent_of_a_p_value(reader, airway):
+    reader.open(airway[1], width=360)
+    right = "(selector) => $(selector).getBoundingClientRect().right"
+    assert reader.texts("#gene-table td:nth-child(4)")[0] == "1.2e-10"
+    assert reader.run(right, "#gene-table td:nth-child(4)") <= reader.run(right, "#gene-table .scroll") + 1
+
+
 def test_names_break_between_their_words(reader, tmp_path):
     name, given = "HALLMARK_EPITHELIAL_MESENCHYMAL_TRANSITION_IN_CELLS", write_experiment(tmp_path)
     sets = tmp_path / "sets.gmt"
@@ -489,3 +496,10 @@ def test_the_index_compares_analyses_and_levels(reader, tmp_path):
     expected = [c.table.loc["g7", ["ci_low", "ci_high"]].tolist() for c in (first, second)]
     np.testing.assert_allclose(intervals, expected, atol=0.005)
     assert reader.run("() => document.documentElement.scrollWidth <= innerWidth")
+
+    reader.open(path)
+    reader.fill("#search", "g29*")
+    assert "the first of 11 genes" in reader.text("#search-note")
+    reader.run("() => history.back()")
+    reader.until(lambda: not reader.text("[data-gene]").startswith("G29"))
+    assert not reader.text("#search-note") and not reader.run("() => $('#search').value")

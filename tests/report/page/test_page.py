@@ -97,7 +97,7 @@ def test_reading_the_airway_report(page, airway_page):
     assert path.stat().st_size < 5e6
     assert "2,582 higher in trt" in page.inner_text("#summary")  # as limma finds
     assert page.locator(".chart svg").count() == page.locator("figure").count()
-    assert "Sample map without cell" in page.inner_text("#quality")
+    assert "Sample map adjusted for cell" in page.inner_text("#quality")
 
     page.fill("#search", "crispld2")
     shown = np.array(
@@ -409,6 +409,49 @@ def test_a_hit_that_rests_on_one_sample_says_so(page, tmp_path):
     page.fill("#search", "g70")
     assert "Rests on s2" in page.inner_text(".facts") and "s2" in texts(page, "gene")
     assert page.inner_text("#gene-table td.doubt") == "s2"
+
+
+def test_rests_on_labels_a_sample_and_not_the_batch_with_the_same_number(page, tmp_path):
+    given = write_experiment(tmp_path)
+    counts = read_table(given["counts"]).rename(columns=lambda name: name.removeprefix("s"))
+    counts.iloc[70, 1:] = [500, 5_000, *[500] * 10]
+    counts.iloc[:, 1:].to_csv(given["counts"], sep="\t")
+    sheet = pd.DataFrame(
+        {"sample": range(1, 13), "batch": np.repeat([1, 2, 3], 4), "dose": [1.5, 500, *range(10)]}
+    )
+    sheet.to_csv(given["samples"], index=False)
+    options = {"design": "~ C(batch) + dose", "contrasts": ["dose"], "variance": "pooled"}
+    open_report(page, written(given | options, tmp_path)[1])
+    page.fill("#search", "g70")
+    assert page.locator('[data-figure="gene"] svg .name').all_text_contents() == ["2"]
+
+
+def test_a_tiny_false_sign_rate_is_not_shown_as_zero(page, tmp_path):
+    rng, samples = np.random.default_rng(0), [f"s{j}" for j in range(80)]
+    logs = rng.uniform(6, 11, (300, 1)) + rng.normal(0, 0.2, (300, 80))
+    logs[:30, 40:] += 2
+    pd.DataFrame(rng.poisson(2**logs), [f"g{i}" for i in range(300)], samples).to_csv(tmp_path / "counts.csv")
+    pd.DataFrame({"sample": samples, "group": np.repeat(["a", "b"], 40)}).to_csv(
+        tmp_path / "sheet.csv", index=False
+    )
+    given = {
+        "counts": str(tmp_path / "counts.csv"),
+        "samples": str(tmp_path / "sheet.csv"),
+        "compare": "b vs a",
+    }
+    run, path = written(given, tmp_path)
+    lfsr = run.comparisons[0].table["lfsr"]
+    assert 1e-300 < lfsr.iloc[0] < np.finfo("float32").smallest_subnormal.item()
+    open_report(page, path)
+    assert f"lfsr {lfsr.iloc[0]:.1e}" in page.inner_text(".facts")
+    assert list(saved_table(page, "#gene-table")[1]["lfsr"]) == list(lfsr)
+
+
+def test_patterns_put_the_groups_in_the_order_of_the_gene_plot(page, tmp_path):
+    given = write_experiment(tmp_path) | {"contrasts": ["group[a] - group[b]"], "patterns": 2}
+    open_report(page, written(given, tmp_path)[1])
+    for figure in ("gene", "pattern-1"):
+        assert [text for text in texts(page, figure) if text in ("a", "b")] == ["b", "a"]
 
 
 def test_the_page_needs_no_charting_library():

@@ -12,7 +12,7 @@ const cloudAxes = remembered((contrast, estimate) => {
   const size = { title, values: changesOf(contrast, estimate), domain: domainOf(effect, isF) };
   const logP = p.map((value) => -Math.log10(Math.max(value, 1e-300)));
   return new Map([
-    ["volcano", [size, { title: "Evidence (−log10 p-value)", values: logP, domain: domainOf(logP, true) }]],
+    ["volcano", [size, { title: "−log10 p-value", values: logP, domain: domainOf(logP, true) }]],
     ["md", [{ title: `Average expression (${UNIT})`, values: GENES.average, domain: domainOf(GENES.average) }, size]],
   ]);
 });

@@ -32,7 +32,7 @@ function facts(view) {
     testOf(gene, contrast),
     isF ? means.length && `Group means: ${firstFew(means, 12)}` : interval(gene, contrast),
     shrunk && `Shrunken log2 fold change ${logChange(shrunk[gene], contrast)}, lfsr ${probability(lfsr[gene])}`,
-    restsOn(gene, contrast) && `Rests on ${restsOn(gene, contrast)}: without it, the estimate would be halved.`,
+    restsOn(gene, contrast) && `Rests on ${restsOn(gene, contrast)}: leaving it out would at least halve the change.`,
   ];
   return [
     [GENES.symbols[gene] && GENES.ids[gene], ...about].filter(Boolean).join(" · "),
@@ -65,7 +65,7 @@ function layOut(samples, { groups, covariate, partners, hasSubjects }) {
 function drawGene(plot, { gene, contrast }) {
   if (gene === undefined) return;
   const values = valuesOf(gene);
-  if (!values) return plot.paragraph(`This gene's values by sample are not in this page; see log_cpm.tsv.`, 13);
+  if (!values) return plot.paragraph("This gene's values are not in this page, but are in log_cpm.tsv.", 13);
   const { groups, covariate, partners } = contrast;
   const samples = upTo(SAMPLES.length).filter((j) => !Number.isNaN(values[j]));
   const { place, shift, lines } = layOut(samples, contrast);
@@ -98,15 +98,15 @@ function drawGene(plot, { gene, contrast }) {
     }
   }
 
-  const isDoubtful = (j) => [SAMPLES[j], partners && levelOf(partners, j)].includes(restsOn(gene, contrast));
+  const isDoubtful = (j) => restsOn(gene, contrast) === (DATA.hasBlock ? levelOf(partners, j) : SAMPLES[j]);
   const doubtful = samples.filter(isDoubtful).map((j) => ({ x: at(j)[0], y: at(j)[1], text: SAMPLES[j] }));
   plot.labels(doubtful, plot.spots);
   if (covariate && !bySubject) colour.key(plot);
   shape.key(plot);
   const notes = [
-    "Each mark is a sample.",
+    "Each point is a sample.",
     lines.length && `Thin lines join samples with the same ${partners.name}.`,
-    covariate ? "The thick line joins the model's fitted values." : shift && "Black bars are group averages.",
+    covariate ? "The thick line is the model's fit." : shift && "Black bars are group averages.",
     samples.length < SAMPLES.length && `No value in ${counted(SAMPLES.length - samples.length, "sample")}.`,
   ];
   plot.note(notes.filter(Boolean).join(" "));

@@ -9,7 +9,7 @@ function geneColumns(view) {
     const className = !isF && calls[gene] >= UP ? view.callNames[calls[gene]] : "";
     return element("span", { className }, logChange(changes[gene], contrast));
   };
-  const size = isF ? "Spread (log2)" : `${view.isShrunk ? "Shrunken " : ""}log2 fold\u00a0change`;
+  const size = isF ? "Spread (log2)" : `${view.isShrunk ? "Shrunken " : ""}log2 fold change`;
   const groups = shortened(pluck(means, "name"), 90);
   const averages =
     means.length && means.length <= 6
@@ -119,6 +119,6 @@ function selectionNotes({ selection, selected, rows }) {
   if (wider) notes.push(textButton(`See ${wider.text}.`, widen), " ");
   const hidden = selected.length - rows.length;
   const showAll = () => change({ show: "all" });
-  if (hidden) notes.push(textButton(`The menu hides ${counted(hidden, "selected gene")}: show all.`, showAll));
+  if (hidden) notes.push(textButton(`The menu hides ${counted(hidden, "selected gene")}. Show all.`, showAll));
   return notes;
 }

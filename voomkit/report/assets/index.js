@@ -11,13 +11,18 @@ class View {
 
 function showGeneAcross() {
   const search = $("#search");
+  const note = $("#search-note");
+  let found;
   search.oninput = () => {
-    const found = findGenes(search.value);
+    found = findGenes(search.value);
     const others = found?.genes.length > 1 ? `This is the first of ${whole(found.genes.length)} genes that match.` : "";
-    $("#search-note").replaceChildren(...searchNotes(found ?? {}), others);
+    note.replaceChildren(...searchNotes(found ?? {}), others);
     if (found?.genes.length) choose(found.genes[0], "search");
   };
-  whenChanged(["gene"], ({ gene }) => ($("[data-gene]").textContent = geneName(gene)));
+  whenChanged(["gene"], ({ gene }) => {
+    $("[data-gene]").textContent = geneName(gene);
+    if (gene !== found?.genes[0]) search.value = note.textContent = ""; // it was chosen by a click or by Back
+  });
 
   const isSeveral = new Set(pluck(CONTRASTS, "title")).size > 1;
   const about = "In colour where the gene is significant.";

@@ -2,14 +2,18 @@
 
 function interval(gene, contrast) {
   const change = (side) => logChange(contrast.effect[gene] + side * contrast.margin[gene], contrast);
-  return `log2 fold change ${change(0)} (95% interval ${change(-1)} to ${change(1)})`;
+  return `log2 fold change ${change(0)} (95% CI ${change(-1)} to ${change(1)})`;
 }
 
 // Each row has a `contrast`, a `title` and the gene's `call`. It may be `bold`, and have a way to `choose` it.
 function drawIntervals(plot, gene, rows) {
   const endsOf = ({ effect, margin }) => (margin ? [-1, 1].map((side) => effect[gene] + side * margin[gene]) : []);
   const domain = padded([0, ...rows.flatMap(({ contrast }) => endsOf(contrast))]);
-  plot.frame({ title: "log2 fold change, with 95% interval", domain }, { names: rows, hidden: true }, 36 * rows.length);
+  plot.frame(
+    { title: "log2 fold change, with 95% confidence interval", domain },
+    { names: rows, hidden: true },
+    36 * rows.length,
+  );
   plot.rule("x", 0);
   const titles = shortened(pluck(rows, "title"), plot.width - 110);
   const { left, right } = plot.box;

@@ -60,7 +60,7 @@ function showOverlap() {
         className: "mark",
       })),
     ];
-    const direction = numberColumn("Same direction", "", agreeing, written(whole));
+    const direction = numberColumn("Changing the same way", "", agreeing, written(whole));
     if (rows.some((row) => agreeing(row) >= 0)) columns.push(direction);
     offer($("#overlap-table [data-download]"), rows.length, counted(rows.length, "row"), () => save(rows));
     showMembers($("#overlap .members"), isOverlap && view, view.selected);

@@ -37,7 +37,7 @@ async function copy(button, text) {
     await navigator.clipboard.writeText(text);
     button.textContent = "Copied";
   } catch {
-    button.textContent = "The browser refused";
+    button.textContent = "Could not copy";
   }
   setTimeout(() => (button.textContent = label), 1500);
 }

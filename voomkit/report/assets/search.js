@@ -84,7 +84,7 @@ function described(word) {
 function searchNotes({ untested = [], unknown = [], aliases = [] }) {
   const absence = GENES.symbols.length
     ? "Not in the data"
-    : `The data name genes by id only, like ${GENES.ids[0]}, and have no id`;
+    : `Not found (this report names genes by id only, like ${GENES.ids[0]})`;
   const lists = [
     ["Found under another name", aliases.map((alias) => `${alias} is ${described(alias)}`)],
     [GENES.whyUntested, untested.map(geneName)],

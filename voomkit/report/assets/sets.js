@@ -39,7 +39,7 @@ function listedSets({ sets: { order, head } }) {
 
 function setListing() {
   const typed = state.sets.trim();
-  const which = typed ? `sets containing “${typed}”` : "all sets but near-duplicates";
+  const which = typed ? `sets containing “${typed}”` : "all sets, with near-duplicates hidden";
   return state.collection ? `${state.collection}, ${which}` : which;
 }
 
@@ -47,7 +47,7 @@ function setColumns(contrast) {
   const { answers, genes, head, numbers } = contrast.sets;
   const name = (set) => {
     const similar = similarSets(contrast).get(set)?.length;
-    const note = head[set] !== set ? `like ${SETS.names[head[set]]}` : similar ? `+${similar} similar` : "";
+    const note = head[set] !== set ? `similar to ${SETS.names[head[set]]}` : similar ? `+${similar} similar` : "";
     const leading = element("div", { className: "leading" }, genes[set] ? firstFew(genes[set].split(", "), 4) : "");
     return [textButton(SETS.names[set], null, "name"), " ", element("small", { className: "kept" }, note), leading];
   };
@@ -56,12 +56,12 @@ function setColumns(contrast) {
     return element("span", { className: text.match(/\b(up|down)$/)?.[0] ?? "" }, text);
   };
   const number = (title, key, format) => numberColumn(title, key, lookUp(numbers[key]), format, MINOR);
-  // The FDR of the test that gave the answer.
+  // The FDR of the test that gave the set's result.
   const { adj_p_value: over, gsea_adj_p_value: enriched, fry_adj_p_value: shifted } = numbers;
   const fdrOf = (set) => over?.[set] ?? (enriched[set] < DATA.fdr ? enriched : shifted)[set];
   return [
-    { title: "Gene set, and its leading genes", key: "set", value: lookUp(lowerNames()), show: name, className: "" },
-    { title: "Answer", show: answer, className: "" },
+    { title: "Gene set and its top genes", key: "set", value: lookUp(lowerNames()), show: name, className: "" },
+    { title: "Result", show: answer, className: "" },
     numberColumn("Genes", "size", sizeOf, whole, MINOR),
     ...(contrast.isF
       ? [number("Significant", "n_hits", whole), number("Expected", "expected", brief)]
@@ -80,7 +80,7 @@ function saveSets(view, rows) {
     ["similar_to", (set) => (head[set] === set ? "" : SETS.names[head[set]])],
     ["genes", lookUp(genes)],
   ];
-  saveTable(view.heading("Gene sets", setListing(), { about: `answers at FDR < ${DATA.fdr}` }), columns, rows);
+  saveTable(view.heading("Gene sets", setListing(), { about: `results at FDR < ${DATA.fdr}` }), columns, rows);
 }
 
 // Each gene's rank, from the largest t. An F-test has no t, so its genes go by p-value.
@@ -115,7 +115,7 @@ function drawRunningSum(plot, contrast, set) {
     { text: t ? "leading edge" : `significant at FDR < ${DATA.fdr}`, fill: leadingColour },
     { text: "other members", fill: CALL_COLOURS[SMALL] },
   ]);
-  const title = `Rank of the gene, from ${t ? "most up to most down" : "the smallest p-value"}`;
+  const title = `Gene rank, ${t ? "from most increased to most decreased" : "by p-value"}`;
   const domain = [low - 0.3 * (high - low), high]; // with room below for the bars
   const ticks = ticksOf({ domain: [low, high] }, 220);
   plot.frame({ title, domain: [-0.01 * n, 1.01 * n] }, { title: "Running sum", domain, ticks }, 230);
@@ -163,7 +163,7 @@ function showSets() {
     const rows = sorted(listedSets(contrast), columns, state.setSort);
     const open = selectedSet(shown);
     offer($("[data-download]", box), rows.length, counted(rows.length, "set"), () => saveSets(view, rows));
-    const caption = `${contrast.title}. Listed: ${setListing()}. The answers are at the report's FDR of ${DATA.fdr}.`;
+    const caption = `${contrast.title}. Listed: ${setListing()}. Sets are always judged at the report's FDR of ${DATA.fdr}.`;
     return { columns, rows, caption, marked: rows.includes(open) ? open : contrast.sets.head[open] };
   });
   whenChanged(["contrast", ...THRESHOLDS, "select"], (view) => {
@@ -176,7 +176,7 @@ function showSets() {
     const similar = [head, ...(similarSets(contrast).get(head) ?? [])].filter((other) => other !== set);
     const link = (other, k) => [k ? "; " : "", textButton(SETS.names[other], () => choose(other))];
     const links = similar.slice(0, 12).flatMap(link);
-    $("#set-facts").replaceChildren(...unbroken(`Answer: ${setFacts(set, contrast)}.`));
+    $("#set-facts").replaceChildren(...unbroken(`Result: ${setFacts(set, contrast)}.`));
     $("#similar").replaceChildren(similar.length ? `Similar sets (${whole(similar.length)}): ` : "", ...links);
   });
   const heading = (view) =>

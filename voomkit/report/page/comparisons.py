@@ -109,7 +109,7 @@ def _any_difference(contrast: Contrast, variables: Sequence[Variable], groups: l
     if named[0].levels:
         question = f"Which genes differ in any way among {in_words(groups)}?"
         return Wording(f"{names[0]}: any difference", question)
-    question = f"Which genes change with {names[0]}, along the curve {label}?"
+    question = f"Which genes change with {names[0]}, when it is modelled as the curve {label}?"
     return Wording(f"Any trend with {names[0]}", question)
 
 

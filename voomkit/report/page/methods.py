@@ -138,15 +138,15 @@ def _filtering(run: Run) -> str:
     if not options.filter:
         return "No genes were filtered out."
     groups = in_words(result.filter_groups)
-    size = f"the smallest of the groups defined by {groups}" if groups else "the design"
+    group = f"the smallest group defined by {groups}" if groups else "the design"
     rule = {
-        "counts": f"by the filterByExpr rule (Chen et al. 2016), with a minimum count of {options.min_count:g}",
-        "tpm": "with a minimum value of 1",
-        "log2": "with the table's lowest value taken for no expression",
+        "counts": f"the filterByExpr rule (Chen et al. 2016), with a minimum count of {options.min_count:g}",
+        "tpm": "requiring a value of at least 1",
+        "log2": "requiring a value above the table's lowest",
     }
     return (
-        f"Weakly expressed genes were removed {rule[options.values]} and the number of samples set by {size}, "
-        f"which left {len(result.data.genes):,}."
+        f"Weakly expressed genes were removed by {rule[options.values]} in a number of samples determined by "
+        f"{group}. This left {len(result.data.genes):,} genes."
     )
 
 
@@ -198,7 +198,7 @@ def _tests(run: Run) -> list[str]:
     threshold = f" against a log2 fold change threshold of {options.lfc:g} (TREAT; McCarthy and Smyth 2009)"
     for is_f, test in ((False, "t-tests" + (threshold if options.lfc else "")), (True, "F-tests")):
         if contrasts := [c.contrast for c in run.comparisons if c.contrast.is_f == is_f]:
-            sentences.append(f"Moderated {test} were made of {_named(contrasts)}.")
+            sentences.append(f"Moderated {test} were applied to {_named(contrasts)}.")
     sentences += _stricter_tests(run)
     within = " within each contrast" if len(run.comparisons) > 1 else ""
     sentences.append(
@@ -254,12 +254,12 @@ def _set_tests(run: Run) -> list[str]:
     if not all(c.contrast.is_f for c in run.comparisons):
         sentences.append(
             "Sets were scored by GSEA (Subramanian et al. 2005) on the moderated t-statistics. Because permuting "
-            "genes ignores their correlation, a set was called enriched on the larger of its gene-permutation "
-            "p-value and that of FRY, the fast form of ROAST (Wu et al. 2010), and shifted if it passed FRY alone. "
-            "Sets with the same answer were ranked by CAMERA (Wu and Smyth 2012)."
+            "genes ignores their correlation, sets were also tested by FRY, the fast form of ROAST (Wu et al. 2010). "
+            "A set was called enriched if the larger of its two p-values was significant after adjustment, and "
+            "shifted if only FRY's was. Within each class, sets were ranked by CAMERA (Wu and Smyth 2012)."
         )
     if any(each.variance.own and not each.contrast.is_f for each in run.result.results.values()):
-        sentences.append("Where genes had the stricter test, FRY had it too.")
+        sentences.append("In contrasts with the stricter test, that test was also applied in FRY.")
     if any(c.contrast.is_f for c in run.comparisons):
         sentences.append(
             "For F-tests, over-representation among the significant genes was assessed by the hypergeometric test."

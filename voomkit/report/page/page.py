@@ -101,7 +101,7 @@ def _sample_numbers(run: Run) -> dict[str, list[str]]:
     if run.has_counts:
         numbers = [
             ("Reads", raw.lib_size, ",.0f"),
-            ("Genes seen", np.count_nonzero(raw.counts, axis=0), ","),
+            ("Genes detected", np.count_nonzero(raw.counts, axis=0), ","),
             ("Norm. factor", run.result.data.norm_factors, ".3f"),
         ]
     else:

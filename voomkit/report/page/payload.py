@@ -37,6 +37,7 @@ def of_run(run: Run) -> Record:
     return {
         "fdr": run.settings.fdr,
         "unit": result.raw.unit,
+        "hasBlock": bool(result.options.block),
         "genes": gene_list(run, genes) | {"average": packed(result.fit.ave_expr)},
         "annotation": [
             {"texts": deflated(as_text(genes[name]).str[:_LONGEST_ANNOTATION]), "name": str(name)}
@@ -49,7 +50,7 @@ def of_run(run: Run) -> Record:
         "contrasts": [_contrast(run, comparison, columns) for comparison in run.comparisons],
         "curves": {name: _curve(run, drawn) for name, drawn in curves.items()},
         "columns": columns.all(),
-        "patterns": run.patterns and _patterns(run.patterns, genes.index, columns),
+        "patterns": run.patterns and _patterns(run.patterns, genes.index, run.groups, columns),
         "sets": _members(members) if members else None,
     }
 
@@ -190,7 +191,7 @@ def _contrast(run: Run, comparison: Comparison, columns: _Columns) -> Record:
         record["limmaP"] = packed(table["limma_p_value"], "float64")
     if comparison.contrast.is_f:
         return record | {"effect": packed(_spread(run, comparison), "float64")}
-    return record | {"shrunk": packed(table["shrunk_log_fc"]), "lfsr": packed(table["lfsr"])}
+    return record | {"shrunk": packed(table["shrunk_log_fc"]), "lfsr": packed(table["lfsr"], "float64")}
 
 
 def _spread(run: Run, comparison: Comparison) -> np.ndarray:
@@ -221,7 +222,7 @@ def _curve(run: Run, drawn: set) -> Record:
     return {"basis": packed_columns(basis), "coefficients": packed_columns(coefficients)}
 
 
-def _patterns(found: Patterns, genes: pd.Index, columns: _Columns) -> Record:
+def _patterns(found: Patterns, genes: pd.Index, compared: pd.Series | None, columns: _Columns) -> Record:
     """Each pattern's genes, and the average and the middle 80% of their z-scores in each group."""
     panels = []
     for number, means in found.means.groupby(found.genes["pattern"]):
@@ -230,6 +231,8 @@ def _patterns(found: Patterns, genes: pd.Index, columns: _Columns) -> Record:
         centre = packed(found.centres.loc[number])
         panels.append({"genes": members, "centre": centre, "low": low, "high": high})
     across, rest = found.groups.iloc[:, 0], found.groups.iloc[:, 1:].astype(str)
+    if compared is not None and compared.dtype == "category" and set(compared) == set(across):
+        across = across.astype(object).astype(compared.dtype)  # the gene plot's order, so that slopes agree
     lines = rest.agg(" + ".join, axis=1).astype("category").rename(" + ".join(rest)) if rest.size else None
     return {"across": columns(across), "lines": columns(lines), "panels": panels}
 
