@@ -132,6 +132,17 @@ def test_names_without_groups_get_a_sheet_to_fill_in(overview):
         ),
         ("ctl_1_S1 ctl_2_S2 sh1_1_S3 sh1_2_S4 sh2_1_S5 sh2_2_S6", "ctl ctl sh1 sh1 sh2 sh2"),
         ("WT_1 WT_2 WT_LPS_1 WT_LPS_2", "WT WT WT_LPS WT_LPS"),
+        ("P1N P1T P2N P2T P13N P13T", "N T N T N T"),
+        ("Donor1_day0 Donor1_day3 Donor2_day0 Donor2_day3", "day0 day3 day0 day3"),
+        ("Pt1_T0 Pt1_T1 Pt2_T0 Pt2_T1", "T0 T1 T0 T1"),
+        ("day3_1 day3_2 day7_1 day7_2", "day3 day3 day7 day7"),
+        ("E12.5_1 E12.5_2 E14.5_1 E14.5_2", "E12.5 E12.5 E14.5 E14.5"),
+        (
+            "p53+/+_1 p53+/+_2 p53+/-_1 p53+/-_2 p53-/-_1 p53-/-_2",
+            "p53+/+ p53+/+ p53+/- p53+/- p53-/- p53-/-",
+        ),
+        ("a/x_1 a/x_2 a/y_1 a/y_2 b/x_3 b/x_4 b/y_3 b/y_4", "a,x a,x a,y a,y b,x b,x b,y b,y"),
+        ("/my/WT_1.bam /my/WT_2.bam /my/WT_LPS_1.bam /my/WT_LPS_2.bam", "WT WT WT_LPS WT_LPS"),
         ("CD4+_1 CD4+_2 CD4-_1 CD4-_2", "CD4+ CD4+ CD4- CD4-"),
         ("a_x_1 a_x_2 a_y_1 a_y_2 b_x_1 b_x_2 b_y_1 b_y_2", "a,x a,x a,y a,y b,x b,x b,y b,y"),
     ],
@@ -139,6 +150,28 @@ def test_names_without_groups_get_a_sheet_to_fill_in(overview):
 def test_groups_from_names(names, groups):
     sheet = sheet_from_names(names.split()).filter(like="group")
     assert " ".join(map(",".join, sheet.to_numpy())) == groups
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("Pt1 Pt2 Pt3", "_T1 _T2"),
+        ("P1 P2 P3", "_1 _2"),
+        ("P1 P2 P3", "A B"),
+        ("DonorA DonorB", "_day0 _day3"),
+        ("WT1 WT2 KO1 KO2", "_pre _post"),
+        ("WT1 WT2 KO1 KO2", "_day0 _day3"),
+        ("WT KO", "_1 _2 _3", "_M _F"),
+    ],
+)
+def test_names_that_do_not_settle_the_groups_leave_them_blank(parts):
+    names = list(map("".join, product(*map(str.split, parts))))
+    assert set(sheet_from_names(names)["group"]) == {""}
+
+
+@pytest.mark.parametrize("control", ["shCtrl", "siNC", "sgNT", "shScr"])
+def test_the_control_of_a_knockdown_is_the_reference(control):
+    assert proposal(pd.DataFrame({"x": ["sh1", "sh2", control] * 2})).reference == control
 
 
 @pytest.mark.parametrize("level", ["all", "ALL"])

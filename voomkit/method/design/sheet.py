@@ -24,8 +24,9 @@ _COLUMN_WORDS = {
     "treatment": "treatment condition group genotype strain disease diagnosis status drug diet infection stimulus",
 }
 _CONTROL = re.compile(
-    r"(?i)(?<![a-z])(c(on)?tr(o?l)?s?|ctl|con|wt|wild.?type|veh(icle)?|dmso|pbs|mock|sham|placebo|un(treated|trt|"
-    r"stim\w*|infected)|normal|healthy|baseline|rest(ing)?|pre|before|none|no|scr(ambled?)?|naive)(?![a-z])"
+    r"(?i)(?<![a-z])((s[ghi])?(c(on)?tr(o?l)?s?|ctl|con|scr(ambled?)?)|s[ghi].?(n[ct]|ntc|neg|luc|gfp)|wt|"
+    r"wild.?type|veh(icle)?|dmso|pbs|mock|sham|placebo|un(treated|trt|stim\w*|infected)|normal|healthy|baseline|"
+    r"rest(ing)?|pre|before|none|no|false|naive)(?![a-z])"
 )
 
 

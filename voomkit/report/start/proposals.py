@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, count
+from os.path import commonprefix
 from pathlib import Path
 
 import pandas as pd
@@ -20,10 +21,17 @@ from voomkit.method.design.sheet import (
 from voomkit.method.design.variables import amounts_in, levels_in, matching
 from voomkit.method.design.words import translate
 
-# Parts of a sample's name that say nothing of its group: a path, an accession, a sequencer's number, a suffix.
-_NOT_GROUP = re.compile(r".*[/\\]|\b[A-Z]{3}\d{5,}|_S\d+(_L\d+)?$|(\.sorted)?\.[bs]am$")
+# Parts of a sample's name that say nothing of its group: an accession, a sequencer's number, a suffix.
+_NOT_GROUP = re.compile(r"\b[A-Z]{3}\d{5,}|_S\d+(_L\d+)?$|(\.sorted)?\.[bs]am$")
 # The ways that names number their replicates, from the surest: KO.rep2, KO_2 or KO2, KO_b, and P2_KO.
-_REPLICATE = [r"rep(?:licate)?[\W_]?\d+", r"(?:(?<=[\W_])[a-z])?\d+$", r"(?<=[\W_\d])[a-z]$", r"^[a-z]*\d+"]
+_REPLICATE = [
+    r"rep(?:licate)?[\W_]?\d+",
+    r"(?:(?<=[\W_])[a-z])?\d+$",
+    r"(?<=[\W_\d])[a-z]$",
+    r"^[a-z]*\d+(?!\d|[\W_]?[a-e]$)",  # in P2_b, either part may be the replicate
+]
+# A word and a number that may count subjects, which a zero, a decimal and a number with a unit do not.
+_COUNTED = re.compile(r"(?i)(?<![a-z\d])(?<!\d\.)([a-z]*)[\s_-]?0*[1-9]\d*(?![a-z\d]|\.\d)")
 _GROUPS = ("treatment", "time", "grouping")
 _MOST_FACTORS = 6  # columns, those with the fewest levels, that are tried as the factors of an experiment
 # A column with such a name is compared within each genotype, and not the other way round.
@@ -163,18 +171,34 @@ def _with_column(choice: Choice, name: str, role: str, samples: pd.DataFrame) ->
 
 def sheet_from_names(names: Sequence[str]) -> pd.DataFrame:
     """A sample sheet with the groups that names such as ctl_1 and KO.rep2 suggest, or with blank groups."""
-    stems = pd.Series([_NOT_GROUP.sub("", str(name)) for name in names], pd.Index(names, name="sample"))
+    stems = pd.Series(list(map(str, names)), pd.Index(names, name="sample"))
+    folder = re.findall(r"^(?:.*\w[/\\])?", commonprefix(list(stems)))[0]
+    stems = stems.map(lambda name: _NOT_GROUP.sub("", name.removeprefix(folder)))
     for pattern in _REPLICATE:
         groups = stems.str.replace(rf"[\s._-]?(?:{pattern})", "", regex=True, case=False).str.strip(" ._")
         groups = groups.groupby(groups.str.casefold()).transform("first")
-        if 1 < groups.nunique() <= len(names) * 2 / 3 and all(groups):
+        replicates = stems.str.extract(f"(?i)({pattern})")[0].fillna("")
+        # Taking WT1 and KO1 for the replicates of WT1_pre and KO1_pre would merge the genotypes.
+        labels = replicates.str.casefold().str.extract(r"([a-z]+)\d")[0]
+        is_merged = labels.groupby(groups).nunique().max() > 1
+        if 1 < groups.nunique() <= len(names) * 2 / 3 and all(groups) and not is_merged:
             # Each word of the names is a column, if all their combinations occur, as in WT_drug and KO_drug.
-            words = groups.str.split(r"[\s_]+|[.-](?=[A-Za-z])", expand=True)
+            words = groups.str.split(r"[\s_]+|[./-](?=[A-Za-z])", expand=True)
             is_crossed = words.notna().all(axis=None) and words.nunique().prod() == groups.nunique()
             sheet = words.loc[:, words.nunique() > 1] if is_crossed else groups.to_frame()
             sheet.columns = ["group", *(f"group{k + 1}" for k in range(1, sheet.shape[1]))]
-            return sheet.assign(replicate=stems.str.extract(f"(?i)({pattern})")[0].fillna(""))
+            if not _may_be_subjects(groups) and set(map(name_suggests, sheet["group"])) != {"subject"}:
+                return sheet.assign(replicate=replicates)
     return pd.DataFrame({"group": ""}, stems.index)
+
+
+def _may_be_subjects(groups: pd.Series) -> bool:
+    """Whether each group differs from another only by a count, as P1 and P2 do, but not day1 and day2."""
+
+    def uncounted(match: re.Match) -> str:
+        return match[0] if name_suggests(match[1]) in ("time", "quantity") else match[1]
+
+    return pd.Series([_COUNTED.sub(uncounted, group) for group in set(groups)]).duplicated(keep=False).all()
 
 
 def write_sheet(sheet: pd.DataFrame) -> Path:
