@@ -118,7 +118,8 @@ def _shows_overview(settings: Settings, typed: list[str]) -> bool:
     if is_asked and data.samples.columns.empty:
         raise InputError(f"A comparison needs a sample sheet.\n\n{overview(data, typed)}")
     if not is_asked:
-        print(overview(data, typed))
+        selecting = [name for name in data.samples if any(c.startswith(str(name)) for c in settings.subset)]
+        print(overview(data, typed, [*selecting, *filter(None, [settings.by])]))
     return not is_asked
 
 

@@ -91,6 +91,37 @@ def test_a_subject_that_cannot_be_used_is_not_dropped_in_silence(overview):
     assert "does not allow for 'mouse'" in text and "--exclude s11" in text
 
 
+def test_a_few_patients_with_many_biopsies_are_subjects(overview):
+    names, people = [f"s{k}" for k in range(20)], np.repeat(list("abcd"), 5)
+    sheet = {"disease": np.repeat(["healthy", "IBD"], 10)}
+    text, words = overview(names, sheet | {"Patient ID": people})
+    assert analyse(words).words.block == "Patient ID" and "the same subject" not in text
+    assert "come from one subject, add --subject who" in overview(names, sheet | {"who": people})[0]
+
+
+def test_subjects_numbered_within_each_group_get_a_caution(overview):
+    text, _ = overview(NAMES, {"diet": np.repeat(["control", "fat"], 6), "patient": [1, 2, 3, 4, 5, 6] * 2})
+    assert "takes patient 1 for one and the same subject in diet 'control', 'fat'" in text
+
+
+@pytest.mark.parametrize("more", [[], ["--by", "kind"], ["--subset", "kind=T"]])
+def test_single_cells_are_summed_before_they_are_compared(tmp_path, monkeypatch, capsys, more):
+    monkeypatch.chdir(tmp_path)
+    kind = "kind" if more else "cell_type"
+    cells = pd.DataFrame(product("abcd", "BT", range(30)), columns=["donor", kind, "n"]).drop(columns="n")
+    cells = cells.assign(condition=np.repeat(["ctl", "KO"], 120)).add_prefix("c", axis=0)
+    rng = np.random.default_rng(0)
+    levels = rng.lognormal(0, 1.5, (400, 1)) * rng.gamma(10, 0.1, (400, 8)).repeat(30, axis=1)
+    pd.DataFrame(rng.poisson(levels), columns=cells.index).add_prefix("g", axis=0).to_csv("cells.csv")
+    cells.to_csv("obs.csv", index_label="cell")
+    words = ["cells.csv", "--samples", "obs.csv", *more]
+    for _ in range(2):
+        main(["report", *words])
+        words = shlex.split(capsys.readouterr().out.partition("  voomkit report ")[2])
+    assert set(plan_from(words).analyses[""].sum_by) == {"donor", "condition", kind}
+    assert next(iter(analyse(words).tables)).startswith("KO vs ctl")
+
+
 def test_a_slip_in_the_groups_is_named(overview):
     text, _ = overview(NAMES, {"x": ["ctl", "KO"] * 5 + ["Ctl", "KO"], "sex": list("mmff") * 3})
     assert "'Ctl' and 'ctl', which differ only in case" in text and "--compare" not in text

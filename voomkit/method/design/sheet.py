@@ -38,6 +38,12 @@ def name_suggests(name: str) -> str | None:
     return "batch" if "batch" in kinds else kinds[-1] if kinds else None
 
 
+def names_subjects(name: str) -> bool:
+    """Whether a column's name leaves no doubt: "patient" and "donor_id" do, but not "cell line" or "donor type"."""
+    word = re.sub(r"(?i)[\W_]*(id|no|number|code)$", "", name).casefold()
+    return word != "line" and word in _COLUMN_WORDS["subject"].split()
+
+
 def looks_like_control(level: str) -> bool:
     return bool(_CONTROL.search(level))
 

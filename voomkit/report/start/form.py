@@ -237,10 +237,10 @@ class Menus(w.VBox):
             self.arguments = [*self.words, *arguments(choice, samples, left_out)]
             self.arguments += ["--out", self.out.value.strip() or "report"]
             block = f", with {self.translation.block} as a block" if self.translation.block else ""
+            tested = f"The report will test: {'; '.join(self.translation.contrasts)}."
+            model = f"The model is {self.translation.formula}{block}."
             self.meaning.value = tag(
-                "p",
-                f"The report will test: {'; '.join(self.translation.contrasts)}.\n{choice.direction}\n"
-                f"The model is {self.translation.formula}{block}.",
+                "p", "\n".join([tested, choice.direction, model, *choice.pairing(samples)])
             )
             command = command_line(self.arguments)
             self.command.value = tag("p", "This command does the same:") + tag("pre", command)

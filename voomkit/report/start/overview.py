@@ -1,5 +1,6 @@
 """What `voomkit report` prints when it is given no comparison: what the files hold, and the next command."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,7 +8,8 @@ import pandas as pd
 
 from voomkit.errors import InputError, flag_words, listing, option, quoted, spelled_as_flags
 from voomkit.inputs.counts import Counts, Expression
-from voomkit.method.design.sheet import control_first, looks_like_control
+from voomkit.inputs.runs import N_CELLS, sign_of_cells
+from voomkit.method.design.sheet import control_first, looks_like_control, varies_within
 from voomkit.method.design.variables import amounts_in, levels_in
 from voomkit.report.start.proposals import Choice, proposal, roles, sheet_from_names, write_sheet
 
@@ -29,12 +31,14 @@ _OFFERS = {
     "quantity": "To allow for {}, add {}.",
 }
 _MOST_LEVELS_SHOWN = 6
+_SAMPLE, _CELL_TYPE = re.compile(r"(?i)sample.?(id|name)?|orig.ident"), re.compile(r"(?i)cell.?type")
 
 
-def overview(data: Expression, words: Sequence[str]) -> str:
+def overview(data: Expression, words: Sequence[str], apart: Sequence[str] = ()) -> str:
     """Describe the data, and end with the user's own arguments, `words`, completed into a command.
 
     If the data have no sample sheet, one is proposed from the samples' names and written to the current folder.
+    Any sums of single cells keep apart the levels of the columns in `apart`.
     """
     samples, paragraphs = data.samples, [what_was_read(data)]
 
@@ -64,6 +68,15 @@ def overview(data: Expression, words: Sequence[str]) -> str:
             "each sample's group, such as control or treated, and run this again. If the sheet has such a column, "
             "add --compare with two of its groups:"
         )
+    if sign := _sign_of_cells(data, samples[choice.column]):
+        advice = (
+            f"These look like single cells: {sign}. Cells of one subject are not replicates, so add up each "
+            "subject's cells of one type and condition first."
+        )
+        if columns := _columns_to_sum_by(choice, samples):
+            advice += " If these columns name the subject, the condition and any cell type, run:"
+            return ending(advice, flag_words("sum_by", list(dict.fromkeys([*columns, *apart]))))
+        return ending(f"{advice} Add --sum-by with each column that names one of those three to:")
     if problem := choice.problem(samples):
         paragraphs.append(f"Column {choice.column!r} cannot be compared yet. {problem}")
         raise InputError("\n\n".join(paragraphs))
@@ -71,6 +84,7 @@ def overview(data: Expression, words: Sequence[str]) -> str:
     advice = _explanation(choice, samples, unknown)
     if given & {"--adjust", "--subject"}:  # the user's own take the place of those proposed
         choice = replace(choice, adjust=(), subject=None)
+    advice = "\n".join([*choice.pairing(samples), advice])
     return ending(advice, arguments(choice, samples, unknown))
 
 
@@ -110,12 +124,33 @@ def command_line(words: Sequence[str]) -> str:
     return " ".join(["voomkit report", *map(quoted, words)])
 
 
+def _sign_of_cells(data: Expression, groups: pd.Series) -> str | None:
+    if not isinstance(data, Counts) or data.separate_libraries or N_CELLS in data.samples:
+        return None
+    return sign_of_cells(
+        data.counts.to_numpy(), data.lib_size.to_numpy(), groups.index, groups.factorize()[0]
+    )
+
+
+def _columns_to_sum_by(choice: Choice, samples: pd.DataFrame) -> list[str]:
+    """The columns that seem to name the cells' sample, condition and type, or none if the first is not found."""
+    found = {name: role for name, role in roles(samples).items() if role not in ("constant", "label")}
+    units = [name for name in found if found[name] in ("subject", "replicate") or _SAMPLE.fullmatch(name)]
+    others = [name for name in found if found[name] in ("treatment", "time") or _CELL_TYPE.fullmatch(name)]
+    return [units[0], choice.column, *others] if units else []
+
+
 @spelled_as_flags()
 def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> str:
     hints, used = {}, {choice.column, choice.within, choice.subject, *choice.adjust}
     for name, role in roles(samples).items():
         if name in used or (choice.subject and role in ("subject", "replicate")):
             continue
+        # Small groups that lie within the compared ones cannot be adjusted for, and may be subjects.
+        codes = samples[choice.column].factorize()[0]
+        is_nested = samples[name].nunique() > len(set(codes)) and not varies_within(codes, samples[name])
+        if role == "grouping" and is_nested and not choice.subject:
+            role = "replicate"
         if role in ("subject", "replicate"):
             key, wider = "subject", replace(choice, subject=name)
         else:

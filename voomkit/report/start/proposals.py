@@ -10,12 +10,13 @@ from pathlib import Path
 import pandas as pd
 
 from voomkit import model_matrix
-from voomkit.errors import InputError
+from voomkit.errors import InputError, listing
 from voomkit.method.design.sheet import (
     amounts,
     control_first,
     looks_like_control,
     name_suggests,
+    names_subjects,
     varies_within,
 )
 from voomkit.method.design.variables import amounts_in, levels_in, matching
@@ -71,6 +72,20 @@ class Choice:
         is_replicated = model_matrix(words.formula, samples).df_residual > (2 if words.block else 0)
         return None if is_replicated else "There are too few replicates."
 
+    def pairing(self, samples: pd.DataFrame) -> list[str]:
+        """A caution, if a subject is in several groups: patients numbered 1 to 5 in each look just like pairs."""
+        if not self.subject:
+            return []
+        columns = [self.column, *filter(None, [self.within]), *self.adjust]
+        for subject, own in samples[columns].groupby(levels_in(samples[self.subject]), sort=False):
+            levels = {name: list(levels_in(own[name]).unique()) for name in columns}
+            if spans := [f"{name} {listing(each, 3)}" for name, each in levels.items() if len(each) > 1]:
+                return [
+                    f"This takes {self.subject} {subject} for one and the same subject in {', and in '.join(spans)}. "
+                    "If different subjects share that label, give each its own in the sample sheet first."
+                ]
+        return []
+
     @property
     def direction(self) -> str:
         if not self.level:
@@ -113,7 +128,8 @@ def _role(name: str, values: pd.Series) -> str:
     kind, levels = name_suggests(name), set(values)
     if len(levels) < 2:
         return "constant"
-    if kind == "subject" and len(levels) < values.value_counts().max():
+    is_surely_subject = names_subjects(name) and len(levels) > 2
+    if kind == "subject" and len(levels) < values.value_counts().max() and not is_surely_subject:
         kind = None  # these are a few large groups, such as cell lines
     if kind in ("batch", "subject", "replicate") and not values.is_unique:
         return kind
