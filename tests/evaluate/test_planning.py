@@ -1,5 +1,7 @@
 """`power` against a hand calculation, simulated counts and rehearsals on real ones."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,6 +144,28 @@ def test_pairs_cost_degrees_of_freedom_and_pay_only_if_they_are_alike(airway, si
     pilot = pilot.replace(samples=pilot.samples.assign(pair=[f"p{i // 2}" for i in range(100)]))
     assert found(pilot, "~ pair + group") < 0.9 * found(pilot, "~ group")
     assert found(airway, "~ cell + dex") > found(airway, "~ dex")
+
+
+@pytest.mark.parametrize(
+    "first, n_first, second, n_second, repeats, is_paired",
+    [
+        ("subject", 6, "time", 3, 1, True),
+        ("donor_id", 3, "drug", 2, 3, True),
+        ("who", 6, "when", 3, 1, True),
+        ("strain", 6, "treatment", 2, 1, True),
+        ("group", 6, "batch", 2, 1, False),
+        ("group", 6, "sex", 2, 1, False),
+        ("arm", 6, "lane", 2, 1, False),
+        ("cell_line", 3, "drug", 2, 3, False),
+    ],
+)
+def test_which_pilots_are_paired(simulated, first, n_first, second, n_second, repeats, is_paired):
+    layout = np.indices((n_first, n_second, repeats)).reshape(3, -1)[:2].T
+    sheet = "x" + pd.DataFrame(layout, columns=[first, second]).astype(str).add_prefix("s", axis=0)
+    pilot = simulated.subset(samples=sheet.index).replace(samples=sheet)
+    for settings in {"ratio": 2}, {"paired": True, "correlation": 0.5}:
+        with pytest.raises(vk.InputError, match=f"'{first}' pairs") if is_paired else nullcontext():
+            assert vk.power(pilot, f"~ {first} + {second}", replicates=4, **settings)["true_hits"][0] > 0
 
 
 def test_a_pilot_of_lanes_is_refused(airway):

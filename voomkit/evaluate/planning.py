@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
+from itertools import permutations, product
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from voomkit.analysis.guards import require_separate_libraries
 from voomkit.errors import InputError, require_number, require_whole
 from voomkit.inputs.counts import Counts, require_counts
 from voomkit.method.design.design import Design, design_for
+from voomkit.method.design.sheet import name_suggests, names_subjects
 from voomkit.method.numerics.arrays import inverse_trigamma
 
 Numbers = float | Iterable[float]
@@ -88,13 +89,18 @@ class Planner:
         self.design.require_replicates()
         if not separate_libraries:
             require_separate_libraries(pilot, self.design, [])
-        has_pairs = len(self.design.variables) > 1 and any(
-            2 * len(levels) >= len(pilot.samples) for levels in self.design.factors.values()
-        )
-        self.paired = paired or has_pairs
-        require_number("For pairs, ratio" if self.paired else "ratio", ratio, 1, 1 if self.paired else 1000)
+        subject = _subject_in(self.design)
+        self.paired = paired or subject is not None
+        require_number("ratio", ratio, 1, 1000)
         require_number("correlation", correlation, 0, 0.99)
-        if correlation and (has_pairs or not paired):
+        if subject and (correlation or ratio != 1):
+            raise InputError(
+                f"{subject!r} pairs the pilot's samples, so the plan is for pairs that are as alike as those. Leave "
+                f"out {'correlation' if correlation else 'ratio'}, or leave {subject!r} out of the formula."
+            )
+        if paired and ratio != 1:
+            raise InputError("Pairs make equal groups; leave out either ratio or paired=True.")
+        if correlation and not paired:
             raise InputError("Give a correlation only with paired=True, for a pilot that has no pairs.")
         self.depth = float(pilot.lib_size.median())
         self._noise = _Noise.of(pilot, self.design).scaled(np.log(1 - correlation) / 2)
@@ -125,6 +131,24 @@ class Planner:
             return n - 1
         columns = self.design.matrix.shape[1] if len(self.design.variables) > 1 else 2
         return max(m - 1, n + m - columns)
+
+
+def _subject_in(design: Design) -> str | None:
+    """The factor that pairs the samples: one named like a subject, or with one sample a level in each condition.
+
+    Six groups in two batches are laid out just as six pairs are, so the names must tell them apart.
+    """
+    if named := next(filter(names_subjects, design.factors), None):
+        return named
+    for unit, condition in permutations(design.variables, 2):
+        role, other = name_suggests(unit.name), name_suggests(condition.name)
+        is_condition = role in ("treatment", "time") and other not in ("treatment", "time")
+        if not unit.levels or is_condition or other in ("batch", "replicate"):
+            continue
+        has_one_each = len(np.unique(np.c_[unit.values, condition.values], axis=0)) == len(unit.values)
+        if has_one_each and len(unit.levels) >= len(np.unique(condition.values, axis=0)):
+            return unit.name
+    return None
 
 
 def combinations(
