@@ -259,10 +259,10 @@ def test_a_gaf_s_synonyms_never_name_another_gene(write):
     genes = [("AAA1", "GO:0006412", "YAL001C|BBB2|CCC3 like"), ("BBB2", "GO:0007049", "YAL002W")]
     rows = [["SGD", "S1", symbol, "", term, *[""] * 5, names, *["x"] * 4] for symbol, term, names in genes]
     path = write("\n".join(map("\t".join, rows)), "yeast.gaf")
-    sets = read_sets(path, lambda names: sum(name.startswith("YAL") for name in names))
+    sets = read_sets(path, lambda names: [name for name in names if name.startswith("YAL")])
     assert sets["translation"] == ["YAL001C"]
     with pytest.raises(vk.InputError, match="GPAD"):
-        read_sets(write("!gpa-version: 1.1\nSGD\tS1\tNOT\tGO:0006412\n", "yeast.gpad"), len)
+        read_sets(write("!gpa-version: 1.1\nSGD\tS1\tNOT\tGO:0006412\n", "yeast.gpad"), list)
 
 
 def test_forms_of_the_transcript_table(write, same):

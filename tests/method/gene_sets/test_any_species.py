@@ -132,6 +132,75 @@ def test_tables_that_give_no_sets_are_refused(tmp_path, lines, message):
         members_of(written(tmp_path, "terms.tsv", lines))
 
 
+NAMED = {f"set {k}": IDS[10 * k : 10 * k + 15] for k in range(4)}
+LONG = pd.DataFrame([(name, gene) for name in NAMED for gene in NAMED[name]], columns=["set", "gene"])
+LONG = LONG.assign(
+    db=np.repeat(["KEGG", "Reactome"], 30),
+    symbol="sym" + LONG["gene"],
+    about="About " + LONG["set"],
+    species="thale cress",
+    row=range(60),
+    regulator=np.repeat(IDS[-4:], 15),
+)
+
+
+@pytest.mark.parametrize("columns", ["gene symbol set", "row set gene", "species set about symbol gene"])
+@pytest.mark.parametrize("header", [True, False])
+def test_columns_that_make_no_other_sets_are_passed_over(tmp_path, columns, header):
+    LONG[columns.split()].to_csv(tmp_path / "sets.csv", index=False, header=header)
+    assert members_of(tmp_path / "sets.csv") == NAMED
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (LONG[["db", "set", "gene"]], "Two columns.*'KEGG'.*'set 0'"),
+        (LONG[["gene", "db", "set"]], "Two columns.*'KEGG'.*'set 0'"),
+        (LONG[["regulator", "gene", "db"]], "Two columns"),
+        (LONG[["regulator", "gene"]], "named after genes"),
+        (LONG[["gene", "symbol"]], "No column groups"),
+        (pd.DataFrame(NAMED), "a column for each set"),
+        (pd.DataFrame(NAMED).iloc[:, :2], "a column for each set"),
+        (pd.DataFrame(NAMED).mask(np.tri(15, 4, -10, bool)), "a column for each set"),
+    ],
+)
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_table_that_could_be_misread_is_refused(tmp_path, table, message, separator):
+    table.to_csv(tmp_path / "sets.txt", sep=separator, index=False)
+    with pytest.raises(vk.InputError, match=message):
+        members_of(tmp_path / "sets.txt")
+
+
+@pytest.mark.parametrize("n_ids", [1, 3])
+def test_go_ids_and_named_sets_share_a_table(n_ids):
+    sets = members_of(LONG[["gene", "set"]].replace(dict(zip(NAMED, [COLD, HEAT, TRANSLATION][:n_ids]))))
+    assert sets["response to cold"] == NAMED["set 0"] and sets["set 3"] == NAMED["set 3"]
+
+
+@pytest.mark.parametrize("columns", [["set", "gene"], ["gene", "set"]])
+def test_punctuation_in_a_name_does_not_make_it_a_list(tmp_path, columns):
+    names = ["Targets (Smith; 2020)", "Up (Jones; 2020)", "Smith; up", "Jones; up"]
+    LONG[columns].replace(dict(zip(NAMED, names))).to_csv(tmp_path / "sets.csv", index=False)
+    assert members_of(tmp_path / "sets.csv") == dict(zip(names, NAMED.values()))
+    lists = pd.DataFrame({"gene": IDS[:30], "set": np.repeat([f"{names[0]}; cold", "cold"], 15)})
+    assert members_of(lists[columns]) == {names[0]: IDS[:15], "cold": IDS[:30]}
+
+
+def test_a_gmt_file_without_descriptions_is_refused(tmp_path):
+    lines = ["\t".join([name, *genes]) for name, genes in NAMED.items()]
+    with pytest.raises(vk.InputError, match=f"Line 1 has the gene '{IDS[0]}' in place of a description"):
+        members_of(written(tmp_path, "one.gmt", lines[:1]))
+    with pytest.raises(
+        vk.InputError, match="Line 2 has the gene"
+    ):  # with no data, by the other sets' members
+        vk.read_gmt(written(tmp_path, "all.gmt", lines))
+
+
+def test_a_gmt_file_may_name_and_describe_a_set_by_its_regulator(tmp_path):
+    lines = [f"{IDS[0]}\t{IDS[0]}\t{IDS[1]}", f"{IDS[1]} targets\t{IDS[1]}\t{IDS[0]}"]
+    assert members_of(written(tmp_path, "a.gmt", lines)) == {IDS[0]: [IDS[1]], f"{IDS[1]} targets": [IDS[0]]}
+
+
 def test_one_look_up_serves_every_kind_of_id(table):
     assert {plots.find_gene(table, name) for name in ("ENSG00000096060.14", "FKBP5", "2289")} == {
         "ENSG00000096060"

@@ -54,11 +54,12 @@ def no_such_genes(names: list[str], genes: pd.DataFrame) -> InputError:
     )
 
 
-def count_matches(names: list[str], genes: pd.DataFrame) -> int:
-    """How many of the genes these names match. That is 0 if they need an annotation that cannot be downloaded."""
+def matches(names: list[str], genes: pd.DataFrame) -> list[str]:
+    """A name for each gene that these find. There are none if they need an annotation that cannot be downloaded."""
     with suppress(DataUnavailable):
-        return len(np.unique(locate(names, genes)[1])) if names else 0
-    return 0
+        found, positions = locate(names, genes) if names else _NONE
+        return [names[k] for k in found[np.unique(positions, return_index=True)[1]]]
+    return []
 
 
 def locate(names: list[str], genes: pd.DataFrame) -> Pairs:

@@ -3,7 +3,7 @@
 import os
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, compress
@@ -16,8 +16,8 @@ from scipy.sparse import csr_array, vstack
 
 from voomkit.datasets.sets import NAMED
 from voomkit.errors import InputError, listing, option, suggestion
-from voomkit.inputs.reading.gene_sets import TermSets, read_sets, term_sets
-from voomkit.method.gene_sets.lookup import count_matches, locate, name_of, require_match
+from voomkit.inputs.reading.gene_sets import Matches, TermSets, read_sets, term_sets
+from voomkit.method.gene_sets.lookup import locate, matches, name_of, require_match
 from voomkit.method.steps.fdr import p_adjust
 
 Sets: TypeAlias = Mapping[str, Iterable[Any]]
@@ -132,7 +132,7 @@ def collections(given: GeneSets, genes: pd.DataFrame | None = None) -> dict[str,
 
     The data's `genes` show which column of a table holds genes. Without them it is taken to be the first.
     """
-    load = partial(_load, count=(lambda _: 0) if genes is None else partial(count_matches, genes=genes))
+    load = partial(_load, find=(lambda _: []) if genes is None else partial(matches, genes=genes))
     if isinstance(given, Mapping) and given and all(map(_is_source, given.values())):
         return {str(label): load(source) for label, source in given.items()}
     sources = given if isinstance(given, list | tuple) and given else [given]
@@ -153,10 +153,10 @@ def _is_source(value: object) -> bool:
     return isinstance(value, os.PathLike | pd.DataFrame)
 
 
-def _load(source: Any, count: Callable[[list[str]], int]) -> Sets:
+def _load(source: Any, find: Matches) -> Sets:
     if isinstance(source, pd.DataFrame) and len(source):
         table = source.reset_index() if source.shape[1] == 1 else source
-        return term_sets([list(map(name_of, row)) for row in table.to_numpy(object).tolist()], count)
+        return term_sets([list(map(name_of, row)) for row in table.to_numpy(object).tolist()], find)
     if isinstance(source, Mapping):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -165,7 +165,7 @@ def _load(source: Any, count: Callable[[list[str]], int]) -> Sets:
         return NAMED[str(source)].load()
     if not Path(source).suffix and not Path(source).expanduser().exists():
         raise InputError(f"No gene sets are called {str(source)!r}{suggestion(source, NAMED)}; {_FORMS}.")
-    return read_sets(Path(source), count)
+    return read_sets(Path(source), find)
 
 
 def _matrix(sets: Sets, genes: pd.DataFrame, what: str) -> csr_array:
