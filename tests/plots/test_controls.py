@@ -65,6 +65,24 @@ def test_colours_and_order_move_the_points_and_leave_the_chart_as_it_was(fit):
     assert chart.to_json() == before
 
 
+@pytest.mark.parametrize("colour", ["#0072b2", "#1070B0"])
+def test_a_chosen_colour_is_taken_from_the_group_that_had_it(fit, colour):
+    points = marks(plots.styled(plots.mds(fit, "dex"), colors={"trt": colour}), "symbol")
+    fills = set(zip(fit.design.samples["dex"], (point["fill"] for point in points)))
+    assert fills == {("trt", colour), ("untrt", plots.theme.VERMILION)}
+
+
+def test_numbers_that_the_model_takes_for_groups_are_drawn_as_groups(airway):
+    data = airway.subset(genes=airway.counts.index[:500])
+    data = data.replace(samples=data.samples.assign(dose=[0, 0, 0.5, 0.5, 0.5, 10, 10, 10]))
+    result = vk.analyze(data, "~ C(dose)", "dose[10] - dose[0.5]")
+    chart = plots.gene_counts(result, "TSPAN6", "dose")
+    assert not marks(chart, "line")
+    points = marks(plots.styled(chart, colors={"10": "pink"}, order=["10"]), "symbol")[:8]
+    assert [point["fill"] == "pink" for point in sorted(points, key=lambda p: p["x"])] == [1] * 3 + [0] * 5
+    plots.styled(plots.gene_heatmap(result, by="dose"), colors={"0.5": "pink"})  # with no warning
+
+
 def test_order_moves_the_points_and_the_means_of_a_strip_chart():
     frame = pd.DataFrame({"place": "all", "y": [1.0, 3, 4, 8], "kind": list("abab")})
     dots, means = frames(plots.styled(plots.strip(frame, "place", "y", "kind"), order=["b", "a"]))

@@ -9,6 +9,7 @@ import pytest
 from report_helpers import read_table, require_edger, run_of, write_experiment
 
 import voomkit as vk
+from voomkit.plots.theme import views
 from voomkit.report.files import workbook, write_files
 from voomkit.report.files.tsv import write_matrix, write_tsv
 
@@ -136,6 +137,27 @@ def test_more_chosen_genes_than_labels_still_give_every_figure(tmp_path, capsys,
     assert "101" in said and "no group 'z'" in said
     assert saved["group_b_vs_group_a.volcano"]["x_limits"] == (-2, 2)
     assert (saved["genes_9"]["width_mm"], saved["genes_9"]["colors"]["a"]) == (89, "grey")
+
+
+@pytest.mark.parametrize("levels", [("virgin", "pregnant", "lactate"), ("0", "0.5", "10")])
+def test_a_group_has_one_colour_of_its_own_in_every_figure(tmp_path, monkeypatch, levels):
+    drawn = {}
+
+    def save(chart, path, colors, **_):
+        for view in views(vk.plots.styled(chart, colors=colors).to_dict()):
+            scale = view.get("encoding", {}).get("color", {}).get("scale", {})
+            if set(scale.get("domain", ())) == set(levels):
+                drawn[path.stem] = dict(zip(scale["domain"], map(str.lower, scale["range"])))
+
+    monkeypatch.setattr(vk.plots, "save", save)
+    given = write_experiment(tmp_path)
+    sheet = pd.read_csv(given["samples"], sep=None, engine="python", index_col=0)
+    sheet.assign(stage=np.resize(levels, len(sheet))).to_csv(tmp_path / "stages.csv")
+    more = {"design": "~ C(stage)", "contrasts": f"stage[{levels[2]}] - stage[{levels[1]}]", "genes": ["g1"]}
+    more |= {"samples": str(tmp_path / "stages.csv"), "colors": f"{levels[2]}=#d55e00"}
+    write_files(run_of(given | more), tmp_path)
+    assert drawn["samples"] == drawn["genes"] == drawn["genes.heatmap"]
+    assert len(set(drawn["genes"].values())) == 3 and drawn["genes"][levels[2]] == "#d55e00"
 
 
 def test_patterns_and_someone_elses_table_become_files_and_figures(tmp_path):

@@ -17,7 +17,7 @@ from voomkit.errors import InputError, listing, require_choice, require_number, 
 from voomkit.plots.general import Limits
 from voomkit.plots.labels import placed
 from voomkit.plots.parts import changed, frame_of, given, mapped, with_tables
-from voomkit.plots.theme import HEIGHT, WIDTH, description_of, slant
+from voomkit.plots.theme import HEIGHT, WIDTH, description_of, recoloured, rgb, slant
 from voomkit.resources import can_draw
 
 _ENDINGS = (".pdf", ".svg", ".png", ".tiff", ".tif")
@@ -56,8 +56,6 @@ def styled(
 
     A group that the chart lacks gives a warning and no error, so one set of colours can serve a whole paper.
     """
-    from PIL import ImageColor
-
     if not isinstance(chart, alt.TopLevelMixin):
         raise InputError("Give the chart first, as in save(volcano(table), 'volcano.pdf').")
     if not isinstance(colors or {}, Mapping) or isinstance(order, str):
@@ -65,8 +63,7 @@ def styled(
     colors = {str(name): colour for name, colour in (colors or {}).items()}
     order = list(map(str, order or ()))
     for colour in colors.values():
-        if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(colour)):
-            require_choice("colour", str(colour).lower(), ["#D55E00", *ImageColor.colormap])
+        rgb(colour)  # refuses an unknown colour
     limits = {axis: ends for axis, ends in zip("xy", (x_limits, y_limits)) if ends is not None}
     for axis, ends in limits.items():
         if not (np.shape(ends) == (2,) and np.asarray(ends).dtype.kind in "if" and ends[0] < ends[1]):
@@ -166,7 +163,7 @@ def _restyled(view: Any, colors: dict[str, str], order: list[str], limits: dict,
             seen["order"] += groups
             seen["colors"] += groups if name == "color" else []
             if "range" in scale:
-                own = dict(zip(groups, scale["range"])) | (colors if name == "color" else {})
+                own = recoloured(dict(zip(groups, scale["range"])), colors if name == "color" else {})
                 scale["range"] = [own[group] for group in scale["domain"]]
         if scale:
             view["encoding"][name] = changed(channel, scale=alt.Scale(**scale))

@@ -7,13 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from voomkit import MDS, Analysis
+from voomkit import MDS, Analysis, Design
 from voomkit.errors import InputError, listing, several
 from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.gene_ids import gene_names
 from voomkit.method.design import variables
+from voomkit.method.design.sheet import levels_by_sample
 from voomkit.method.gene_sets.lookup import locate, no_such_genes
 from voomkit.method.steps.observations import Result
+from voomkit.method.steps.summaries import as_groups
 
 By: TypeAlias = str | pd.Series | None
 Columns: TypeAlias = By | pd.DataFrame | Sequence[str | pd.Series]
@@ -26,13 +28,22 @@ def expression(data: Any) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DataFra
         return data.log2(), data.samples, data.genes
     if isinstance(data, Analysis | Result):
         seen = (data.fit if isinstance(data, Analysis) else data).observations
-        return seen.values, seen.design.samples, seen.genes
+        return seen.values, modelled_sheet(seen.design), seen.genes
     if not isinstance(data, pd.DataFrame) or "p_value" in data or data.select_dtypes("number").empty:
         raise InputError(
             "This chart needs expression by sample: Counts, a voom, a fit, the result of analyze, "
             "or a table of log2 values with a row for each gene."
         )
     return data.select_dtypes("number"), None, data.select_dtypes(exclude="number")
+
+
+def modelled_sheet(design: Design) -> pd.DataFrame:
+    """The sample sheet, in which numbers that the model takes for groups, as in C(dose), are labels."""
+    sheet = design.samples.copy()
+    for name, levels in design.factors.items():
+        if name in sheet and name not in design.covariates and as_groups(sheet[name]).dtype != "category":
+            sheet[name] = levels_by_sample(design, name).astype(pd.CategoricalDtype(levels))
+    return sheet
 
 
 def sample_map(data: Any, place: Callable[[pd.DataFrame], MDS]) -> tuple[MDS, pd.DataFrame | None]:

@@ -4,7 +4,6 @@
 """
 
 import re
-from itertools import cycle, islice
 from typing import Any
 
 import altair as alt
@@ -15,13 +14,11 @@ from voomkit.errors import InputError, require_choice
 from voomkit.inputs.counts import Counts, require_counts
 from voomkit.method.steps import mds as maps
 from voomkit.method.steps.summaries import as_groups, densities, relative_quantiles, spread_out
-from voomkit.plots.inputs import By, expression, sample_columns, sample_map, unit
+from voomkit.plots.inputs import By, expression, modelled_sheet, sample_columns, sample_map, unit
 from voomkit.plots.labels import labelled, spanning
-from voomkit.plots.theme import BLUE, PALETTE, colours, described, overlay, rule, themed
+from voomkit.plots.theme import BLUE, MANY_COLOURS, colours, described, overlay, rule, themed
 
 _MOST_NAMED = 30  # samples whose names fit on a chart
-_MANY_COLOURS = [*PALETTE, "#882255", "#999933", "#332288", "#44AA99", "#8C510A", "#777777"]
-_MANY_COLOURS += ["#AA4499", "#117733", "#FFAABB", "#BBCC33", "#AAAAFF", "#EE3377"]
 SHAPES = [
     "circle",
     "triangle-up",
@@ -51,7 +48,7 @@ def sample_weights(fit: Any, by: By = None, title: str = "") -> alt.LayerChart:
     fit = getattr(fit, "fit", fit)
     if getattr(fit, "sample_weights", None) is None:
         raise InputError("There are no sample weights here; fit with sample_weights=True.")
-    frame, colour = coloured(fit.sample_weights.index, by, fit.design.samples)
+    frame, colour = coloured(fit.sample_weights.index, by, modelled_sheet(fit.design))
     bars = _bars(frame, colour, fit.sample_weights, "Sample weight", title)
     return described(overlay(bars, rule(x=1)), _extremes("Sample weights", fit.sample_weights))
 
@@ -135,14 +132,14 @@ def coloured(
     if frame["group"].dtype != "category":
         return frame, alt.Color("group:Q", legend=legend)
     levels = frame["group"].cat.categories.tolist()
-    own = np.roll(PALETTE, -first).tolist() if first else list(colours(levels).values())
-    if len(levels) > len(PALETTE):
-        own = list(islice(cycle(_MANY_COLOURS), len(levels)))
+    own = list(colours(levels).values())
+    if first:
+        own = np.resize(np.roll(MANY_COLOURS, -first), len(levels)).tolist()
     if orient != "right":
         legend.columns = max(1, 36 // (4 + max(map(len, levels))))
         if len(str(column.name)) + sum(len(level) + 4 for level in levels) <= 26:  # all on one line
             legend.titleOrient, legend.titlePadding = "left", 10
-    shown = legend if len(levels) <= len(_MANY_COLOURS) else None
+    shown = legend if len(levels) <= len(MANY_COLOURS) else None
     return frame, alt.Color("group:N", scale=alt.Scale(domain=levels, range=own), legend=shown)
 
 

@@ -1,13 +1,16 @@
 """One look for every chart, applied chart by chart: colour-blind-safe, and legible on a projector."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import cycle
+from math import dist
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
+from voomkit.errors import require_choice
 from voomkit.plots.parts import COMPOUND, changed, given, specification, with_tables
 
 # Okabe and Ito's palette
@@ -15,6 +18,9 @@ BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, YELLOW, BLACK = "#CC79A7", "#56B4E9", "#F0E442", "#000000"
 GREY = "#A6A6A6"
 PALETTE = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW]
+MANY_COLOURS = [*PALETTE, "#882255", "#999933", "#332288", "#44AA99", "#8C510A", "#777777"]
+MANY_COLOURS += ["#AA4499", "#117733", "#FFAABB", "#BBCC33", "#AAAAFF", "#EE3377"]
+_ALIKE = 65  # a distance in RGB, just under that between the palette's closest colours
 
 # What a colour means, throughout the course
 CONTROL, TREATED = BLUE, VERMILION
@@ -116,8 +122,31 @@ def colours(levels: Iterable[Any]) -> dict[str, str]:
     for name in names:
         if (colour := _MEANINGS.get(name.lower())) and colour not in chosen.values():
             chosen[name] = colour
-    free = cycle([colour for colour in PALETTE if colour not in chosen.values()] or PALETTE)
+    free = cycle([colour for colour in MANY_COLOURS if colour not in chosen.values()])
     return {name: chosen.get(name) or next(free) for name in names}
+
+
+def rgb(colour: Any) -> tuple[int, ...]:
+    """The red, green and blue of a colour, which is given by its name or as #RRGGBB."""
+    from PIL import ImageColor
+
+    if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(colour)):
+        require_choice("colour", str(colour).lower(), ["#D55E00", *ImageColor.colormap])
+    return ImageColor.getrgb(colour)
+
+
+def recoloured(usual: Mapping[str, str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """Each group's chosen colour, or else its usual one. If that looks like a chosen one, it gets a free one."""
+
+    def is_like(colour: str, others: Iterable[str]) -> bool:
+        return any(dist(rgb(colour), rgb(other)) < _ALIKE for other in others)
+
+    own = {group: chosen.get(group, colour) for group, colour in usual.items()}
+    taken = [chosen[group] for group in usual if group in chosen]
+    for group, colour in usual.items():
+        if group not in chosen and is_like(colour, taken):
+            own[group] = next((free for free in MANY_COLOURS if not is_like(free, own.values())), colour)
+    return own
 
 
 def slant(levels: list[str], width: float) -> int:

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from voomkit import plots
 from voomkit.errors import listing
 from voomkit.method.gene_sets.lookup import locate
-from voomkit.plots.inputs import chosen_genes, unit
+from voomkit.method.steps.summaries import as_groups
+from voomkit.plots.inputs import chosen_genes, modelled_sheet, unit
+from voomkit.plots.theme import colours, recoloured
 from voomkit.report.run import Run
 from voomkit.report.settings import Figures
 from voomkit.resources import can_draw
@@ -26,12 +30,18 @@ def write_figures(run: Run, folder: Path) -> None:
         print("Warning: figures/ is left out, as it cannot be drawn under this limit on memory (ulimit -v).")
         return
     controls = {name: getattr(settings, name) for name in ("width_mm", "height_mm", "font_size")}
-    controls |= {"colors": dict(item.rsplit("=", 1) for item in settings.colors), "order": settings.order}
+    chosen = dict(item.rsplit("=", 1) for item in settings.colors)
+    columns = _columns(run)
+    groups = [
+        group for one in map(as_groups, columns) if one.dtype == "category" for group in one.cat.categories
+    ]
+    # Every group is given its colour here, so that it has the same one in each figure.
+    controls |= {"colors": recoloured(colours(groups), chosen) | chosen, "order": settings.order}
     limits = {"x_limits": settings.x_limits or None, "y_limits": settings.y_limits or None}
-    unused = {*controls["colors"], *settings.order}  # groups that no figure so far has had
+    unused = {*chosen, *settings.order}  # groups that no figure so far has had
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)  # such as more names than there is room to label
-        for name, chart in _charts(run):
+        for name, chart in _charts(run, columns):
             own: dict[str, Any] = limits if name.endswith(".volcano") else {}
             for ending in settings.figures or ("pdf",):
                 plots.save(chart, folder / f"{name}.{ending}", **controls, **own)
@@ -43,7 +53,15 @@ def write_figures(run: Run, folder: Path) -> None:
         print(f"Warning: the figures have no group {listing(sorted(unused))}; spell it as their legends do.")
 
 
-def _charts(run: Run) -> Iterator[tuple[str, Any]]:
+def _columns(run: Run) -> list[pd.Series]:
+    """The compared columns. Where the page shows one as groups, it has the page's order, and so its colours."""
+    sheet = modelled_sheet(run.result.design).select_dtypes("category")
+    shown = {c.groups.name: c.groups for c in run.comparisons[::-1] if c.groups is not None}
+    factors = {name: sheet[name] for name in run.result.design.factors if name in sheet} | shown
+    return [factors.get(column.name, column) for column in run.columns]
+
+
+def _charts(run: Run, columns: list[pd.Series]) -> Iterator[tuple[str, Any]]:
     result, fdr, chosen = run.result, run.settings.fdr, _tested(run)
     marks: dict[str, Any] = {"lfc": run.settings.volcano_lfc, "shrunk": run.settings.shrunk}
     yield "samples", plots.mds(run.sample_map, run.groups)
@@ -54,7 +72,7 @@ def _charts(run: Run) -> Iterator[tuple[str, Any]]:
         yield f"{c.file}.md", plots.md(*labelled, unit(result), **({} if c.contrast.is_f else marks))
         if not chosen:
             top = c.table.index[:_IN_HEATMAP]
-            yield f"{c.file}.heatmap", plots.gene_heatmap(result, top, run.columns, f"Top genes: {c.title}")
+            yield f"{c.file}.heatmap", plots.gene_heatmap(result, top, columns, f"Top genes: {c.title}")
         if (sets := result.gene_sets.get(c.name)) is not None:
             yield f"{c.file}.sets", plots.set_dots(sets, fdr=fdr, title=c.title)
             leading = [] if c.contrast.is_f else sets.index[sets["similar_to"] == ""][:_RUNNING_SUMS]
@@ -67,9 +85,9 @@ def _charts(run: Run) -> Iterator[tuple[str, Any]]:
     if run.agreement:
         yield "compared", plots.comparison(run.agreement)
     if chosen:
-        yield "genes.heatmap", plots.gene_heatmap(result, chosen, run.columns)
+        yield "genes.heatmap", plots.gene_heatmap(result, chosen, columns)
     for page, start in enumerate(range(0, len(chosen), _IN_PANELS), 1):
-        panels = plots.gene_counts(result, chosen[start : start + _IN_PANELS], run.columns[:2])
+        panels = plots.gene_counts(result, chosen[start : start + _IN_PANELS], columns[:2])
         yield "genes" if page == 1 else f"genes_{page}", panels
 
 
