@@ -138,7 +138,7 @@ def test_text_survives_and_numbers_are_numbers(counts, sheet, load):
         "code": ["007", "7", "1", "2", "3", "4"],
         "drug": ["None", "10", "20"] * 2,
         "age": ["31", "NA", "2,5", "", "4", "5"],
-        "cells": ["1,200", "800", "12,000", "5", "6", "7"],
+        "cells": ["1,200", "800", "12,000", "5", "6", "7,000,000"],
         "batch": list("112233"),
     }
     data = load(counts, sheet.assign(**columns))
@@ -146,7 +146,7 @@ def test_text_survives_and_numbers_are_numbers(counts, sheet, load):
     assert list(data.samples["code"]) == columns["code"]
     assert list(data.samples["drug"]) == columns["drug"]
     np.testing.assert_array_equal(data.samples["age"], [31, np.nan, 2.5, np.nan, 4, 5])
-    assert list(data.samples["cells"]) == [1200, 800, 12000, 5, 6, 7]
+    assert list(data.samples["cells"]) == [1200, 800, 12000, 5, 6, 7_000_000]
     assert data.samples["batch"].dtype == np.int64
 
 
@@ -306,3 +306,36 @@ def test_a_workbook_of_names_alone_chooses_samples(counts, sheet, same, tmp_path
 def test_typed_doses_are_not_taken_for_thousands(counts, sheet, typed, decimal, expected):
     data = vk.read_counts(counts, sheet.assign(dose=typed.split() * 2), decimal=decimal)
     assert data.samples["dose"].tolist() == expected * 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "rin", "expected", "other"),
+    [
+        ("1.250 12.500 125", "8", [1.25, 12.5, 125], ","),
+        ("1.000 10.000 100", "8", [1, 10, 100], ","),
+        ("1.000 10.000 100", "8,5", [1000, 10000, 100], "."),
+        ("1.000 2.000 3.000", "8,5", [1000, 2000, 3000], "."),
+        ("1,250 12,500 125", "8,5", [1.25, 12.5, 125], "."),
+        ("1,250 12,500 125", "8.5", [1250, 12500, 125], ","),
+        ("1.250 2.500 5.000", "8", [1.25, 2.5, 5], None),
+        ("0.625 1.250 125", "8,5", [0.625, 1.25, 125], None),
+    ],
+)
+def test_a_doubtful_column_follows_the_rest_of_the_sheet_and_says_so(
+    counts, sheet, typed, rin, expected, other
+):
+    sheet = sheet.assign(dose=typed.split() * 2, rin=rin)
+    data = vk.read_counts(counts, sheet)
+    assert data.samples["dose"].tolist() == expected * 2
+    notes = [note for note in data.notes if "'dose'" in note]
+    assert [f'decimal="{other}"' in note for note in notes] == ([True] if other else [])
+    if other:
+        changed = vk.read_counts(counts, sheet, decimal=other)
+        assert changed.samples["dose"].tolist() != expected * 2 and "'dose'" not in str(changed.notes)
+
+
+@pytest.mark.parametrize("separator", ",.")
+def test_gene_lengths_may_have_thousands_separators(counts, sheet, separator):
+    lengths = [900 + 50 * i for i in range(len(counts))]
+    table = counts.assign(length=[f"{n:,}".replace(",", separator) for n in lengths])
+    assert vk.read_counts(table, sheet).genes["length"].tolist() == lengths

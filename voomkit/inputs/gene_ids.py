@@ -7,7 +7,7 @@ import pandas as pd
 
 from voomkit.errors import InputError, listing
 from voomkit.inputs import columns
-from voomkit.inputs.numerals import as_text
+from voomkit.inputs.numerals import as_text, decimal_mark
 from voomkit.inputs.sheet import typed
 
 # Only accessions have versions: AT1G01010.1 and AT1G01010.2 are different transcripts.
@@ -45,9 +45,9 @@ def gene_names(genes: pd.DataFrame) -> pd.Series:
 def gene_annotation(genes: pd.DataFrame) -> pd.DataFrame:
     """The annotation with lengths and positions as numbers. Ids, such as Entrez's, stay text."""
     genes = genes.copy()
-    for position, name in enumerate(genes.columns):
-        if not columns.names_gene_ids(name):
-            genes.isetitem(position, typed(genes.iloc[:, position], [], None))
+    for position, (name, cells) in enumerate(list(genes.items())):
+        if pd.api.types.is_string_dtype(cells.dtype) and not columns.names_gene_ids(name):
+            genes.isetitem(position, typed(cells, [], decimal_mark(as_text(cells))))
     return columns.with_symbol_column(genes)
 
 

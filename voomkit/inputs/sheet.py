@@ -11,7 +11,7 @@ import pandas as pd
 from voomkit.errors import InputError, listing, option, suggestion
 from voomkit.inputs.columns import ABOUT_A_RUN, SAMPLE_ID, UNNAMED, is_summary_row, likely_samples, squeezed
 from voomkit.inputs.names import count_matches, match, short_names, without_lane
-from voomkit.inputs.numerals import MISSING, as_text, decimal_mark, is_number, to_numbers
+from voomkit.inputs.numerals import MISSING, as_text, is_number, to_numbers
 from voomkit.inputs.runs import RUN_OF
 
 MISSING_WORDS = MISSING - {"-", "null"}  # those two are usual levels, of a treatment and a genotype
@@ -97,8 +97,10 @@ def _matched(
         examples = ", ".join(f"{listed[row]!r} with {counted[pairs[row]]!r}" for row in respelt[:3])
         notes.append(f"Paired {len(respelt):,} sample name(s) despite their spelling, such as {examples}.")
     sheet = sheet.iloc[rows].copy()
+    marks = {_possible_marks(cells) for _, cells in sheet.items()} & {".", ","}
+    shown = marks.pop() if len(marks) == 1 else None
     for position in range(sheet.shape[1]):
-        sheet.isetitem(position, typed(sheet.iloc[:, position], notes, decimal))
+        sheet.isetitem(position, typed(sheet.iloc[:, position], notes, decimal, shown))
     if not pd.api.types.is_numeric_dtype(sheet.index):
         sheet = sheet.set_axis(pd.Index(short_names([listed[row] for row in rows]), name=sheet.index.name))
     return sheet, [pairs[row] for row in rows]
@@ -138,34 +140,52 @@ def _one_row_a_sample(sheet: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return sheet.loc[~names.duplicated(), ~varies]
 
 
-def typed(values: pd.Series, notes: list[str], decimal: str | None) -> Any:
-    """Trim text, make blanks and NA missing, and turn a column of plain numbers into numbers."""
+def typed(values: pd.Series, notes: list[str], decimal: str | None, shown: str | None = None) -> Any:
+    """Trim text, make blanks and NA missing, and turn a column of plain numbers into numbers.
+
+    Where 1.250 could be read both ways, `decimal` decides, or else the mark that other columns have `shown`.
+    """
     if not pd.api.types.is_string_dtype(values.dtype):
         return values.array
     texts = as_text(values)
     given = [text for text in dict.fromkeys(texts) if text not in MISSING]
-    if given and all(is_number(text) and not re.match(r"0\d", text) for text in given):  # 007 is a label
-        if (mark := _decimal_mark(given, decimal)) is None:
-            notes.append(
-                f"Column {values.name!r} stays text: its commas could mark decimals or thousands. To read it as "
-                f"numbers, give {option('decimal', ',')} or {option('decimal', '.')}."
-            )
-        elif all(is_number(text, mark) for text in given) and not _are_outline_numbers(given):
-            numbers = to_numbers(texts, mark)
-            is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53
-            return numbers.astype(np.int64) if is_whole else numbers
+    mark = _possible_marks(values) if given else None
+    if mark == ".,":
+        mark = decimal or _assumed_mark(values.name, given, shown, notes)
+    if mark and not _are_outline_numbers(given):
+        numbers = to_numbers(texts, mark)
+        is_whole = (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53
+        return numbers.astype(np.int64) if is_whole else numbers
     # NA is a level only if there is just one other, which would have nothing to be compared with.
     missing = {""} if len(set(texts) - MISSING_WORDS) == 1 and len(set(texts) - {""}) == 2 else MISSING_WORDS
     return np.array([np.nan if text in missing else text for text in texts], dtype=object)
 
 
-def _decimal_mark(numbers: list[str], stated: str | None) -> str | None:
-    """In 1.200 and 950 the dot may mark thousands, but not in doses that are typed as 1.250, 2.500 and 10."""
-    if not all(is_number(text, ".") and is_number(text, ",") for text in numbers):
-        return decimal_mark(numbers)
-    plain = [float(text) for text in numbers if text.isdecimal()]
-    guess = decimal_mark(numbers) if max(plain, default=0) > 100 else None
-    return stated or guess or (None if "," in "".join(numbers) else ".")
+def _possible_marks(values: pd.Series) -> str:
+    """The decimal marks with which a column of text is all numbers: one, both or neither. 007 is a label."""
+    if not pd.api.types.is_string_dtype(values.dtype):
+        return ""
+    given = set(as_text(values)) - MISSING
+    return "".join(m for m in ".," if all(is_number(t, m) and not re.match(r"0\d", t) for t in given))
+
+
+def _assumed_mark(name: object, numbers: list[str], shown: str | None, notes: list[str]) -> str | None:
+    """The size of the numbers is no evidence: doses of 1.250 and 125 look just like cell counts."""
+    marked = [text for text in numbers if "." in text or "," in text]
+    written = "," if "," in "".join(marked) else "."
+    if written == "," and not shown:
+        notes.append(
+            f"Column {name!r} stays text: its commas could mark decimals or thousands. To read it as "
+            f"numbers, give {option('decimal', ',')} or {option('decimal', '.')}."
+        )
+        return None
+    mark = shown or "."
+    if marked and (mark != written or len(marked) < len(numbers)):
+        notes.append(
+            f"In column {name!r}, a number such as 1{written}250 was read as {1.25 if mark == written else 1250}. "
+            f"If that is wrong, give {option('decimal', ',' if mark == '.' else '.')}."
+        )
+    return mark
 
 
 def _are_outline_numbers(texts: list[str]) -> bool:
