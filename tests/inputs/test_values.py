@@ -258,7 +258,7 @@ def test_logs_are_taken_only_on_request():
     with pytest.raises(vk.InputError, match='not logs.*values="tpm"'):
         as_given.logged("log2")
     with pytest.raises(vk.InputError, match="logs already"):
-        vk.read_log_expression(tpm - 1, take_log=True)
+        vk.read_log_expression(np.log2(tpm + 0.5), take_log=True)
 
 
 def test_missing_log_values_stay_missing(write):
@@ -311,3 +311,9 @@ def test_logs_are_not_logged_again():
     logs = np.log2(vk.datasets.pasilla().counts + 1)
     with pytest.raises(vk.InputError, match='logs already.*values="log2"'):
         vk.read_log_expression(logs, take_log=True)
+
+
+def test_a_code_for_missing_tpm_is_not_taken_for_a_log():
+    tpm = pd.DataFrame({"a": [-1, 5023.5], "b": [3.2, 7.1]}, ["g1", "g2"])
+    with pytest.raises(vk.InputError, match="is -1, .*missing value"):
+        vk.read_log_expression(tpm, take_log=True)

@@ -243,7 +243,12 @@ class LogExpression(Expression):
                     f"read_counts; for TPM, CPM or FPKM pass {option('values', 'tpm')}."
                 )
             return self
-        is_negative = np.nanmin(self.values) < 0
+        is_negative = (lowest := np.nanmin(self.values)) < 0
+        if is_negative and (highest > LARGEST_LOG_VALUE or lowest < -LARGEST_LOG_VALUE):
+            raise InputError(
+                f"The smallest value is {lowest:g}, but TPM, CPM and FPKM cannot be negative. If it marks a missing "
+                "value, leave those cells blank or write NA."
+            )
         if is_negative or (highest < LARGEST_LOG and len(self.values) >= _ENOUGH_GENES):
             sign = "Some values are negative" if is_negative else f"The largest value is only {highest:.3g}"
             raise InputError(
