@@ -31,7 +31,7 @@ def test_a_small_case_by_hand():
         ),  # limma, by write.table
         (["logFC", "PValue", "FDR"], "symbols", {"sep": ";", "decimal": ","}),  # edgeR, by write.csv2
         (["log2FoldChange", "pvalue", "padj"], "numbered", {}),  # a tibble, by write.csv
-        (["logFC", "PValue", "unused"], "plain", {}),
+        (["avg_log2FC", "p_val", "p_val_adj"], "plain", {}),
     ],
 )
 def test_other_programs_files(table, tmp_path, columns, ids, options):
@@ -106,9 +106,12 @@ def test_entrez_ids_are_told_from_row_numbers(tmp_path):
         vk.compare(ours, tmp_path / "no_ids.csv")
 
 
-def test_the_fdr_is_not_worked_out_from_a_filtered_table():
-    table = pd.DataFrame({"logFC": 1.0, "PValue": np.linspace(0.001, 0.05, 9)}, list("abcdefghi"))
-    with pytest.raises(vk.InputError, match="only genes with small p-values"):
+@pytest.mark.parametrize("largest", [0.05, 0.99])
+@pytest.mark.parametrize("name", ["FDR p-value", "p_val_adj", "p.adjust", "qval", "adj.p", "pvals_adj", "BH"])
+def test_the_fdr_is_not_worked_out_from_a_filtered_table(name, largest):
+    table = pd.DataFrame({"logFC": 1.0, "PValue": np.linspace(0.001, largest, 9)}, list("abcdefghi"))
+    table["adjusted mean"] = table["-log10 FDR"] = 0.0
+    with pytest.raises(vk.InputError, match="adjusted for multiple testing"):
         vk.compare(table, table)
-    table["FDR p-value"] = 0.9
+    table[name] = 0.9
     assert vk.compare(table, table).counts["neither"] == 9

@@ -1,5 +1,6 @@
 """Two tables of results side by side: two contrasts, two runs, or voomkit's and another program's."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,6 @@ from voomkit.inputs.numerals import MISSING, as_text, to_numbers
 from voomkit.inputs.reading.delimited import as_delimited
 from voomkit.inputs.reading.text import is_path, text_of
 from voomkit.method.gene_sets.lookup import locate
-from voomkit.method.steps.fdr import p_adjust
 
 STATUSES = ("both", "opposite", "lost", "gained", "neither")
 CAUTION = (
@@ -21,12 +21,11 @@ CAUTION = (
     "that takes a test of the difference, such as an interaction."
 )
 
-# The columns' names in voomkit, limma, edgeR and DESeq2, in lower case and without punctuation
+# Patterns for the columns' names, in lower case and without punctuation
 _COLUMNS = {
-    "log_fc": ("logfc", "log2foldchange", "log2fc"),
-    "adj_p_value": ("adjpvalue", "adjpval", "fdr", "padj", "qvalue", "adjustedpvalue", "fdrpvalue", "bh"),
-    "p_value": ("pvalue", "pval"),
-    "symbol": ("symbol", "genesymbol", "genename"),
+    "log_fc": r"(avg)?log2?(fc|foldchanges?)",
+    "adj_p_value": r"(?=.*(adj|corrected|fdr|bh|qval))([pq]|val(ue)?s?|adj(ust(ed)?)?|corrected|fdr|bh|stepup)+",
+    "symbol": r"(gene)?symbol|genename",
 }
 
 
@@ -140,24 +139,19 @@ def _results(source: Any, contrast: str | None) -> pd.DataFrame:
 
 def _standard(table: pd.DataFrame) -> pd.DataFrame:
     """The fold change, the adjusted p-value and any symbol, by gene id."""
-    # Both lists are reversed, so that the first of several matching columns is used.
-    spelt = {squeezed(name): name for name in table.columns[::-1]}
-    found = {ours: spelt[key] for ours, keys in _COLUMNS.items() for key in keys[::-1] if key in spelt}
-    if not found.keys() & {"adj_p_value", "p_value"}:
+    found = {}
+    for ours, pattern in _COLUMNS.items():
+        if names := [name for name in table.columns if re.fullmatch(pattern, squeezed(name))]:
+            found[ours] = ours if ours in names else names[0]
+    if "adj_p_value" not in found:  # they cannot be worked out, as the table may have been filtered
         raise InputError(
-            f"A table of results needs p-values in a column such as 'padj', 'FDR' or 'adj.P.Val'; this one has "
-            f"{listing(table.columns)}."
+            "A table of results needs p-values that are adjusted for multiple testing, in a column such as 'padj', "
+            f"'FDR' or 'adj.P.Val'; this one has {listing(table.columns)}. Rename that column, or add it."
         )
     has_ids = table.index.name is not None or table.index.dtype.kind != "i"
     ids = table.index if has_ids else pd.Index(as_text(table[_id_column(table)]))
     numbers = {ours: _numbers(table[theirs]) for ours, theirs in found.items() if ours != "symbol"}
-    if "adj_p_value" not in numbers and not (numbers["p_value"] > 0.5).any():
-        raise InputError(
-            "The table seems to hold only genes with small p-values, from which the FDR cannot be worked out. Give "
-            "all the tested genes, or call the column of adjusted p-values 'FDR'."
-        )
-    adjusted = numbers["adj_p_value"] if "adj_p_value" in numbers else p_adjust(numbers["p_value"])
-    result = pd.DataFrame({"log_fc": numbers.get("log_fc", np.nan), "adj_p_value": adjusted}, ids.astype(str))
+    result = pd.DataFrame({"log_fc": np.nan} | numbers, ids.astype(str))
     if "symbol" in found:
         result["symbol"] = table[found["symbol"]].to_numpy()
     return result[~result.index.duplicated(keep=False) & (result.index != "")].rename_axis("gene_id")
