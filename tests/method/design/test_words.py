@@ -209,3 +209,25 @@ def test_the_values_of_a_quantity_are_not_taken_for_groups(name, values):
     with pytest.raises(vk.InputError, match=f'compare="{name}: slope differs by group"'):
         translate(sheet, f"ill vs well differs by {name}")
     assert translate(sheet, f"{name}: slope differs by group").formula == f"~ group * I({name})"
+
+
+def biopsies(values, repeats=1):
+    """A man for each value, with `repeats` samples before and after."""
+    rows = [(f"m{i}", x, when) for i, x in enumerate(values) for when in ["pre", "post"] * repeats]
+    return pd.DataFrame(rows, columns=["man", "x", "when"])
+
+
+@pytest.mark.parametrize(("subject", "repeats"), [("man", 1), ("man", 2), (None, 1)])
+@pytest.mark.parametrize("values", [[5.1, 5.1, 5.6, 6.2, 7.4, 7.4, 8], [*range(20), *range(12)]])
+def test_a_measurement_does_not_make_a_group_of_each_subject(values, subject, repeats):
+    sheet = biopsies(values, repeats)
+    with pytest.raises(vk.InputError, match='compare="x: slope differs by when"'):
+        translate(sheet, "post vs pre differs by x", subject=subject)
+    assert "when * I(x)" in translate(sheet, "x: slope differs by when", subject=subject).formula
+
+
+@pytest.mark.parametrize("subject", ["man", None])
+@pytest.mark.parametrize("values", [[0.5, 1.5, 5], [k / 2 for k in range(20)]])
+def test_doses_and_long_time_courses_with_replicates_are_groups(values, subject):
+    words = translate(biopsies((values * 2)[:-1]), "post vs pre differs by x", subject=subject)
+    assert len(words.contrasts["post vs pre differs by x"]) == len(values) - 1

@@ -50,12 +50,13 @@ Readings: TypeAlias = Iterator[tuple[str, list[Question]]]
 
 
 class WordParser:
-    def __init__(self, samples: pd.DataFrame) -> None:
+    def __init__(self, samples: pd.DataFrame, subject: str | None = None) -> None:
         if samples.columns.empty:
             raise InputError("A comparison names the groups of a sample sheet, and there is none; give one.")
         self.samples = samples
         self.values = {str(name): levels_in(values) for name, values in samples.items()}
         self.levels = {name: control_first(values) for name, values in self.values.items()}
+        self.subject = next(iter(matching(str(subject), self.levels)), None) if subject else None
 
     def parse(self, words: str) -> list[Question]:
         if len(words) > MAX_LENGTH:
@@ -128,8 +129,8 @@ class WordParser:
         sides = values.groupby(self.values[name]).nunique()
         levels = [level for level in self.levels[name] if sides.get(level, 0) >= max(len(question.levels), 2)]
         n_values = len(self.levels[name])
-        is_measured = name_suggests(name) == "quantity" and n_values > MOST_NUMBERED_LEVELS
-        if question.levels and (is_measured or len(levels) < n_values / 2) and self.numbers(name) is not None:
+        is_numeric = question.levels and self.numbers(name) is not None
+        if is_numeric and (len(levels) < n_values / 2 or self._is_measured(name, values)):
             slopes = option("compare", f"{name}: slope differs by {question.columns[0]}")
             raise InputError(
                 f"Cannot test {question.name!r}: {name!r} is a quantity with {n_values} values, which do not make "
@@ -147,6 +148,18 @@ class WordParser:
         if more:
             return [replace(first, contrast=[str(each.contrast) for each in (first, *more)])]
         return [replace(first, name=f"{question.name}: {levels[1]} vs {levels[0]}")]
+
+    def _is_measured(self, name: str, sides: pd.Series) -> bool:
+        """Whether numbers were measured, as HbA1c is. Those that were chosen, as doses are, have replicates."""
+        values, role = self.values[name], name_suggests(name)
+        are_many = len(self.levels[name]) > MOST_NUMBERED_LEVELS
+        if are_many and role == "quantity":
+            return True
+        if name == self.subject or (role == "time" and not self.subject):
+            return False
+        replicates = self.values[self.subject] if self.subject else sides.groupby([sides, values]).cumcount()
+        n_unreplicated = (replicates.groupby(values).nunique() == 1).sum()
+        return bool(n_unreplicated > 2 and (are_many or (amounts_in(values) % 1).any()))
 
     def _with_column(self, words: str) -> Iterator[tuple[str, str]]:
         """The column named before a colon with the words after it, and every column with all the words."""

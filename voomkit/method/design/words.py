@@ -46,7 +46,7 @@ def translate(
     >>> translate(vk.datasets.airway().samples, "trt vs untrt", subject="cell")
     Translation(formula='~ cell + dex', contrasts={'trt vs untrt': 'dex[trt] - dex[untrt]'}, block=None)
     """
-    parser, adjust = WordParser(samples), _texts("adjust", adjust)
+    parser, adjust = WordParser(samples, subject), _texts("adjust", adjust)
     questions = [question for words in _texts("compare", compare) for question in parser.parse(words)]
     if not questions:
         raise InputError(f"Say what to compare. {parser.choices()}")
