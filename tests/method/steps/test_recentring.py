@@ -149,11 +149,28 @@ def test_a_misspelt_control_gene_is_named():
         vk.analyze(simulated()[0], "~ group", B_OVER_A, control_genes=["g1", "ACTBB"])
 
 
-@pytest.mark.parametrize("text", ["g1, g2, g3", "* g1\n* g2\n* g3", '"gene"\n"g1"\n"g2"\n"g3"', "g1;g2\ng3"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g1, g2, g3",
+        "* g1\n* g2\n* g3",
+        '"gene"\n"g1"\n"g2"\n"g3"',
+        "g1;g2\ng3",
+        "g1\n# g7\ng2 # not g8\ng3",
+        "id,length\ng1,950\ng2,1200\ng3,80",
+    ],
+)
 def test_a_file_of_control_genes_as_people_type_it(tmp_path, text):
     (file := tmp_path / "controls.txt").write_text(text, encoding="utf-16")
     result = vk.analyze(simulated()[0], "~ group", B_OVER_A, control_genes=[file, "g4"], filter=False)
     assert result.recentring.controls == ("g1", "g2", "g3", "g4")
+
+
+@pytest.mark.parametrize("starred", ["g1*", "*g1", "**g1**"])
+def test_a_footnote_in_a_file_of_control_genes_is_no_wildcard(tmp_path, starred):
+    (file := tmp_path / "controls.txt").write_text(f"g2\n{starred}\ng3", encoding="utf-8")
+    with pytest.raises(vk.InputError, match="could be a footnote"):
+        vk.analyze(simulated()[0], "~ group", B_OVER_A, control_genes=file)
 
 
 def test_a_file_of_mostly_other_words_is_refused(tmp_path):

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from voomkit import core
-from voomkit.errors import InputError, listing, require_choice, several
+from voomkit.errors import InputError, listing, option, require_choice, several
 from voomkit.inputs.counts import Counts, Expression, LogExpression, require_counts
 from voomkit.inputs.gene_ids import gene_names, unversioned
+from voomkit.inputs.numerals import is_number
 from voomkit.inputs.reading.text import text_of
 from voomkit.method.numerics.arrays import geometric_mean_one
 from voomkit.method.numerics.lowess import smooth
@@ -83,9 +84,19 @@ def control_genes(controls: Any, data: Expression, all_genes: pd.DataFrame) -> p
 
 
 def _listed_in(path: Path) -> list[str]:
-    """The words of a list, without its commas, quotes or bullets."""
+    """The words of a list, without its comments, commas, quotes or bullets."""
+    words = []
     with text_of(path) as text:
-        return [word for word in re.split(r"""[\s,;"]+""", text) if re.search(r"\w", word)]
+        for line in re.sub("#.*", "", text).split("\n"):
+            cells = [word for word in re.split(r"""[\s,;"]+""", line) if re.search(r"\w", word)]
+            # A number beside a name is a rank or a length, though it may match an Entrez id.
+            words += [word for word in cells if not is_number(word)] or cells
+        if starred := [word for word in words if re.search(r"[^\W_]\*|\*[^\W_]", word)]:
+            raise InputError(
+                f"The * in {listing(starred, 3)} could be a footnote, a bullet or a wildcard. Remove it, or give "
+                f"a pattern outside the file, as in {option('control_genes', starred[0])}."
+            )
+    return words
 
 
 def _matching(pattern: str, labels: pd.Index) -> list[str]:
@@ -130,7 +141,9 @@ def normalize_between_samples(values: pd.DataFrame, method: str | None) -> pd.Da
     require_choice("between-sample normalisation", method, NORMALIZE_METHODS)
     if not np.isfinite(values.to_numpy()).all():
         raise InputError(f"The {method} normalisation needs every value; leave out genes with missing ones.")
-    return labelled_like(NORMALIZE_METHODS[method](values), values)
+    normalised = labelled_like(NORMALIZE_METHODS[method](values), values)
+    normalised.attrs = values.attrs  # batch-corrected values stay marked, so that tests refuse them
+    return normalised
 
 
 def _quantile(values: pd.DataFrame) -> np.ndarray:
