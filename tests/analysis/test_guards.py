@@ -100,3 +100,51 @@ def test_single_cells_stop_even_with_a_block(depth, captured, sign):
     data = vk.Counts(counts.add_prefix("g", axis=0), sheet.set_axis(counts.columns))
     with pytest.raises(vk.InputError, match=f"single cells.*{sign}.*sum_by"):
         vk.Steps(data, "~ group", B_OVER_A, block="donor")
+
+
+@pytest.fixture(scope="module")
+def few_genes():
+    data = vk.datasets.airway()
+    return data.subset(genes=data.counts.index[data.counts.sum(axis=1) > 500][:400])
+
+
+@pytest.mark.parametrize(
+    ("suffixes", "message"),
+    [(["_pre", "_post"], 'No two samples .*leave out subject="patient"'), (["a", "A"], "only in case")],
+)
+def test_a_subject_that_never_repeats_is_refused(few_genes, suffixes, message):
+    names = [f"P{i}{suffix}" for i in range(4) for suffix in suffixes]
+    data = few_genes.replace(samples=few_genes.samples.assign(patient=names))
+    with pytest.raises(vk.InputError, match=message):
+        vk.analyze(data, compare="trt vs untrt", subject="patient")
+
+
+def test_subjects_may_stop_repeating_once_samples_are_selected_or_summed(few_genes):
+    sheet = few_genes.samples.assign(patient=list("pqrspqrs"), tissue=list("aaaabbbb"))
+    data, words = few_genes.replace(samples=sheet), {"compare": "trt vs untrt", "subject": "patient"}
+    assert not vk.analyze(data, **words).notes
+    results = [vk.analyze(data, subset="tissue=a", **words), vk.analyze(data.sum_by("patient"), **words)]
+    for result in [*results, *map(vk.analyze_by(data, "tissue", **words).results.get, "ab")]:
+        assert "analysed as independent samples" in repr(result)
+        assert any("independent samples" in str(found) for found in vk.findings(result))
+
+
+def test_factors_that_came_with_the_counts_are_kept_or_said_to_be_replaced(few_genes):
+    own = few_genes.replace(norm_factors=pd.Series([0.5, 2] * 4, few_genes.samples.index))
+    plain, replaced, kept, unscaled = (
+        vk.analyze(data, "~ dex", {"c": "dex[trt] - dex[untrt]"}, norm=norm, recentre=False, filter=False)
+        for data, norm in [(few_genes, "TMM"), (own, "TMM"), (own, "none"), (few_genes, "none")]
+    )
+    pd.testing.assert_frame_equal(replaced.tables["c"], plain.tables["c"])
+    assert 'norm="none"' in repr(replaced) and not (plain.notes or kept.notes)
+    shift = kept.tables["c"]["log_fc"] - unscaled.tables["c"]["log_fc"]
+    assert shift.median() == pytest.approx(-2, abs=0.01)
+    same = vk.analyze(vk.norm_lib_sizes(few_genes), compare="trt vs untrt", recentre=False, filter=False)
+    assert not same.notes
+
+
+@pytest.mark.parametrize("method", ["quantile", "cyclicloess"])
+def test_batch_corrected_values_are_refused_after_normalising(few_genes, method):
+    values = vk.normalize_between_samples(vk.remove_batch_effect(few_genes, "cell", design="~ dex"), method)
+    with pytest.raises(vk.InputError, match="come from remove_batch_effect"):
+        vk.lm_fit(values, vk.model_matrix("~ dex", few_genes.samples))

@@ -7,6 +7,7 @@ from report_helpers import read_table, require_edger, run_of, write_experiment
 from scipy.special import ndtri
 
 from voomkit.report.files.limma_script import write_limma_script
+from voomkit.report.run import analyse
 
 CONTRASTS = ["group[b] - group[a]", "group[b] - (group[a] + group[c]) / 2", "group"]
 
@@ -194,4 +195,13 @@ def test_limma_leaves_out_the_same_noisy_group(tmp_path, options):
     contrasts = {"t": CONTRASTS[0], "f": CONTRASTS[:1]}
     run = run_of(given | {"design": "~ group", "contrasts": contrasts} | options)
     assert all(variance.own.left_out.sum() == 4 for variance in run.result.variances.values())
+    compare(run, in_limma(run, tmp_path))
+
+
+def test_factors_that_came_with_the_counts(tmp_path):
+    run = run_of(write_experiment(tmp_path) | {"contrasts": CONTRASTS[:1], "norm": "none"})
+    raw = run.result.raw
+    factors = pd.Series(np.geomspace(0.5, 2, len(raw.samples)), raw.samples.index)
+    run = analyse(run.settings, raw.replace(norm_factors=factors))
+    np.testing.assert_allclose(run.result.data.norm_factors, factors)
     compare(run, in_limma(run, tmp_path))

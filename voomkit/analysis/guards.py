@@ -11,9 +11,10 @@ from voomkit.inputs.counts import Counts, Expression
 from voomkit.inputs.runs import N_CELLS, sign_of_cells
 from voomkit.method.design.contrasts import Contrast
 from voomkit.method.design.design import Design
-from voomkit.method.design.variables import Grouping, subject_codes
+from voomkit.method.design.variables import Grouping, group_codes, subject_codes
 
 FEWEST_GENES = 20
+_SAME_FACTORS = 1.01  # factors that agree to 1% give the same results
 
 # Coefficients of variation beyond counting noise.
 LANE_CV = 0.01  # lanes differ by less, and the tightest biological replicates by more
@@ -37,6 +38,33 @@ def require_enough_genes(data: Expression) -> None:
             "in one gene would appear as the opposite change in the others. Give the counts of all genes, or "
             f"name genes that do not change, as in {option('control_genes', ['ACTB', 'GAPDH'])}."
         )
+
+
+def subject_notes(data: Expression, subject: str) -> list[str]:
+    """Stop if no subject has two samples, unless choosing or summing samples may have left one of each."""
+    if group_codes(subject, data.samples).max() + 1 < len(data.samples):
+        return []
+    cause = f"No two samples have the same value of {subject!r}"
+    remedy = "If a subject has several samples, give them exactly the same value."
+    if N_CELLS in data.samples or any(note.kind in ("summed", "excluded") for note in data.notes):
+        return [f"{cause}, so they were analysed as independent samples. {remedy}"]
+    raise InputError(
+        f"{cause} ({listing(data.samples[subject], 4)}), so none can be paired. {remedy} If each has only one, "
+        f"leave out {option('subject', subject)}."
+    )
+
+
+def factor_notes(raw: Expression, normalised: Counts) -> list[str]:
+    """Say so if the counts came with normalisation factors, and others were used."""
+    if not isinstance(raw, Counts) or (raw.norm_factors == 1).all():
+        return []
+    ratios = normalised.norm_factors / raw.norm_factors
+    if ratios.max() / ratios.min() < _SAME_FACTORS:
+        return []
+    return [
+        "The counts came with normalisation factors, which were replaced by new estimates. To keep them, give "
+        f"{option('norm', 'none')}."
+    ]
 
 
 def require_separate_libraries(

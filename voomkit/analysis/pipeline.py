@@ -9,9 +9,11 @@ import pandas as pd
 
 from voomkit.analysis.guards import (
     depends_on_library,
+    factor_notes,
     require_enough_genes,
     require_same_hits,
     require_separate_libraries,
+    subject_notes,
 )
 from voomkit.analysis.pathways import set_tables
 from voomkit.analysis.result import Analysis, ContrastResult
@@ -87,6 +89,7 @@ class Steps:
         data, options = _prepared(data, Options.of_keywords(keywords))
         self.raw: Any = select(data, subset or ())
         self.words = None
+        self.notes: list[str] = []
         if compare:
             if formula is not None or contrasts is not None or (subject and options.block):
                 raise InputError(
@@ -94,6 +97,8 @@ class Steps:
                     "and a block, not both ways."
                 )
             self.words = translate(self.raw.samples, compare, adjust or (), subject)
+            if self.words.subject:
+                self.notes = subject_notes(self.raw, self.words.subject)
             formula, contrasts = self.words.formula, self.words.contrasts
             options = replace(options, block=self.words.block or options.block)
         elif adjust or subject:
@@ -138,7 +143,7 @@ class Steps:
     def normalise(self, data: Any) -> Any:
         """The data corrected for depth and composition. `recentring` then says if the usual factors were changed."""
         options = self.options
-        if isinstance(data, Counts):  # factors that the counts came with are estimated afresh
+        if isinstance(data, Counts) and options.norm != "none":  # any factors are estimated afresh
             data = norm_lib_sizes(data, "none")
         if options.recompute_lib_sizes:
             data = data.replace(lib_size=data.counts.sum().rename("lib_size"))
@@ -198,6 +203,7 @@ class Steps:
             results=results,
             gene_sets=set_tables(fit, members, results, options.fdr),
             set_members=members,
+            notes=(*self.notes, *factor_notes(self.raw, data)),
         )
 
     def _three_prime_tables(self) -> dict[str, pd.DataFrame]:

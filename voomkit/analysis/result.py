@@ -64,6 +64,7 @@ class Analysis:
     results: dict[str, ContrastResult]
     gene_sets: dict[str, pd.DataFrame]
     set_members: Membership | None
+    notes: tuple[str, ...] = ()  # on anything that was given but not used
 
     @property
     def design(self) -> Design:
@@ -89,6 +90,7 @@ class Analysis:
             lines.append(f"  left out of the design, as other columns imply them: {listing(dropped)}")
         if self.recentring.sentence:
             lines.append(f"  {self.recentring.sentence}")
+        lines += [f"  Note: {note}" for note in self.notes]
         for name, each in self.results.items():
             hits = each.table[each.table["adj_p_value"] < fdr]
             if each.contrast.is_f:

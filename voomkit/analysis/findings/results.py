@@ -205,12 +205,12 @@ def _hits(result: Analysis, values: pd.DataFrame, design: Design, fdr: float) ->
 
 
 def reading_notes(result: Analysis) -> Iterator[Finding]:
-    if not result.raw.notes:
+    if not (notes := [*result.raw.notes, *result.notes]):
         return
     yield Finding(
         "reading",
         "The report lists what was left out or changed when the files were read",
-        " ".join(result.raw.notes),
+        " ".join(notes),
         "Check that this is what you meant.",
         is_warning=False,
     )

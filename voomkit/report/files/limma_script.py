@@ -67,6 +67,8 @@ def _samples(run: Run, by_formula: bool) -> pd.DataFrame:
     samples = pd.DataFrame({"number": range(1, len(sheet) + 1)}, sheet.index.rename("sample"))
     if run.has_counts:
         samples["lib_size"] = result.raw.lib_size
+        if (result.raw.norm_factors != 1).any():
+            samples["norm_factors"] = result.raw.norm_factors
     if options.weight_method:
         samples["weight"] = result.fit.sample_weights
     groupings = {

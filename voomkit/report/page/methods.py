@@ -153,7 +153,8 @@ def _filtering(run: Run) -> str:
 def _scaling(run: Run) -> list[str]:
     options, voom = run.result.options, run.result.fit.voom
     again = "recomputed from the remaining genes and " if options.recompute_lib_sizes else ""
-    scaled = f"normalised by {_NORMS[options.norm]}" if options.norm in _NORMS else "not normalised"
+    kept = "normalised by given factors" if (run.result.data.norm_factors != 1).any() else "not normalised"
+    scaled = f"normalised by {_NORMS[options.norm]}" if options.norm in _NORMS else kept
     sizes = f"Library sizes were {again}{scaled}."
     logs = "Counts were converted to log2 counts per million (log-CPM) with"
     if not voom:
