@@ -18,7 +18,7 @@ Rows = list[list[str]]
 Matches = Callable[[list[str]], list[str]]  # from some names, one for each gene of the data that they find
 
 _GMT = "each line of a GMT file is a set's name, a description and its genes, separated by tabs"
-_TABLE = "give a table with just two columns, of genes and of their sets' names"
+_TABLE = "give a GMT file, or a table with just two columns, of genes and of their sets' names"
 _GO_ID = re.compile(r"GO[:_](\d{7})", re.IGNORECASE)
 _NEGATED = re.compile(r"(.*\|)?NOT\b")  # the qualifier of a term that a gene was shown not to have
 _BETWEEN_GENES = r"[|;,\s]"
