@@ -29,7 +29,7 @@ def write_workbook(
     sheets: list[Any] = [(_storable(pd.DataFrame(rows, columns=["Item", "About"])), "About", _ABOUT)]
     sheets += [(_storable(table), name, _layout(table)) for name, _, table in parts]
     try:
-        dfs_to_xlsx(sheets, path, header_format={"bold": True}, constant_memory=True)
+        dfs_to_xlsx(sheets, path, header_format={"bold": True}, constant_memory=True, compression_level=2)
     except BaseException as error:  # on a full disk the library panics, and a panic is not an Exception
         if not isinstance(error, OSError) and type(error).__name__ != "PanicException":
             raise
