@@ -67,6 +67,13 @@ def factor_notes(raw: Expression, normalised: Counts) -> list[str]:
     ]
 
 
+def why_single_cells(data: Expression, groups: np.ndarray) -> str | None:
+    """Why the columns look like single cells, unless they are known to be separate samples or sums of cells."""
+    if not isinstance(data, Counts) or data.separate_libraries or N_CELLS in data.samples:
+        return None
+    return sign_of_cells(data.counts.to_numpy(), data.lib_size.to_numpy(), data.counts.columns, groups)
+
+
 def require_separate_libraries(
     data: Counts, design: Design, contrasts: Collection[Contrast], block: Grouping | None = None
 ) -> None:
@@ -79,8 +86,7 @@ def require_separate_libraries(
     groups = np.unique(np.hstack([intercept, *tested]), axis=0, return_inverse=True)[1].ravel()
     blocks = np.arange(len(groups)) if block is None else subject_codes(block, design.samples)
     counts, names = data.counts.to_numpy(), data.counts.columns
-    sign = None if N_CELLS in data.samples else sign_of_cells(counts, data.lib_size.to_numpy(), names, groups)
-    if sign:
+    if sign := why_single_cells(data, groups):
         raise InputError(
             f"The {len(names):,} columns ({listing(names, 3)}) look like single cells: {sign}. Cells "
             "of one subject are not replicates, and would make most hits false. Add up each subject's cells of one "

@@ -107,9 +107,8 @@ def species_of(ids: list[str]) -> str | None:
         found = Counter(gene.partition("0")[0] for gene in ids if "0" in gene)
         return next((name for start, name in _ENSEMBL_SPECIES.items() if found[start] > len(ids) / 2), None)
     numbers = numbers_in(ids)
-    if len(numbers) > 2 and len(numbers) > 0.95 * (
-        np.ptp(numbers) + 1
-    ):  # nearly consecutive, like row numbers
+    # Numbers that are nearly consecutive are row numbers.
+    if len(numbers) > 2 and len(numbers) > 0.95 * (np.ptp(numbers) + 1):
         return None
     if _are_entrez(numbers, "human"):
         return "human"

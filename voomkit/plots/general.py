@@ -13,11 +13,8 @@ from voomkit.plots.parts import changed
 from voomkit.plots.theme import BLACK, GREY, HALF_WIDTH, SKY, colours, described, layer, overlay, themed
 
 Limits = tuple[float, float] | None
-_POINT_STYLES = {
-    100: (110, 0.85),
-    2000: (35, 0.6),
-    np.inf: (10, 0.4),
-}  # size and opacity, by number of points
+# The size and opacity of points, by their number.
+_POINT_STYLES = {100: (110, 0.85), 2000: (35, 0.6), np.inf: (10, 0.4)}
 
 
 def scatter(frame: pd.DataFrame, x: str, y: str, color: str | None = None, **options: Any) -> alt.Chart:

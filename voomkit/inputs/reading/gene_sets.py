@@ -94,12 +94,11 @@ def _grouped(genes: Sequence[str], cells: Sequence[str]) -> dict[str, set[str]]:
     distinct = dict.fromkeys(cells)
     ids = {cell: [f"GO:{number}" for number in _GO_ID.findall(cell)] for cell in distinct}
     parts = {cell: ids[cell] or _split([cell], _BETWEEN_TERMS) for cell in distinct}
-    listed = {part for cell in distinct if len(parts[cell]) > 1 and not ids[cell] for part in parts[cell]}
-    if (
-        listed.isdisjoint(distinct)
-        and sum(bool(re.match(_TERM_ID, part)) for part in listed) <= len(listed) / 2
-    ):
-        parts |= {cell: [cell] for cell in distinct if len(parts[cell]) > 1 and not ids[cell]}
+    punctuated = [cell for cell in distinct if len(parts[cell]) > 1 and not ids[cell]]
+    listed = {part for cell in punctuated for part in parts[cell]}
+    n_ids = sum(bool(re.match(_TERM_ID, part)) for part in listed)
+    if listed.isdisjoint(distinct) and n_ids <= len(listed) / 2:
+        parts |= {cell: [cell] for cell in punctuated}
     sets: dict[str, set[str]] = defaultdict(set)
     for members, cell in dict.fromkeys(zip(genes, cells)):
         names = _split([members], _BETWEEN_GENES)
@@ -192,12 +191,8 @@ def _gmt_sets(text: str, matches: Matches) -> dict[str, list[str]]:
         if set(sets.setdefault(name, genes)) != set(genes):
             raise InputError(f"Line {number} gives {name!r} a second list of genes; rename one of the sets.")
         # A description may repeat the name or a member, give the size, or number a set of symbols.
-        is_harmless = fields[1].lower() in name.lower() or fields[1] in (
-            *genes,
-            str(len(genes)),
-            "na",
-            *_NO_TERM,
-        )
+        usual = (*genes, str(len(genes)), "na", *_NO_TERM)
+        is_harmless = fields[1].lower() in name.lower() or fields[1] in usual
         if not is_harmless and all(gene.isdigit() == fields[1].isdigit() for gene in genes[:1]):
             descriptions.setdefault(fields[1], number)
     if not any(sets.values()):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from voomkit import compare, decide_tests, ranking, to_anndata, wide_table
+from voomkit import Patterns, compare, decide_tests, ranking, to_anndata, wide_table
 from voomkit.report.files.limma_script import write_limma_script
 from voomkit.report.files.paper_figures import write_figures
 from voomkit.report.files.tsv import write_matrix, write_tsv
@@ -63,9 +63,7 @@ def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
             ranks = ranking(result, c.name, symbols=True).to_frame()
             write_tsv(ranks, folder / "ranks" / f"{c.file}.rnk", header=False)
     if found := run.patterns:
-        write_tsv(
-            found.genes.join(found.means, rsuffix="_mean").rename_axis("gene_id"), folder / "patterns.tsv"
-        )
+        write_tsv(_pattern_table(found), folder / "patterns.tsv")
         if found.gene_sets:
             sets = pd.concat(found.gene_sets, names=["pattern"]).reset_index("pattern")
             write_tsv(sets, folder / "pattern_gene_sets.tsv")
@@ -76,6 +74,10 @@ def _write_tables(run: Run, wide: pd.DataFrame, folder: Path) -> None:
     decisions = pd.concat([symbols, decide_tests(result, run.settings.fdr)], axis=1)
     write_tsv(decisions.rename_axis("gene_id"), folder / "decisions.tsv")
     write_matrix(result.fit.observations.values, folder / "log_cpm.tsv", symbols, decimals=6)
+
+
+def _pattern_table(found: Patterns) -> pd.DataFrame:
+    return found.genes.join(found.means, rsuffix="_mean").rename_axis("gene_id")
 
 
 def _sheets(run: Run, wide: pd.DataFrame) -> tuple[dict, list]:
@@ -89,8 +91,7 @@ def _sheets(run: Run, wide: pd.DataFrame) -> tuple[dict, list]:
         for c in run.comparisons:
             sheets[f"sets {names[c.name]}"] = (f"Gene sets for {c.title}.", result.gene_sets[c.name])
     if found := run.patterns:
-        table = found.genes.join(found.means, rsuffix="_mean").rename_axis("gene_id")
-        sheets["Patterns"] = ("Each hit's pattern, and its group means as z-scores.", table)
+        sheets["Patterns"] = ("Each hit's pattern, and its group means as z-scores.", _pattern_table(found))
     if len(run.comparisons) > 1:
         brief = wide.loc[:, ~wide.columns.astype(str).str.startswith(("t (", "f (", "p_value ("))]
         description = "Each group's mean log2 expression, and the contrasts side by side."

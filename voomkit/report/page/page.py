@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from voomkit import MDS, Agreement, Analysis, Counts, compare, p_adjust, pca
+from voomkit import MDS, Agreement, Analysis, Counts, compare, norm_lib_sizes, p_adjust, pca
 from voomkit.analysis.summaries import map_samples, nuisances
 from voomkit.errors import InputError, in_words
 from voomkit.inputs.gene_ids import gene_names
@@ -153,7 +153,7 @@ def _trend(result: Analysis) -> Record:
 
 def _of_counts(result: Analysis) -> dict[str, Record]:
     """The library sizes, and the data before they were filtered and normalised."""
-    unscaled = _enough_genes(result.data.replace(norm_factors=result.data.norm_factors * 0 + 1))
+    unscaled = _enough_genes(norm_lib_sizes(result.data, "none"))
     drawn = summaries.spread_out(result.raw.lib_size)
     raw = _enough_genes(result.raw)
     unfiltered = raw.subset(genes=raw.counts.to_numpy().any(axis=1), samples=drawn)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from voomkit.analysis.guards import why_single_cells
 from voomkit.errors import InputError, flag_words, listing, option, quoted, spelled_as_flags
 from voomkit.inputs.counts import Counts, Expression
-from voomkit.inputs.runs import N_CELLS, sign_of_cells
 from voomkit.method.design.sheet import control_first, looks_like_control, varies_within
 from voomkit.method.design.variables import amounts_in, levels_in
 from voomkit.report.start.proposals import Choice, proposal, roles, sheet_from_names, write_sheet
@@ -68,7 +68,7 @@ def overview(data: Expression, words: Sequence[str], apart: Sequence[str] = ()) 
             "each sample's group, such as control or treated, and run this again. If the sheet has such a column, "
             "add --compare with two of its groups:"
         )
-    if sign := _sign_of_cells(data, samples[choice.column]):
+    if sign := why_single_cells(data, samples[choice.column].factorize()[0]):
         advice = (
             f"These look like single cells: {sign}. Cells of one subject are not replicates, so add up each "
             "subject's cells of one type and condition first."
@@ -124,14 +124,6 @@ def command_line(words: Sequence[str]) -> str:
     return " ".join(["voomkit report", *map(quoted, words)])
 
 
-def _sign_of_cells(data: Expression, groups: pd.Series) -> str | None:
-    if not isinstance(data, Counts) or data.separate_libraries or N_CELLS in data.samples:
-        return None
-    return sign_of_cells(
-        data.counts.to_numpy(), data.lib_size.to_numpy(), groups.index, groups.factorize()[0]
-    )
-
-
 def _columns_to_sum_by(choice: Choice, samples: pd.DataFrame) -> list[str]:
     """The columns that seem to name the cells' sample, condition and type, or none if the first is not found."""
     found = {name: role for name, role in roles(samples).items() if role not in ("constant", "label")}
@@ -143,11 +135,11 @@ def _columns_to_sum_by(choice: Choice, samples: pd.DataFrame) -> list[str]:
 @spelled_as_flags()
 def _explanation(choice: Choice, samples: pd.DataFrame, unknown: list[str]) -> str:
     hints, used = {}, {choice.column, choice.within, choice.subject, *choice.adjust}
+    codes = samples[choice.column].factorize()[0]
     for name, role in roles(samples).items():
         if name in used or (choice.subject and role in ("subject", "replicate")):
             continue
         # Small groups that lie within the compared ones cannot be adjusted for, and may be subjects.
-        codes = samples[choice.column].factorize()[0]
         is_nested = samples[name].nunique() > len(set(codes)) and not varies_within(codes, samples[name])
         if role == "grouping" and is_nested and not choice.subject:
             role = "replicate"
